@@ -1,0 +1,1 @@
+"""From members' votes to the group's decision."""

@@ -1,0 +1,1 @@
+"""From raw EEG to the probability that a response was right."""

@@ -1,0 +1,1 @@
+"""What participants go through: the conductor, a seat's screens, the PsychoPy window."""

@@ -1,0 +1,1 @@
+"""Whole sessions: the roles' shells and their supervisor, simulation on a virtual clock, replay."""

@@ -1,0 +1,1 @@
+"""Stimulus sets: their manifest and images, imported or drawn."""

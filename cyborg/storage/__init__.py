@@ -1,0 +1,1 @@
+"""What is kept on disk: XDF, a session's folder and tables, the study."""

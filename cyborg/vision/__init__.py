@@ -1,0 +1,1 @@
+"""The machine's vote on a scene."""
