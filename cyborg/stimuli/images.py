@@ -1,0 +1,79 @@
+"""Image files as plain pixels, whatever program saved them."""
+
+import hashlib
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from cyborg.arrays import Pixels
+from cyborg.errors import InputError, refusal
+
+MAX_PIXELS = 64_000_000
+# Naming the formats keeps Pillow from handing a file to an outside program, as it does with EPS.
+_FORMATS = ("JPEG", "PNG", "PPM", "BMP", "TIFF", "GIF", "WEBP")
+_JPEG_END = b"\xff\xd9"
+
+
+def read_rgb(path: Path) -> Pixels:
+    """Return the upright image, (rows, columns, 3). What is transparent is black, as on screen."""
+    with _opened(path) as image:
+        upright = _eight_bit(ImageOps.exif_transpose(image))
+        if upright.has_transparency_data:
+            black = Image.new("RGBA", upright.size, "black")
+            upright = Image.alpha_composite(black, upright.convert("RGBA"))
+        return np.array(upright.convert("RGB"))
+
+
+def check_image(path: Path) -> None:
+    """Refuse a file that is no image, too large or cut short, decoding as little as possible."""
+    with _opened(path) as image:
+        if image.format == "PNG":
+            image.verify()
+        elif image.format != "JPEG" or not path.read_bytes().endswith(_JPEG_END):
+            image.load()
+
+
+def content_hash(path: Path) -> str:
+    """Return the name by which messages know an image: it gives no label away."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Image.Image]:
+    too_large = refusal(f"the image has over {MAX_PIXELS:,} pixels; scale it down", path)
+    try:
+        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+            image = Image.open(path, formats=_FORMATS)
+        with image:
+            if image.width * image.height > MAX_PIXELS:
+                raise too_large
+            yield image
+    except InputError:
+        raise
+    except Image.DecompressionBombError:
+        raise too_large from None
+    except FileNotFoundError:
+        raise refusal("there is no such image; check the path and its letter case", path) from None
+    except UnidentifiedImageError:
+        raise refusal(
+            "this is not an image; save it as JPEG, PNG, PGM, BMP, TIFF, GIF or WebP", path
+        ) from None
+    except Exception as error:  # Pillow's decoders raise many types for a damaged file
+        cause = getattr(error, "strerror", None) or error
+        raise refusal(f"the image cannot be read ({cause}); replace the file", path) from error
+
+
+def _eight_bit(image: Image.Image) -> Image.Image:
+    """Scale deep grey levels, which Pillow's own conversion would clip."""
+    if not image.mode.startswith(("I", "F")):
+        return image
+    white = 1 if image.mode == "F" else 65535
+    levels = np.asarray(image, dtype=np.float32)
+    if not (levels.min() >= 0 and levels.max() <= white):
+        raise ValueError(f"its grey levels are not within 0 to {white}")
+    return Image.fromarray(np.rint(levels * (255 / white)).astype(np.uint8))
