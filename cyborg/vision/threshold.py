@@ -9,7 +9,6 @@ from cyborg.arrays import Flags, Floats
 
 Criterion = Literal["accuracy", "f1", "kappa"]
 
-PUBLISHED_LOWEST = 0.5
 _STEPS = 2000
 _GRID = np.arange(1, _STEPS) / _STEPS
 
