@@ -29,7 +29,7 @@ def draw_figure(
 ) -> Figure:
     """Draw `person` in random clothes, with a face that is two `unit_px` wide."""
     # A body has no fine detail, and at full size it would cost more than the face.
-    body_px = min(unit_px, 14)
+    body_px = max(min(unit_px, 14), 0.4 * unit_px)
     body = _draw_body(person, pose, body_px, rng, away)
     size = (round(body.width * unit_px / body_px), round(body.height * unit_px / body_px))
     body = Image.merge(
@@ -54,14 +54,16 @@ def _draw_body(
     light = (1 + 0.06 * pose.light_side * x) * (1 - 0.045 * np.square(x))
     legs = 0.9 - 0.04 * (y - _WAIST) - np.abs(side - 0.9)
     canvas.paint(canvas.inside(np.minimum(legs, y - _WAIST + 1)), trousers * light)
-    torso = np.minimum(y - 1.55 - 0.3 * side - (side / width) ** 8, _WAIST - y)
+    shoulder = 1.55 + 0.3 * side + (side / width) ** 8
+    slope = np.gradient(shoulder, axis=1) * unit_px
+    torso = np.minimum((y - shoulder) / np.hypot(1, slope), _WAIST - y)
     torso = np.minimum(torso, width + 0.03 * y - side)
     sleeve = ramp(1 - np.abs(side - 0.69 * width) / 0.16) * ramp(y - 3.4)
     folds = 1 + 0.05 * np.sin(3 * side + 1.3 * y) - 0.4 * sleeve - 0.02 * y
     canvas.paint(canvas.inside(torso), coat * light * folds)
     if not away and rng.random() < 0.6:
         opening = np.minimum(1.0 - rng.uniform(0.1, 0.3) * (y - 1.6) - side, torso)
-        canvas.paint(canvas.inside(opening + 0.25) * canvas.inside(torso), 0.75 * coat * light)
+        canvas.paint(canvas.inside(np.minimum(opening + 0.25, torso - 0.1)), 0.75 * coat * light)
         canvas.paint(canvas.inside(opening), shirt * light)
     neck = np.minimum(0.58 - side, oval(x, y - 1, 0.8, 0.85 if away else 1.4))
     shade = (0.5 + 0.35 * ramp(y - 1.35)) * (1 - 0.4 * np.square(x))

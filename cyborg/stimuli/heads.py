@@ -34,14 +34,15 @@ class _Head:
         self.mouth = self.nose + 0.34 + 0.03 * self.shape.length
         power = 2.15 + 0.4 * self.shape.jaw
         below = ramp(y / self.chin)
-        radius = (np.abs(x) ** power + below**power + ramp(-y / 1.36) ** power) ** (1 / power)
-        self.skull: Field = 1 - radius - ramp(y - self.chin) - ramp(-y - 1.36)
+        jaw = (np.abs(x) ** power + below**power) ** (1 / power)
+        radius = np.where(y > 0, jaw, np.sqrt(np.square(x) + np.square(y / 1.3)))
+        self.skull: Field = 1 - radius - ramp(y - self.chin)
         # Features slide by how far they stand out of the face, which reads as a turn of the head.
         bulge = ramp(1 - np.square(x))
-        self.u: Field = x - 0.17 * pose.yaw * bulge
-        self.v: Field = y - 0.07 * pose.pitch * ramp(1 - np.square(y / 1.5))
+        self.u: Field = x - 0.23 * pose.yaw * bulge
+        self.v: Field = y - 0.12 * pose.pitch * ramp(1 - np.square(y / 1.5))
         self.side: Field = np.abs(self.u)
-        self.light: Field = (1 + 0.1 * pose.brightness) * (1 + 0.2 * pose.light_side * x)
+        self.light: Field = (1 + 0.1 * pose.brightness) * (1 + 0.26 * pose.light_side * x)
 
     def paint_from_front(self) -> None:
         hair = self._hair_tone()
@@ -74,7 +75,7 @@ class _Head:
     def _skin(self) -> Field:
         side, v, age = self.side, self.v, 0.5 + 0.5 * self.shape.age
         fold = side - 0.27 - 0.62 * (v - self.nose + 0.05)
-        relief = (
+        relief: Field = (
             1
             + 0.09 * blob(side, v + 0.7, 0.6, 0.3)
             + 0.11 * blob(side - 0.52, v - 0.4, 0.24, 0.2)
@@ -90,13 +91,14 @@ class _Head:
         u, v = self.u - 0.06 * self.pose.yaw * ramp(self.v / self.nose), self.v - self.nose
         side = np.abs(u)
         flank = blob(side - width * (0.95 + 0.75 * v), v + 0.2, 0.07, 0.27)
-        return face * (
+        relief: Field = (
             1
             + 0.16 * blob(u, v + 0.25, 0.075, 0.26)
             - flank * (0.2 - 0.1 * self.pose.light_side * np.sign(u))
             - 0.3 * blob(u, v - 0.035, width, 0.06)
             - 0.45 * blob(side - 0.58 * width, v, 0.06, 0.035)
         )
+        return face * relief
 
     def _beard(self, face: Field) -> Field:
         beard, side, v = self.person.beard, self.side, self.v
@@ -116,7 +118,8 @@ class _Head:
         tone = self.person.skin_tone * (0.58 + 0.2 * ramp(v / 0.05))
         face = _mix(face, ramp(0.5 + lips / 0.035), tone)
         crease = blob(np.square(self.u / width), v, 0.9, 0.025)
-        return face * (1 - 0.7 * crease - 0.2 * blob(self.u, v - 0.2, 0.24, 0.055))
+        relief: Field = 1 - 0.7 * crease - 0.2 * blob(self.u, v - 0.2, 0.24, 0.055)
+        return face * relief
 
     def _eye_centre(self) -> float:
         return 0.42 + 0.04 * self.shape.eye_gap
@@ -160,7 +163,7 @@ class _Head:
         x, y = self.x, self.y
         match self.person.hair:
             case Hair.BALD:
-                return self.skull + 0.05
+                return self.skull + 0.05 * ramp(4 * (y + 0.6))
             case Hair.CURLY:
                 curls: Field = 0.035 * np.sin(17 * np.arctan2(x, y + 0.55))
                 return oval(x, y + 0.55, 1.33, 1.27) + curls
@@ -175,7 +178,8 @@ class _Head:
         temples = np.minimum(np.abs(self.x) - 0.9 + 0.12 * ramp(-v), 0.1 - v)
         match self.person.hair:
             case Hair.BALD:
-                return np.minimum(temples, v + 0.6)
+                wreath: Field = np.minimum(temples, v + 0.6)
+                return wreath
             case Hair.PARTED:
                 line = -1.03 + 0.42 * np.abs(u - 0.45)
             case Hair.BOB:
@@ -186,7 +190,8 @@ class _Head:
                 line = -1.0 + 0.7 * np.square(u)
             case _:
                 line = -0.9 + 0.14 * np.square(u) + 0.015 * np.sin(19 * u)
-        return np.maximum(line - v, temples)
+        depth: Field = np.maximum(line - v, temples)
+        return depth
 
     def _paint_back_hair(self, tone: Field) -> None:
         x, y = self.x, self.y

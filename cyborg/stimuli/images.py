@@ -34,7 +34,7 @@ def check_image(path: Path) -> None:
         if image.format == "PNG":
             image.verify()
         elif image.format != "JPEG" or not path.read_bytes().endswith(_JPEG_END):
-            image.load()
+            _eight_bit(image).load()
 
 
 def content_hash(path: Path) -> str:

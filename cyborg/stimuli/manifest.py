@@ -20,9 +20,14 @@ MAX_SCENES = 100_000
 MAX_MANIFEST_MB = 50
 
 _RESERVED = (*COLUMNS, VERSION_COLUMN)
-_PRESENT = dict.fromkeys(("1", "yes", "true", "present"), True) | dict.fromkeys(
-    ("0", "no", "false", "absent"), False
-)
+_PRESENT = {
+    "yes": True,
+    "true": True,
+    "present": True,
+    "no": False,
+    "false": False,
+    "absent": False,
+}
 
 
 @dataclass(frozen=True)
@@ -191,12 +196,17 @@ class _SceneReader:
         return (path, digest) if digest else None
 
     def _present(self, row: Row, cell: str | None) -> bool | None:
-        if cell and cell.lower() not in _PRESENT:
+        if not cell:
+            return None
+        try:
+            present = {0.0: False, 1.0: True}.get(float(cell.replace(",", ".")))
+        except ValueError:
+            present = _PRESENT.get(cell.lower())
+        if present is None:
             self._fault(
-                row,
-                f"present is {cell!r}; write 1 or 0, yes or no, true or false, present or absent",
+                row, f"present is {cell!r}; write 1/0, yes/no, true/false or present/absent"
             )
-        return _PRESENT.get(cell.lower()) if cell else None
+        return present
 
     def _check_target(self, row: Row, block: str, cell: str, digest: str) -> None:
         first, first_digest, line = self._first_targets.setdefault(block, (cell, digest, row.line))

@@ -1,10 +1,12 @@
 """Soft-edged masks, and a grey canvas on which they are painted."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-Field = NDArray[np.float32]
+Field = NDArray[np.floating[Any]]
 
 
 class Canvas:

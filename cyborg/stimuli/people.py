@@ -72,7 +72,7 @@ _BEARDED_STYLES = (Hair.BALD, Hair.CROPPED, Hair.PARTED, Hair.CURLY)
 
 def random_person(rng: np.random.Generator, hair: Hair | None = None) -> Person:
     hair = hair or list(Hair)[rng.integers(len(Hair))]
-    skin_tone = rng.uniform(0.45, 0.86)
+    skin_tone = rng.uniform(0.48, 0.82)
     fair = skin_tone > 0.65 and rng.random() < 0.4
     bearded = hair in _BEARDED_STYLES and rng.random() < 0.55
     return Person(
@@ -88,7 +88,7 @@ def random_person(rng: np.random.Generator, hair: Hair | None = None) -> Person:
 def look_alike(person: Person, rng: np.random.Generator) -> Person:
     """Return someone with much the same face, whom the hair gives away at a glance."""
     own = np.array(list(vars(person.shape).values()))
-    mixed = own + rng.uniform(0.2, 0.7) * (rng.uniform(-1, 1, _PROPORTIONS) - own)
+    mixed = own + rng.uniform(0.05, 0.5) * (rng.uniform(-1, 1, _PROPORTIONS) - own)
     styles = list(Hair) if person.beard is Beard.NONE else _BEARDED_STYLES
     others = [style for style in styles if style is not person.hair]
     return replace(person, shape=Shape(*mixed.tolist()), hair=others[rng.integers(len(others))])

@@ -36,7 +36,10 @@ def read_table(path: Path, columns: Sequence[str]) -> tuple[Row, list[Row]]:
     if best is None:
         raise refusal(f"no header was found; start the file with {','.join(columns)}", path, 1)
     _, separator, header = best
-    return header, [row for row in _split(text, separator, path) if row.line > header.line]
+    # Titles are free text, which need not be valid CSV.
+    titles = header.line - 1
+    untitled = "\n" * titles + text.split("\n", titles)[-1]
+    return header, _split(untitled, separator, path)[1:]
 
 
 def _read_text(path: Path) -> str:

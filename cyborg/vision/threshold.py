@@ -26,7 +26,7 @@ def fit_threshold(
     from `lowest` to just below 1 in steps of 0.0005.
     """
     distances, present = np.asarray(distances, dtype=float), np.asarray(present, dtype=bool)
-    grid = _GRID[_GRID >= (lowest or 0)]
+    grid = _GRID[np.searchsorted(_GRID, lowest or 0) :]
     if not grid.size:
         raise ValueError(f"the lowest threshold is {lowest}, but thresholds lie below 1")
     # NaN sorts last, so a scene without a face is never counted as a vote for present.

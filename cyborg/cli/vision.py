@@ -1,0 +1,39 @@
+"""`cyborg vision`: the machine's votes on a stimulus set."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from cyborg.cli.stimuli import progress_bar
+
+
+def vision(
+    folder: Annotated[Path, typer.Argument(metavar="SET", help="A set's folder or manifest.")],
+    out: Annotated[Path, typer.Option(metavar="CSV", help="The table of votes to write.")],
+    engine: Annotated[str, typer.Option(help="The face-recognition method.")] = "paper",
+    seed: Annotated[int, typer.Option(min=0, help="Shuffles the scenes inside each block.")] = 0,
+    criterion: Annotated[
+        Literal["accuracy", "f1", "kappa"], typer.Option(help="What the threshold maximises.")
+    ] = "accuracy",
+) -> None:
+    """Let the machine vote on every scene of a set, and score it over 8 folds."""
+    from cyborg.stimuli.manifest import load_set
+    from cyborg.vision.engine import create_engine
+    from cyborg.vision.offline import evaluate
+    from cyborg.vision.table import open_table, write_table
+
+    stimuli = load_set(folder)
+    machine = create_engine(engine)
+    with open_table(out) as file, progress_bar("Finding faces", len(stimuli.scenes)) as advance:
+        result = evaluate(stimuli, machine, seed=seed, criterion=criterion, progress=advance)
+        write_table(file, stimuli, result)
+    thresholds = result.votes.thresholds
+    typer.echo(
+        f"{out}: {len(result.scenes)} scenes, {result.faces.count(0)} without a face; "
+        f"cross-validated over {thresholds.size} folds\n"
+        f"accuracy     {result.accuracy:.1%}\n"
+        f"sensitivity  {result.sensitivity:.1%}\n"
+        f"specificity  {result.specificity:.1%}\n"
+        f"threshold    {thresholds.mean():.4f} (SD {thresholds.std():.4f})"
+    )

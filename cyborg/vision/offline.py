@@ -1,0 +1,78 @@
+"""The machine's votes on a whole stimulus set."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from cyborg.arrays import Flags, Floats
+from cyborg.errors import refusal
+from cyborg.stimuli.images import read_rgb
+from cyborg.stimuli.manifest import Scene, StimulusSet
+from cyborg.vision.engine import Engine, learn_targets
+from cyborg.vision.folds import FOLDS, Votes, cross_validate
+from cyborg.vision.threshold import Criterion
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """The scenes in the order seen. Each array is (trials,); a distance is NaN without a face."""
+
+    scenes: tuple[Scene, ...]
+    present: Flags
+    distances: Floats
+    faces: tuple[int, ...]
+    latencies_ms: Floats
+    votes: Votes
+
+    @property
+    def accuracy(self) -> float:
+        return float(np.mean(self.votes.vote == self.present))
+
+    @property
+    def sensitivity(self) -> float:
+        return float(np.mean(self.votes.vote[self.present]))
+
+    @property
+    def specificity(self) -> float:
+        return float(np.mean(~self.votes.vote[~self.present]))
+
+
+def seeded_order(stimuli: StimulusSet, seed: int) -> tuple[Scene, ...]:
+    """Return the blocks in the manifest's order, each shuffled inside."""
+    rng = np.random.default_rng(seed)
+    blocks = stimuli.blocks.values()
+    return tuple(block[index] for block in blocks for index in rng.permutation(len(block)))
+
+
+def evaluate(
+    stimuli: StimulusSet,
+    engine: Engine,
+    *,
+    seed: int,
+    criterion: Criterion = "accuracy",
+    progress: Callable[[], None] | None = None,
+) -> Evaluation:
+    """Score each scene from its pixels alone, then cross-validate threshold and calibration."""
+    scenes = seeded_order(stimuli, seed)
+    present = np.array([scene.present for scene in scenes])
+    if len(scenes) < FOLDS or present.all() or not present.any():
+        raise refusal(
+            f"the set has {present.sum()} scenes with the target and {(~present).sum()} without; "
+            f"{FOLDS} folds need at least {FOLDS} scenes, and both kinds",
+            stimuli.folder,
+        )
+    learn_targets(engine, stimuli.targets)
+    matches, latencies_ms = [], []
+    for scene in scenes:
+        pixels = read_rgb(scene.image)
+        start = time.perf_counter()
+        matches.append(engine.match(pixels, scene.target_hash))
+        latencies_ms.append(1000 * (time.perf_counter() - start))
+        if progress:
+            progress()
+    distances = np.array([match.distance for match in matches], dtype=float)
+    faces = tuple(match.faces for match in matches)
+    votes = cross_validate(distances, present, criterion)
+    return Evaluation(scenes, present, distances, faces, np.array(latencies_ms), votes)

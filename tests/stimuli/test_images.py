@@ -1,0 +1,94 @@
+import hashlib
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from cyborg.errors import InputError
+from cyborg.stimuli.images import check_image, content_hash, read_rgb
+
+GREY = np.random.default_rng(0).integers(0, 256, (30, 40), dtype=np.uint8)
+PLAIN = np.dstack([GREY] * 3)
+
+
+@pytest.mark.parametrize(
+    ("mode", "name"),
+    [
+        ("L", "a.png"),
+        ("L", "a.pgm"),
+        ("LA", "a.png"),
+        ("RGB", "a.BMP"),
+        ("RGBA", "a.png"),
+        ("P", "a.gif"),
+        ("CMYK", "a.tif"),
+    ],
+)
+def test_every_colour_mode_gives_the_plain_pixels(tmp_path, mode, name):
+    Image.fromarray(GREY).convert(mode).save(tmp_path / name)
+    check_image(tmp_path / name)
+    pixels = read_rgb(tmp_path / name)
+    assert pixels.dtype == np.uint8
+    np.testing.assert_array_equal(pixels, PLAIN)
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.tif", "a.pgm"])
+def test_sixteen_bits_are_scaled_and_not_clipped(tmp_path, name):
+    Image.fromarray(GREY.astype(np.uint16) * 257).save(tmp_path / name)
+    np.testing.assert_array_equal(read_rgb(tmp_path / name), PLAIN)
+
+
+def test_floats_run_from_zero_to_one_or_are_refused(tmp_path):
+    Image.fromarray(GREY.astype(np.float32) / 255).save(tmp_path / "a.tif")
+    np.testing.assert_array_equal(read_rgb(tmp_path / "a.tif"), PLAIN)
+    Image.fromarray(GREY.astype(np.float32)).save(tmp_path / "b.tif")
+    for read in (read_rgb, check_image):
+        with pytest.raises(InputError, match="grey levels"):
+            read(tmp_path / "b.tif")
+
+
+def test_a_photo_taken_sideways_is_turned_upright(tmp_path):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    Image.fromarray(np.rot90(GREY)).save(tmp_path / "a.png", exif=exif)
+    np.testing.assert_array_equal(read_rgb(tmp_path / "a.png"), PLAIN)
+
+
+def test_what_is_transparent_is_black(tmp_path):
+    Image.new("RGBA", (4, 4), (200, 100, 50, 0)).save(tmp_path / "a.png")
+    assert not read_rgb(tmp_path / "a.png").any()
+
+
+@pytest.mark.parametrize("read", [read_rgb, check_image])
+@pytest.mark.parametrize("name", ["cut.jpg", "cut.png", "cut.pgm", "cut.bmp"])
+def test_a_file_cut_short_is_named(tmp_path, read, name):
+    path = tmp_path / name
+    Image.fromarray(GREY).save(path)
+    path.write_bytes(path.read_bytes()[:-200])
+    with pytest.raises(InputError, match=f"{name}.*cannot be read"):
+        read(path)
+
+
+def test_a_jpeg_with_a_trailer_is_whole(tmp_path):
+    path = tmp_path / "phone.JPG"
+    Image.fromarray(GREY).save(path)
+    plain = read_rgb(path)
+    path.write_bytes(path.read_bytes() + b"maker's notes")
+    check_image(path)
+    np.testing.assert_array_equal(read_rgb(path), plain)
+
+
+@pytest.mark.parametrize("side", [8001, 10_000, 50_000])
+def test_a_huge_image_is_refused_before_it_is_decoded(tmp_path, side):
+    (tmp_path / "huge.pgm").write_bytes(f"P5 {side} {side} 255 ".encode())
+    with pytest.raises(InputError, match=r"huge\.pgm.*over 64,000,000 pixels"):
+        read_rgb(tmp_path / "huge.pgm")
+
+
+def test_an_8k_photo_is_within_the_limit(tmp_path):
+    Image.new("1", (8192, 5464)).save(tmp_path / "8k.png")
+    check_image(tmp_path / "8k.png")
+
+
+def test_the_hash_is_the_start_of_the_sha256(tmp_path):
+    (tmp_path / "a").write_bytes(b"scene")
+    assert content_hash(tmp_path / "a") == hashlib.sha256(b"scene").hexdigest()[:16]
