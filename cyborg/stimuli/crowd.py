@@ -12,9 +12,9 @@ MIN_FACE_PX = 48
 _TARGET_PX = 240
 _EXTRAS_PER_ROW = 12
 # Each row's eye level and half face width, as shares of the scene's height.
-_FAR_ROWS = ((0.2, 0.014), (0.25, 0.019), (0.32, 0.027), (0.4, 0.036))
-# The detector finds no face that is narrower, so these extras can look ahead and cost it nothing.
-_UNSEEN_FACE_PX = 24
+_FAR_ROWS = ((0.2, 0.013), (0.25, 0.0165), (0.32, 0.027), (0.4, 0.036))
+# The detector seldom finds a narrower face, so such extras can look ahead at no cost to it.
+_UNSEEN_FACE_PX = 20
 
 
 def face_px(size_px: tuple[int, int], faces: int) -> float:

@@ -12,8 +12,8 @@ from cyborg.stimuli.manifest import MAX_SCENES, Entry, StimulusSet, load_set, wr
 from cyborg.stimuli.people import Hair, Person, look_alike, random_person
 from cyborg.stimuli.staging import staged_folder
 
-# Where the paper's engine best tells drawn people apart: they lie closer than real ones.
-THRESHOLD = 0.21
+# A starting threshold for the paper's engine, to which drawn people look more alike than real ones.
+THRESHOLD = 0.19
 MAX_SIDE_PX = 4096
 _LOOK_ALIKE_SHARE = 0.5
 _JPEG_QUALITY = 90

@@ -46,6 +46,7 @@ class _Head:
 
     def paint_from_front(self) -> None:
         hair = self._hair_tone()
+        self.canvas.paint(self.canvas.inside(np.minimum(self._hair_outline(), -self.y)), hair)
         self._paint_back_hair(hair * 0.8)
         self._paint_ears()
         face = self._skin()

@@ -38,9 +38,12 @@ class PaperEngine:
     def _chips(self, pixels: Pixels) -> list[Pixels]:
         """Return each face, aligned, as (150, 150, 3)."""
         pixels = np.ascontiguousarray(pixels)
+        # face_recognition cuts each box to the image, and that changes a face at the edge.
+        frame = dlib.rectangle(0, 0, pixels.shape[1], pixels.shape[0])
+        boxes = [box.intersect(frame) for box in self._detect(pixels, _UPSAMPLINGS)]
         return [
             dlib.get_face_chip(pixels, self._landmarks(pixels, box), _CHIP_PX, _CHIP_PADDING)
-            for box in self._detect(pixels, _UPSAMPLINGS)
+            for box in boxes
         ]
 
     def _embed(self, chip: Pixels) -> Floats:

@@ -45,7 +45,8 @@ def reference(shared_data):
 
 def test_real_scenes_give_the_reference_distances(engine, real, reference):
     learn_targets(engine, real.targets)
-    for scene in real.scenes[::16]:
+    at_an_edge = {"bg1_406C.jpg", "bg1_638C.jpg", "bg2_1091L_T.jpg"}
+    for scene in (*real.scenes[::16], *(s for s in real.scenes if s.image.name in at_an_edge)):
         found = engine.match(read_rgb(scene.image), scene.target_hash)
         assert found.faces == reference[scene.image.name].faces
         assert found.distance == pytest.approx(reference[scene.image.name].distance, abs=1e-4)
