@@ -1,0 +1,38 @@
+"""Sampled streams, as the roles see them."""
+
+from dataclasses import dataclass
+
+from cyborg.arrays import Floats, Samples
+
+
+@dataclass(frozen=True)
+class StreamDescription:
+    name: str
+    source_id: str
+    rate_hz: float
+    labels: tuple[str, ...]
+    units: tuple[str, ...]
+    type: str = "EEG"
+    stand_in: bool = False
+    """Simulated or played back by cyborg: no person is behind it."""
+
+    def __str__(self) -> str:
+        return (
+            f"{self.name} (source_id {self.source_id or 'empty'}, "
+            f"{len(self.labels)} channels at {self.rate_hz:g} Hz)"
+        )
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """`samples` are (samples, channels), with one raw stamp each, on the amplifier's clock.
+
+    `source` is the stream's `source_id` as a chunk leaves an amplifier, and the seat's name once
+    that seat's channels have been picked from it.
+    """
+
+    source: str
+    samples: Samples
+    stamps: Floats
+    offset_s: float = 0.0
+    """Added to a stamp, it gives the time on this PC's clock."""

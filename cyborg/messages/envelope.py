@@ -1,0 +1,36 @@
+"""The form in which messages travel and are recorded: one line of JSON each."""
+
+from typing import Literal
+
+from pydantic import TypeAdapter
+
+from cyborg.messages.bodies import Body, Record
+
+
+class _Header(Record):
+    version: Literal[1] = 1
+    session: str
+    sender: str
+    start: int
+    """How many times the sender has been started. Its sequence numbers begin anew each time."""
+
+
+class Envelope(_Header):
+    sequence: int
+    sent: float
+    body: Body
+
+
+class Receipt(_Header):
+    """For each sender heard so far: its start count, and the last message taken in order."""
+
+    heard: dict[str, tuple[int, int]]
+
+
+Packet = Envelope | Receipt
+_PACKET: TypeAdapter[Packet] = TypeAdapter(Packet)
+
+
+def parse_packet(text: str | bytes) -> Packet:
+    """Raises ValueError for anything that is not a message of this version."""
+    return _PACKET.validate_json(text)
