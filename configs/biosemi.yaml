@@ -1,0 +1,33 @@
+# yaml-language-server: $schema=rig.schema.json
+#
+# Three seats, each with its own 64-channel BioSemi ActiveTwo. Participants take the seats in this
+# order, and seats that are left over stay unused.
+#
+# In BioSemi's LSL app choose 64 channels with EX1-EX8, and turn resampling off.
+
+version: 1
+
+# Amplifiers on other PCs are found only if their PCs are listed here, by name or address.
+hosts: []
+
+seats:
+  - name: seat1
+    monitor:
+      width_cm: 53.1  # of the picture: measure it, since the scene's size in degrees rests on it
+      distance_cm: 80
+    eeg:  # or `eeg: none`, for a behavioural pilot
+      stream: BioSemi  # the app gives every amplifier this name...
+      source_id: EEG-PC-1  # ...and its PC's name here. With one amplifier, leave this out.
+      rate_hz: 2048
+      cap: biosemi64  # A1..B32; other labels go under channels, such as {Cz: Ch12}
+      earlobes: [EX1, EX2]
+      eyes: []  # such as [EX3, EX4]; without any, Fp1 and Fp2 stand for the eyes
+
+  # Each further person needs a desktop with its own mouse: on Linux, another X display.
+  - name: seat2
+    monitor: {width_cm: 53.1, distance_cm: 80, x_display: ":1"}
+    eeg: {source_id: EEG-PC-2}
+
+  - name: seat3
+    monitor: {width_cm: 53.1, distance_cm: 80, x_display: ":2"}
+    eeg: {source_id: EEG-PC-3}

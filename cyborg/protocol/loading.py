@@ -1,0 +1,117 @@
+"""Reads a protocol or a rig, and words every fault for the person who typed it."""
+
+import difflib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TypeVar, get_args
+
+import yaml
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from cyborg.errors import Fault, InputError
+from cyborg.protocol.section import CODE_HINT, CODE_PATTERN, Section, SettingError
+from cyborg.protocol.yaml_tree import Location, Tree, read_tree
+
+S = TypeVar("S", bound=Section)
+
+_NUMBER = "write a plain number, without a unit and with a point for decimals"
+_REMEDIES = {
+    "float_parsing": _NUMBER,
+    "float_type": _NUMBER,
+    "finite_number": _NUMBER,
+    "int_parsing": "write a whole number",
+    "int_type": "write a whole number",
+    "bool_parsing": "write true or false",
+    "bool_type": "write true or false",
+    "string_type": 'write a text, in quotes if it starts with a brace; "" is an empty one',
+    "model_type": "put its settings below it, indented, each as name: value",
+    "dict_type": "write pairs, each as name: value",
+    "tuple_type": "write a list, as [a, b] or with a dash before each entry",
+    "greater_than": "it must be above {gt}",
+    "greater_than_equal": "it must be at least {ge}",
+    "less_than": "it must be below {lt}",
+    "less_than_equal": "it must be at most {le}",
+    "literal_error": "write {expected}",
+    "too_short": "list at least {min_length}",
+    "too_long": "list at most {max_length}",
+}
+
+
+def load(model: type[S], file: Path) -> S:
+    return validate(model, read_tree(file))
+
+
+def validate(model: type[S], tree: Tree) -> S:
+    """Return the settings, or raise an InputError with all of the file's faults."""
+    faults = list(tree.faults)
+    try:
+        settings = model.model_validate(tree.data)
+        if not faults:
+            return settings
+    except ValidationError as error:
+        details = error.errors()
+        faults += [_word(each, model, tree) for each in details if not _is_echo(each, details)]
+    raise InputError(*sorted(dict.fromkeys(faults), key=lambda fault: fault.line or 0))
+
+
+def dump(settings: Section) -> str:
+    """Return YAML with every default written out, so that it means the same in any version."""
+    return yaml.safe_dump(settings.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
+
+
+def walk(model: type[Section], path: tuple[str, ...] = ()) -> Iterator[tuple[str, ...]]:
+    """Yield the path of every section and setting."""
+    for name, field in model.model_fields.items():
+        yield (*path, name)
+        for kind in (field.annotation, *get_args(field.annotation)):
+            if isinstance(kind, type) and issubclass(kind, Section):
+                yield from walk(kind, (*path, name))
+
+
+def _is_echo(detail: ErrorDetails, details: list[ErrorDetails]) -> bool:
+    """A list is not too short just because its entries have faults of their own."""
+    place = detail["loc"]
+    return detail["type"] == "too_short" and any(
+        other is not detail and other["loc"][: len(place)] == place for other in details
+    )
+
+
+def _word(detail: ErrorDetails, model: type[Section], tree: Tree) -> Fault:
+    context = detail.get("ctx", {})
+    cause = context.get("error")
+    location: Location = (*detail["loc"], *(cause.path if isinstance(cause, SettingError) else ()))
+    names = tuple(part for part in location if isinstance(part, str))
+    name = names[-1] if names else "the file"
+    if detail["type"] == "extra_forbidden":
+        return tree.fault(location, f"{name} is not a setting{_suggest(names, model)}")
+    if detail["type"] == "missing":
+        extra = ", or write eeg: none for a seat without EEG" if name == "eeg" else ""
+        return tree.fault(location, f"{name} is missing; add it{extra}")
+    if cause is not None:
+        return tree.fault(location, f"{name}: {cause}")
+    if location == ("version",):
+        return tree.fault(location, "this cyborg reads version 1; write that, or upgrade cyborg")
+    if detail["type"] == "string_pattern_mismatch":
+        remedy = f"use {CODE_HINT}" if context["pattern"] == CODE_PATTERN else "write a host name"
+    else:
+        template = _REMEDIES.get(detail["type"])
+        remedy = template.format(**context) if template else detail["msg"].lower()
+    value = detail["input"]
+    found = "empty" if value is None else repr(value[:40]) if isinstance(value, str) else "as it is"
+    return tree.fault(location, f"{name} cannot be {found}; {remedy}")
+
+
+def _suggest(names: tuple[str, ...], model: type[Section]) -> str:
+    paths = list(walk(model))
+    elsewhere = [path for path in paths if path[-1] == names[-1]]
+    if elsewhere:
+        places = " or ".join(".".join(path[:-1]) or "the top level" for path in elsewhere)
+        return f" here; it belongs under {places}"
+    siblings = [path[-1] for path in paths if path[:-1] == names[:-1]]
+    if near := difflib.get_close_matches(names[-1], siblings, n=1):
+        return f"; did you mean {near[0]}?"
+    others = {path[-1]: ".".join(path) for path in paths}
+    if near := difflib.get_close_matches(names[-1], others, n=1, cutoff=0.75):
+        return f"; did you mean {others[near[0]]}?"
+    return f"; the settings here are {', '.join(siblings)}"

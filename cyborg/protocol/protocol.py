@@ -1,0 +1,304 @@
+"""The protocol: what happens in a session. The defaults are the published experiment's."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from cyborg.protocol.section import (
+    AnyCase,
+    Names,
+    NoneInWords,
+    OneOrMore,
+    Section,
+    SettingError,
+    none_in_words,
+)
+from cyborg.protocol.texts import Texts
+
+Button = Annotated[Literal["left", "middle", "right"], AnyCase]
+RuleName = Literal["majority", "bci", "majority_resnet", "bci_resnet", "paired", "reported"]
+_HOUR_MS = 3_600_000
+Duration = Annotated[float, Field(ge=0, le=_HOUR_MS)]
+Degrees = Annotated[float, Field(gt=0, le=120)]
+Share = Annotated[float, Field(gt=0, lt=1)]
+Seed = Annotated[int, Field(ge=0, lt=2**63)]
+
+
+class Drawing(Section):
+    """Scenes of drawn faces, made anew for each session from the protocol's seed."""
+
+    blocks: int = Field(2, ge=1, le=50, description="Blocks to draw, each with its own target.")
+    scenes_per_block: int = Field(24, ge=2, le=500, description="Scenes in each block.")
+    present_share: Share = Field(0.25, description="Share of scenes that hold the target.")
+    width_px: int = Field(800, ge=400, le=4096, description="Width of a scene.")
+    height_px: int = Field(600, ge=300, le=4096, description="Height of a scene.")
+    faces: int = Field(4, ge=1, le=8, description="People in a scene who face the camera.")
+
+
+class Stimuli(Section):
+    """Where the scenes come from. `--stimuli` on the command line overrides both settings."""
+
+    folder: str | None = Field(
+        None, description="A stimulus set: a folder with manifest.csv, relative to this file."
+    )
+    draw: Drawing | None = Field(None, description="Draw scenes instead of reading a set.")
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if self.folder is not None and self.draw is not None:
+            raise SettingError("folder and draw exclude each other; remove one", "draw")
+        return self
+
+
+class Blocks(Section):
+    """The order of things."""
+
+    names: Names = Field((), description="The set's blocks to use. Empty takes all of them.")
+    trials: int | None = Field(
+        None,
+        ge=1,
+        description="Trials in a block, keeping its share of targets. Empty takes every scene.",
+    )
+    order: Annotated[Literal["balanced", "listed"], AnyCase] = Field(
+        "balanced",
+        description="balanced gives each new session of the study the next row of a balanced "
+        "Latin square; listed keeps the order of names, or else the manifest's.",
+    )
+    practice_blocks: int = Field(2, ge=0, le=20, description="Blocks of practice at the start.")
+    practice_trials: int = Field(10, ge=1, le=500, description="Trials in a practice block.")
+    score_ms: Duration = Field(4000, description="How long a block's score shows. 0 hides it.")
+    break_every_blocks: int = Field(
+        1, ge=0, description="Offer a break after every so many blocks. 0 means no breaks."
+    )
+    shortest_break_ms: Duration = Field(0, description="A click cannot end a break before this.")
+    shortest_page_ms: Duration = Field(
+        300, description="A page ignores clicks for this long, so a double click skips none."
+    )
+    end_ms: Duration = Field(8000, description="How long the last page, with the pay, shows.")
+
+
+class Trial(Section):
+    """One trial, up to the response."""
+
+    gap_ms: Duration = Field(
+        50, description="Blank screen before the cross, in which the start reaches every seat."
+    )
+    fixation_ms: Duration = Field(1000, description="How long the cross shows.")
+    scene_ms: Duration = Field(
+        300, gt=0, description="How long the scene shows, rounded to whole frames."
+    )
+    scene_width_deg: Degrees = Field(14.4, description="The scene's width in visual angle.")
+    scene_height_deg: Degrees = Field(
+        11.0,
+        description="The scene's height. An image whose shape differs from this box by over 5% "
+        "is fitted inside it, not stretched.",
+    )
+    target_deg: Degrees = Field(4.0, description="The longer side of the target's photo.")
+    present_button: Button = Field("left", description="The mouse button for 'present'.")
+    absent_button: Button = Field("right", description="The mouse button for 'absent'.")
+
+    @model_validator(mode="after")
+    def _two_buttons(self) -> Self:
+        if self.present_button == self.absent_button:
+            raise SettingError(
+                f"both answers are on the {self.absent_button} button; give each its own",
+                "absent_button",
+            )
+        return self
+
+
+class RatingScale(Section):
+    """The confidence that people state with the wheel."""
+
+    window_ms: Duration = Field(4000, description="Time to set the rating. 0 asks for none.")
+    step_percent: int = Field(10, ge=1, le=100, description="Change for one notch of the wheel.")
+    start_percent: int = Field(0, ge=0, le=100, description="Where the scale starts.")
+    width_deg: Degrees = Field(12.0, description="Length of the scale.")
+
+
+class Look(Section):
+    """Colours and sizes."""
+
+    background_percent: float = Field(0, ge=0, le=100, description="0 is black, 100 white.")
+    cross_percent: float = Field(50, ge=0, le=100, description="Grey level of the cross.")
+    text_percent: float = Field(80, ge=0, le=100, description="Grey level of text and scale.")
+    cross_deg: Degrees = Field(0.8, description="Width and height of the cross.")
+    text_deg: Degrees = Field(0.5, description="Height of a line of text.")
+
+
+class Pay(Section):
+    """What a participant earns."""
+
+    currency: str = Field("GBP", max_length=12, description="Shown before the amount.")
+    base_amount: float = Field(16, ge=0, description="Paid to everyone.")
+    bonus_amount: float = Field(4, ge=0, description="Paid in proportion to accuracy.")
+
+    def earned(self, accuracy: float) -> str:
+        return f"{self.currency} {self.base_amount + self.bonus_amount * accuracy:.2f}"
+
+
+class Decoder(Section):
+    """From a person's EEG to the weight of their vote."""
+
+    engine: Annotated[Literal["paper"], AnyCase] = Field(
+        "paper", description="paper is CSP and logistic regression."
+    )
+    highpass_hz: float = Field(0.15, ge=0.01, description="Lower edge of the band-pass.")
+    lowpass_hz: float = Field(40, gt=0, description="Upper edge of the band-pass.")
+    before_response_ms: float = Field(
+        1000, ge=0, le=10_000, description="The epoch starts this long before the click."
+    )
+    after_response_ms: float = Field(
+        500, ge=0, le=10_000, description="The epoch ends this long after the click."
+    )
+    baseline_ms: float = Field(
+        200, ge=10, le=5000, description="The mean of this long before the scene is subtracted."
+    )
+    epoch_rate_hz: float = Field(32, ge=4, le=512, description="Sampling rate of an epoch.")
+    inverse_penalty: float = Field(
+        1.0, gt=0, description="The logistic regression's C: smaller is a stronger L2 penalty."
+    )
+    fewest_trials: int = Field(24, ge=4, description="Closed trials before a first model.")
+    fewest_of_each: int = Field(
+        4, ge=2, description="Right answers, and wrong ones, before a first model."
+    )
+    neutral_weight: Share = Field(
+        0.72,
+        description="The weight of a vote that has no decoded confidence, or no rating in time. "
+        "The default is the published mean accuracy.",
+    )
+
+    @property
+    def epoch_samples(self) -> int:
+        return round((self.before_response_ms + self.after_response_ms) * self.epoch_rate_hz / 1e3)
+
+    @model_validator(mode="after")
+    def _usable(self) -> Self:
+        if self.highpass_hz >= self.lowpass_hz:
+            raise SettingError(f"keep it below lowpass_hz ({self.lowpass_hz:g})", "highpass_hz")
+        if self.epoch_samples < 4:
+            raise SettingError("the epoch has under 4 samples; lengthen it", "before_response_ms")
+        return self
+
+
+class Machine(Section):
+    """The face-recognition network that votes with the group. `machine: none` seats none."""
+
+    engine: Annotated[Literal["paper", "none"], AnyCase] = Field(
+        "paper", description="paper is dlib's ResNet; none seats no machine."
+    )
+    first_threshold: Share = Field(
+        0.526, description="The distance threshold until one is learnt: the published one."
+    )
+    criterion: Annotated[Literal["accuracy", "f1", "kappa"], AnyCase] = Field(
+        "accuracy", description="What the learnt threshold maximises on the closed trials."
+    )
+    fewest_of_each: int = Field(
+        4, ge=1, description="Closed trials with the target, and without, before learning starts."
+    )
+
+
+class Fusion(Section):
+    """The group's decision, and how long it waits."""
+
+    rules: Annotated[tuple[Annotated[RuleName, AnyCase], ...], OneOrMore] = Field(
+        ("majority", "bci", "majority_resnet", "bci_resnet", "paired", "reported"),
+        min_length=1,
+        description="The rules to record. One whose input the session lacks is left out.",
+    )
+    announce: Annotated[Literal["auto", RuleName], AnyCase] = Field(
+        "auto",
+        description="The rule that speaks for the group. auto takes the first available of "
+        "bci_resnet, bci, majority_resnet, majority, paired and reported.",
+    )
+    response_deadline_ms: Duration | None = Field(
+        5000, gt=0, description="In a group, from the scene's onset to the click. Empty: no limit."
+    )
+    solo_response_deadline_ms: Duration | None = Field(
+        None, gt=0, description="The same for a person alone. Empty: no limit."
+    )
+    marker_deadline_ms: Duration = Field(
+        500, description="How long after the response deadline a timely click may still arrive."
+    )
+    machine_deadline_ms: Duration = Field(
+        2000, description="From the scene's onset to the machine's vote."
+    )
+    confidence_deadline_ms: Duration = Field(
+        1000, description="From the end of an epoch to its confidence."
+    )
+    rating_deadline_ms: Duration = Field(
+        500, description="From the end of the rating window to the rating."
+    )
+
+    def response_limit_s(self, people: int) -> float:
+        limit_ms = self.solo_response_deadline_ms if people == 1 else self.response_deadline_ms
+        return float("inf") if limit_ms is None else limit_ms / 1e3
+
+
+class Simulation(Section):
+    """Simulated people and amplifiers. A real session ignores this section."""
+
+    sensitivity: Share = Field(0.569, description="People's mean share of targets found.")
+    sensitivity_sd: float = Field(0.109, ge=0, le=0.3, description="Its spread between people.")
+    specificity: Share = Field(0.774, description="Their mean share of right 'absent' answers.")
+    specificity_sd: float = Field(0.158, ge=0, le=0.3, description="Its spread between people.")
+    shared_difficulty: float = Field(
+        0.43,
+        ge=0,
+        le=1,
+        description="How much of a scene's difficulty is the same for everyone. The default makes "
+        "two people disagree as often as published.",
+    )
+    response_ms: Duration = Field(900, gt=0, description="Median time from scene to click.")
+    slower_when_wrong_ms: Duration = Field(100, description="Added to it on errors.")
+    rating_drop_percent: float = Field(
+        12, ge=0, le=100, description="How much lower ratings are on errors."
+    )
+    reading_ms: Duration = Field(1500, description="Time spent on a page before the click.")
+    error_potential_uv: float = Field(
+        12, ge=0, le=200, description="Peak of the potential that follows an error. May be 0."
+    )
+    blinks_per_minute: float = Field(15, ge=0, le=120, description="Mean rate of blinks.")
+    mains_hz: float = Field(50, gt=0, description="Frequency of the mains hum.")
+
+
+def _no_machine(value: object) -> object:
+    return {"engine": "none"} if value is not None and none_in_words(value) is None else value
+
+
+class Protocol(Section):
+    """What happens in a session."""
+
+    version: int = Field(1, ge=1, le=1, description="The format of this file.")
+    name: str = Field("study", min_length=1, max_length=100, description="The study's name.")
+    seed: Seed = Field(2019, description="Decides the order inside blocks, and coin tosses.")
+    stimuli: Stimuli = Stimuli()
+    blocks: Blocks = Blocks()
+    trial: Trial = Trial()
+    rating: RatingScale = RatingScale()
+    look: Look = Look()
+    texts: Texts = Texts()
+    pay: Pay = Pay()
+    decoder: Decoder = Decoder()
+    machine: Annotated[
+        Machine, BeforeValidator(_no_machine, json_schema_input_type=Machine | NoneInWords)
+    ] = Machine()
+    fusion: Fusion = Fusion()
+    simulation: Simulation = Simulation()
+
+    @property
+    def has_machine(self) -> bool:
+        return self.machine.engine != "none"
+
+    @model_validator(mode="after")
+    def _time_to_answer(self) -> Self:
+        for name in ("response_deadline_ms", "solo_response_deadline_ms"):
+            limit_ms = getattr(self.fusion, name)
+            if limit_ms is not None and limit_ms <= self.trial.scene_ms:
+                raise SettingError(
+                    f"it counts from the scene's onset, so nobody could answer; raise it above "
+                    f"scene_ms ({self.trial.scene_ms:g})",
+                    "fusion",
+                    name,
+                )
+        return self

@@ -1,0 +1,75 @@
+"""The JSON Schemas and the reference page, both made from the settings' own definitions."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from cyborg.protocol.protocol import Protocol
+from cyborg.protocol.rig import Rig
+from cyborg.protocol.section import Section
+
+_FILES: dict[str, type[Section]] = {"protocol": Protocol, "rig": Rig}
+_BOUNDS = {"minimum": ">=", "exclusiveMinimum": ">", "maximum": "<=", "exclusiveMaximum": "<"}
+_INTRODUCTION = """# Protocol and rig reference
+
+`cyborg schema` writes this page from the settings' definitions. A setting that a file leaves out
+has its default; the task's defaults are the published experiment's. Names may be in any letter
+case, and a file may be up to 200 kB.
+"""
+
+
+def config_folder() -> Path:
+    """Return the shipped files: inside the package when installed, beside it in a checkout."""
+    package = Path(__file__).parents[1]
+    return package / "configs" if (package / "configs").is_dir() else package.parent / "configs"
+
+
+def schemas() -> dict[str, str]:
+    """Return each schema by its file name."""
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    return {
+        f"{name}.schema.json": json.dumps(dialect | model.model_json_schema(), indent=1) + "\n"
+        for name, model in _FILES.items()
+    }
+
+
+def reference_page() -> str:
+    lines = [_INTRODUCTION]
+    for name, model in _FILES.items():
+        schema = model.model_json_schema()
+        lines += _section(f"## {name}.yaml", "", schema, schema["$defs"])
+    return "\n".join(lines)
+
+
+def _section(title: str, path: str, schema: Any, definitions: Any) -> Iterator[str]:
+    yield f"{title}\n\n{schema['description']}\n"
+    yield "| Setting | Default | Values | Meaning |\n| --- | --- | --- | --- |"
+    inner = {}
+    for name, setting in schema["properties"].items():
+        options = setting.get("anyOf", [setting])
+        references = [each.get("items", each).get("$ref") for each in options]
+        if reference := next(filter(None, references), None):
+            inner[path + name] = definitions[reference.rpartition("/")[2]]
+        if "description" in setting:
+            default = _default(setting) if "default" in setting else "required"
+            values = "see below" if reference else _values(options[0])
+            yield f"| `{name}` | {default} | {values} | {setting['description']} |"
+    yield ""
+    for name, section in inner.items():
+        yield from _section(f"### {name}", f"{name}.", section, definitions)
+
+
+def _default(setting: Any) -> str:
+    default = setting["default"]
+    return "empty" if default in (None, [], {}) else f"`{json.dumps(default)}`"
+
+
+def _values(option: Any) -> str:
+    if option.get("type") == "array":
+        return f"list of: {_values(option['items'])}"
+    if "enum" in option or "const" in option:
+        return ", ".join(option.get("enum") or [option["const"]])
+    kinds = {"string": "text", "boolean": "true, false", "object": "pairs"}
+    bounds = [f"{sign} {option[key]:.10g}" for key, sign in _BOUNDS.items() if key in option]
+    return ", ".join([kinds.get(option["type"], option["type"]), *bounds])

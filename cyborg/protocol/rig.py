@@ -1,0 +1,148 @@
+"""The rig: the seats of one room, with their monitors and amplifiers."""
+
+import math
+from itertools import combinations
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from cyborg.protocol.caps import cap_labels
+from cyborg.protocol.section import (
+    CODE_PATTERN,
+    AnyCase,
+    Names,
+    NoneInWords,
+    OneOrMore,
+    Section,
+    SettingError,
+    none_in_words,
+)
+
+MOST_SEATS = 10
+FOREHEAD = ("fp1", "fp2")
+_Host = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$")]
+
+
+class Monitor(Section):
+    """What a participant looks at."""
+
+    width_cm: float = Field(53.1, ge=5, le=500, description="Width of the picture. Measure it.")
+    distance_cm: float = Field(80, ge=10, le=1000, description="From the eyes to the screen.")
+    screen: int = Field(0, ge=0, description="Which of the PC's screens, counting from 0.")
+    fullscreen: bool = Field(True, description="A window is for rehearsals; it may drop frames.")
+    x_display: str | None = Field(
+        None,
+        description="On Linux, this seat's own X display, such as ':1', with its own mouse. "
+        "Empty uses the operator's desktop, which only one seat can.",
+    )
+
+    def extent_cm(self, degrees: float) -> float:
+        """Return the length that fills an angle at the centre of the screen."""
+        return 2 * self.distance_cm * math.tan(math.radians(degrees) / 2)
+
+
+class Eeg(Section):
+    """The stream, and the channels in it, that belong to a seat."""
+
+    stream: str = Field("BioSemi", min_length=1, description="The LSL stream's name.")
+    source_id: str | None = Field(
+        None,
+        description="Tells streams of one name apart. BioSemi's app puts its PC's name here.",
+    )
+    box: int | None = Field(
+        None, ge=1, le=4, description="In a daisy chain: the box, as in the label A1_Box1."
+    )
+    rate_hz: float = Field(2048, ge=100, le=20_000, description="The rate the stream must have.")
+    cap: Annotated[Literal["biosemi64", "biosemi32", "custom"], AnyCase] = Field(
+        "biosemi64",
+        description="The electrodes to decode, found as A1..B32 or under their 10-20 names. "
+        "custom takes those in channels.",
+    )
+    channels: dict[str, str] = Field(
+        {},
+        max_length=512,
+        description="site: label, for electrodes that the stream labels otherwise, such as "
+        "{Cz: Ch12}.",
+    )
+    earlobes: Names = Field(
+        ("EX1", "EX2"), description="Labels whose mean is the reference. Empty keeps the stream's."
+    )
+    eyes: Names = Field(
+        (), description="Labels of eye electrodes to regress out. Empty uses Fp1 and Fp2."
+    )
+    gap_ms: float = Field(
+        50, gt=0, description="A step in the stamps larger than this means lost samples."
+    )
+
+    @property
+    def sites(self) -> dict[str, str]:
+        """Each electrode to decode, with the label it is expected under."""
+        sites = cap_labels(self.cap)
+        spelling = {site.lower(): site for site in sites}
+        return sites | {spelling.get(s.lower(), s): label for s, label in self.channels.items()}
+
+    @model_validator(mode="after")
+    def _usable(self) -> Self:
+        sites = self.sites
+        if len(sites) < 4:
+            raise SettingError("list at least 4 electrodes as site: label", "channels")
+        if not self.eyes and not set(FOREHEAD) <= {site.lower() for site in sites}:
+            raise SettingError("without Fp1 and Fp2, name the eye electrodes here", "eyes")
+        seen: set[str] = set()
+        groups = {"channels": tuple(sites.values()), "earlobes": self.earlobes, "eyes": self.eyes}
+        for setting, labels in groups.items():
+            for label in labels:
+                if label.lower() in seen:
+                    raise SettingError(f"{label} is used twice; give it one purpose", setting)
+                seen.add(label.lower())
+        return self
+
+
+class Seat(Section):
+    """One participant's place."""
+
+    name: str = Field(pattern=CODE_PATTERN, description="What the lab calls this seat.")
+    monitor: Monitor = Monitor()
+    eeg: Annotated[
+        Eeg | None, BeforeValidator(none_in_words, json_schema_input_type=Eeg | NoneInWords | None)
+    ] = Field(description="The seat's EEG, or none for a behavioural pilot.")
+
+
+class Rig(Section):
+    """One room."""
+
+    version: int = Field(1, ge=1, le=1, description="The format of this file.")
+    hosts: Annotated[tuple[_Host, ...], OneOrMore] = Field(
+        (), description="Other PCs that run an amplifier. Streams are sought only there and here."
+    )
+    stream_wait_ms: float = Field(
+        10_000, ge=1000, le=60_000, description="How long to look for streams before refusing."
+    )
+    seats: tuple[Seat, ...] = Field(
+        min_length=1, max_length=MOST_SEATS, description="Participants take them in this order."
+    )
+
+    @model_validator(mode="after")
+    def _apart(self) -> Self:
+        for (_, first), (index, second) in combinations(enumerate(self.seats), 2):
+            if first.name.lower() == second.name.lower():
+                raise SettingError("two seats have this name; rename one", "seats", index, "name")
+            if first.eeg and second.eeg and _may_overlap(first.eeg, second.eeg):
+                raise SettingError(
+                    f"{first.name} and {second.name} could get the same channels; give each its "
+                    "own source_id, or its own box",
+                    "seats",
+                    index,
+                    "eeg",
+                )
+        return self
+
+
+def _may_overlap(first: Eeg, second: Eeg) -> bool:
+    def differ(one: str | None, other: str | None) -> bool:
+        return one is not None and other is not None and one.lower() != other.lower()
+
+    if differ(first.stream, second.stream) or differ(first.source_id, second.source_id):
+        return False
+    labels = [{label.lower() for label in eeg.sites.values()} for eeg in (first, second)]
+    return first.box == second.box and bool(labels[0] & labels[1])

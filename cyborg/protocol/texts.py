@@ -1,0 +1,73 @@
+"""Everything that participants read."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from cyborg.protocol.section import Section
+
+_PLACEHOLDER = re.compile(r"\{(\w+)\}")
+_ANYWHERE = ("present_button", "absent_button")
+
+
+def fill(text: str, values: Mapping[str, object]) -> str:
+    return _PLACEHOLDER.sub(lambda match: str(values[match[1]]), text)
+
+
+def _allowing(*names: str) -> AfterValidator:
+    known = (*names, *_ANYWHERE)
+
+    def check(text: str) -> str:
+        for name in _PLACEHOLDER.findall(text):
+            if name not in known:
+                choices = ", ".join(f"{{{each}}}" for each in known)
+                raise ValueError(f"{{{name}}} cannot be filled in here; use one of {choices}")
+        return text
+
+    return AfterValidator(check)
+
+
+_Text = Annotated[str, Field(max_length=2000)]
+_Plain = Annotated[_Text, _allowing()]
+_Numbered = Annotated[_Text, _allowing("block", "blocks")]
+
+
+class Texts(Section):
+    """What participants read. Any text may hold {present_button} and {absent_button}."""
+
+    instructions: _Plain = Field(
+        "Each block starts with a face to remember.\n\n"
+        "You will then glimpse crowded scenes. After each one, answer as fast as you can:\n"
+        "{present_button} button if that person was there, {absent_button} button if not.\n\n"
+        "Then turn the wheel to say how sure you are.\n\n"
+        "Click to begin.",
+        description="The first page. Empty leaves it out.",
+    )
+    practice_preview: _Numbered = Field(
+        "Practice {block} of {blocks}\nRemember this face, then click.",
+        description="Under the target as a practice block opens; may hold {block} and {blocks}.",
+    )
+    preview: _Numbered = Field(
+        "Block {block} of {blocks}\nRemember this face, then click.",
+        description="Under the target as a block opens; may hold {block} and {blocks}.",
+    )
+    response: _Plain = Field(
+        "Was this person there?\n{present_button} button: yes      {absent_button} button: no",
+        description="Under the target while the response is awaited.",
+    )
+    rating: _Plain = Field("How sure are you?", description="Above the rating scale.")
+    score: Annotated[_Text, _allowing("score")] = Field(
+        "You were right on {score}% of this block.",
+        description="After a block; {score} is the percentage of right answers.",
+    )
+    rest: _Plain = Field("Take a break.\nClick when you are ready.", description="During a break.")
+    waiting: _Plain = Field(
+        "Please wait.", description="While the session starts, and while others still read a page."
+    )
+    paused: _Plain = Field("Paused. Please stay seated.", description="During a pause.")
+    end: Annotated[_Text, _allowing("score", "pay")] = Field(
+        "That was the last block. Thank you!\nYou were right on {score}% and have earned {pay}.",
+        description="The last page; may hold {score} and {pay}.",
+    )
