@@ -1,0 +1,79 @@
+"""The published decoder (Valeriani and Poli 2019): eye regression, CSP, logistic regression."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from cyborg.arrays import Flags, Floats, Samples
+from cyborg.decoding.montage import Montage
+from cyborg.protocol.protocol import Decoder
+
+_RANK_TOLERANCE = 1e-9  # of the largest eigenvalue; below it lie regressed-out and dead channels
+_TINY = 1e-30
+SUREST = 0.999  # a few dozen trials can justify no more
+
+
+@dataclass(frozen=True)
+class CspModel:
+    filters: Floats
+    """(2, rows): the first and last CSP filter, with the eye regression folded in."""
+    coefficients: Floats
+    """The two log variances' weights, then the intercept."""
+
+    def p_correct(self, epoch: Samples) -> float:
+        score = _log_variances(self.filters, epoch) @ self.coefficients[:2] + self.coefficients[2]
+        return float(np.clip(expit(score), 1 - SUREST, SUREST))
+
+
+def enough_to_learn(correct: Sequence[bool], settings: Decoder) -> bool:
+    right = sum(correct)
+    rarer = min(right, len(correct) - right)
+    return len(correct) >= settings.fewest_trials and rarer >= settings.fewest_of_each
+
+
+def eye_removal(covariance: Floats, montage: Montage) -> Floats:
+    """Return (scalp, rows): the scalp channels, less their least-squares share of the eyes."""
+    scalp, eyes = len(montage.scalp), list(montage.eye_rows)
+    removal = np.eye(len(covariance))[:scalp]
+    inverse = np.linalg.pinv(covariance[np.ix_(eyes, eyes)], rcond=_RANK_TOLERANCE, hermitian=True)
+    removal[:, eyes] -= covariance[:scalp, eyes] @ inverse
+    return removal
+
+
+def fit(epochs: Samples, correct: Flags, montage: Montage, settings: Decoder) -> CspModel | None:
+    """Learn from (trials, rows, samples). None means that the channels carry no signal."""
+    # Only the process that refits pays for this import.
+    from sklearn.linear_model import LogisticRegression
+
+    centred = epochs - epochs.mean(axis=2, keepdims=True, dtype=np.float64)
+    removal = eye_removal(_scatter(centred), montage)
+    clean = removal @ centred
+    # Each trial counts alike, however large its artefacts (Ramoser et al. 2000).
+    clean /= np.sqrt((clean**2).sum(axis=(1, 2), keepdims=True)) + _TINY
+    right, wrong = _scatter(clean[correct]), _scatter(clean[~correct])
+
+    power, axes = np.linalg.eigh(right + wrong)
+    kept = power > _RANK_TOLERANCE * power[-1]
+    if kept.sum() < 2:
+        return None
+    whitening = (axes[:, kept] / np.sqrt(power[kept])).T
+    _, rotation = np.linalg.eigh(whitening @ right @ whitening.T)
+    filters = rotation[:, [-1, 0]].T @ whitening @ removal
+
+    features = _log_variances(filters, epochs)
+    logistic = LogisticRegression(C=settings.inverse_penalty, solver="newton-cholesky", tol=1e-10)
+    logistic.fit(features, correct)
+    return CspModel(filters, np.append(logistic.coef_[0], logistic.intercept_))
+
+
+def _scatter(epochs: Floats) -> Floats:
+    """Return the mean over trials of X X^T."""
+    joined = epochs.transpose(1, 0, 2).reshape(epochs.shape[1], -1)
+    return joined @ joined.T / len(epochs)
+
+
+def _log_variances(filters: Floats, epochs: Samples) -> Floats:
+    variances: Floats = (filters @ epochs).var(axis=-1)
+    return np.log(variances + _TINY)

@@ -1,0 +1,135 @@
+"""Cuts response-locked epochs from a raw stream, whichever comes first: markers or samples."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cyborg.arrays import Floats, Samples
+from cyborg.decoding.montage import Montage
+from cyborg.decoding.stretch import LONGEST_PUSH_S, NotHeldError, Stretch
+from cyborg.protocol.protocol import Decoder
+
+# After a break, the decoder's inlet and the recorder's come back at different moments. The filter
+# restarts this much later, on a sample that both have, so that replay can restart there too.
+SETTLE_S = 1.0
+
+
+@dataclass(frozen=True)
+class Epoch:
+    """`data` is (rows, samples), less the baseline; None where samples were missing."""
+
+    trial: int
+    data: Samples | None
+    filter_start: float | None = None
+
+
+@dataclass(frozen=True)
+class Break:
+    last_stamp: float
+    next_stamp: float
+
+
+@dataclass
+class _Request:
+    scene_at: float
+    click_at: float | None = None
+    baseline: Floats | None = None
+    lost: bool = False
+
+
+class Epocher:
+    """All times are on the amplifier's clock. The filter starts at the first stamp that reaches
+    `start_at`."""
+
+    def __init__(self, montage: Montage, settings: Decoder, start_at: float = -np.inf) -> None:
+        self._montage, self._settings, self._start_at = montage, settings, start_at
+        rate_hz = montage.rate_hz
+        seconds = np.arange(settings.epoch_samples) / settings.epoch_rate_hz
+        self._epoch_steps = np.rint((seconds - settings.before_response_ms / 1e3) * rate_hz)
+        self._epoch_steps = self._epoch_steps.astype(int)
+        self._baseline_steps = np.arange(-round(settings.baseline_ms / 1e3 * rate_hz), 0)
+        self._longest_push = int(LONGEST_PUSH_S * rate_hz)
+        self._stretch: Stretch | None = None
+        self._last_stamp: float | None = None
+        self._requests: dict[int, _Request] = {}
+
+    @property
+    def filtering(self) -> bool:
+        return self._stretch is not None
+
+    def scene(self, trial: int, time: float) -> None:
+        """The baseline is taken as soon as it can be: the response may be minutes away."""
+        self._requests[trial] = _Request(time)
+
+    def click(self, trial: int, time: float) -> list[Epoch]:
+        self._requests[trial].click_at = time
+        return self._serve()
+
+    def forget(self, trial: int) -> None:
+        self._requests.pop(trial, None)
+
+    def push(self, samples: Samples, stamps: Floats) -> list[Epoch | Break]:
+        """Take raw (samples, columns); return the epochs that they complete, and any breaks."""
+        out: list[Epoch | Break] = []
+        if not len(stamps):
+            return out
+        previous = np.empty(len(stamps))
+        previous[0] = stamps[0] if self._last_stamp is None else self._last_stamp
+        previous[1:] = stamps[:-1]
+        self._last_stamp = float(stamps[-1])
+        excess = np.abs(stamps - previous - 1 / self._montage.rate_hz)
+        begin = 0
+        for index in np.flatnonzero(excess > self._montage.gap_s):
+            out += self._extend(samples[begin:index], stamps[begin:index])
+            out.append(Break(float(previous[index]), float(stamps[index])))
+            self._stretch, self._start_at = None, stamps[index] + SETTLE_S
+            for request in self._requests.values():
+                request.lost = True
+            out += self._serve()
+            begin = int(index)
+        return out + self._extend(samples[begin:], stamps[begin:])
+
+    def _extend(self, samples: Samples, stamps: Floats) -> list[Epoch]:
+        begin = 0
+        if self._stretch is None:
+            reached = np.flatnonzero(stamps >= self._start_at)
+            if not len(reached):
+                return []
+            begin = int(reached[0])
+            self._stretch = Stretch(self._montage, self._settings, float(stamps[begin]))
+        epochs = []
+        for index in range(begin, len(stamps), self._longest_push):
+            part = slice(index, index + self._longest_push)
+            self._stretch.push(samples[part], stamps[part])
+            epochs += self._serve()
+        return epochs
+
+    def _serve(self) -> list[Epoch]:
+        epochs = []
+        for trial, request in list(self._requests.items()):
+            epoch = None
+            if self._stretch is not None and not request.lost:
+                try:
+                    epoch = self._cut(trial, request, self._stretch)
+                except NotHeldError:
+                    request.lost = True
+            if request.lost and request.click_at is not None:
+                epoch = Epoch(trial, None)
+            if epoch is not None:
+                epochs.append(epoch)
+                del self._requests[trial]
+        return epochs
+
+    def _cut(self, trial: int, request: _Request, stretch: Stretch) -> Epoch | None:
+        if request.baseline is None:
+            window = stretch.around(request.scene_at, self._baseline_steps)
+            if window is None:
+                return None
+            request.baseline = window.mean(axis=1, keepdims=True, dtype=np.float64)
+        if request.click_at is None:
+            return None
+        window = stretch.around(request.click_at, self._epoch_steps)
+        if window is None:
+            return None
+        data = np.ascontiguousarray(window - request.baseline, dtype=np.float32)
+        return Epoch(trial, data, stretch.first_stamp)

@@ -1,0 +1,56 @@
+"""Takes the jitter out of an amplifier's time stamps, using only the past."""
+
+from collections import deque
+
+import numpy as np
+
+from cyborg.arrays import Floats
+
+_BLOCK_S = 0.25
+_MEMORY_S = 60
+# Pulls the slope to the nominal rate while there is little to go on: a block's stamps are good
+# to about 1 ms and a crystal to about 1e-4, and (1e-3 / 1e-4) ** 2 is 100.
+_SLOPE_RIDGE = 100.0
+
+
+class StampSmoother:
+    """Fits a line to the stamps of one unbroken stretch of samples.
+
+    The line is renewed at fixed sample counts, so the size of the chunks makes no difference.
+    """
+
+    def __init__(self, rate_hz: float, first_stamp: float) -> None:
+        self._rate_hz, self._origin = rate_hz, first_stamp
+        self._block = np.empty(round(_BLOCK_S * rate_hz))
+        self._history: deque[tuple[float, float]] = deque(maxlen=round(_MEMORY_S / _BLOCK_S))
+        self._count = 0
+        self._level = self._slope = 0.0
+        self._latest = -np.inf
+
+    def smooth(self, stamps: Floats) -> Floats:
+        """Return the next samples' times, which never step backwards."""
+        times = np.empty(len(stamps))
+        done = 0
+        while done < len(stamps):
+            filled = self._count % len(self._block)
+            size = min(len(self._block) - filled, len(stamps) - done)
+            nominal = np.arange(self._count, self._count + size) / self._rate_hz
+            part = slice(done, done + size)
+            times[part] = self._origin + (self._level + nominal * (1 + self._slope))
+            self._block[filled : filled + size] = stamps[part] - self._origin - nominal
+            self._count += size
+            done += size
+            if filled + size == len(self._block):
+                self._refit()
+        times[0] = max(times[0], self._latest)
+        np.maximum.accumulate(times, out=times)
+        self._latest = times[-1]
+        return times
+
+    def _refit(self) -> None:
+        middle = (self._count - (len(self._block) + 1) / 2) / self._rate_hz
+        self._history.append((middle, float(np.median(self._block))))
+        elapsed, excess = np.array(self._history).T
+        centred = elapsed - elapsed.mean()
+        self._slope = float(centred @ excess / (centred @ centred + _SLOPE_RIDGE))
+        self._level = float(excess.mean() - self._slope * elapsed.mean())

@@ -1,0 +1,60 @@
+"""The recent past of one unbroken stretch of EEG, filtered and on a steady clock."""
+
+import numpy as np
+
+from cyborg.arrays import Floats, Samples
+from cyborg.decoding.filtering import CausalFilter
+from cyborg.decoding.montage import Montage
+from cyborg.decoding.stamps import StampSmoother
+from cyborg.protocol.protocol import Decoder
+
+LONGEST_PUSH_S = 1.0
+_MARKER_DELAY_S = 6.0  # how long after its samples a marker can still be served
+_SPARE_S = 2.0
+
+
+class NotHeldError(LookupError):
+    """The samples lie before the stretch began, or too far back."""
+
+
+class Stretch:
+    def __init__(self, montage: Montage, settings: Decoder, first_stamp: float) -> None:
+        self.first_stamp = first_stamp
+        self._filter = CausalFilter(montage, settings)
+        self._smoother = StampSmoother(montage.rate_hz, first_stamp)
+        reach_s = max(settings.before_response_ms, settings.baseline_ms) / 1e3
+        keep_s = reach_s + settings.after_response_ms / 1e3 + _MARKER_DELAY_S
+        self._keep = round(keep_s * montage.rate_hz)
+        capacity = self._keep + round((_SPARE_S + LONGEST_PUSH_S) * montage.rate_hz)
+        self._data = np.empty((capacity, len(montage.rows)), np.float32)
+        self._times = np.empty(capacity)
+        self._size = 0
+
+    def push(self, samples: Samples, stamps: Floats) -> None:
+        """Add at most LONGEST_PUSH_S of raw samples."""
+        if self._size + len(stamps) > len(self._times):
+            kept = slice(self._size - self._keep, self._size)
+            self._data[: self._keep] = self._data[kept]
+            self._times[: self._keep] = self._times[kept]
+            self._size = self._keep
+        new = slice(self._size, self._size + len(stamps))
+        self._data[new] = self._filter.apply(samples).T
+        self._times[new] = self._smoother.smooth(stamps)
+        self._size = new.stop
+
+    def around(self, time: float, steps: np.ndarray) -> Samples | None:
+        """Return (rows, steps): the samples so many steps from the one nearest to `time`.
+
+        None means that they have not all come yet.
+        """
+        times = self._times[: self._size]
+        after = int(np.searchsorted(times, time))
+        if after == self._size:
+            return None
+        nearest = after - 1 if after and time - times[after - 1] < times[after] - time else after
+        if after == 0 or nearest + steps[0] < 0:
+            raise NotHeldError
+        if nearest + steps[-1] >= self._size:
+            return None
+        window: Samples = self._data[nearest + steps].T
+        return window
