@@ -1,0 +1,86 @@
+"""The display role: does at one seat what the conductor says, on a surface and with a hand."""
+
+import math
+from collections.abc import Sequence
+
+from cyborg.experiment.page import PageTask, waiting_screen
+from cyborg.experiment.screens import Hand, Key, Screen, Surface
+from cyborg.experiment.trial import TrialTask
+from cyborg.messages.bodies import Body, Command, Done, End, Page, Start
+from cyborg.messages.core import Core, Event
+from cyborg.protocol.protocol import Protocol
+
+
+class Display(Core):
+    def __init__(
+        self, protocol: Protocol, seat: str, people: int, surface: Surface, hand: Hand
+    ) -> None:
+        self._protocol, self._seat, self._people = protocol, seat, people
+        self._surface, self._hand = surface, hand
+        self._task: TrialTask | PageTask | None = None
+        self._wanted = waiting_screen(protocol)
+        self._showing: Screen | None = None
+        self._paused = False
+
+    def handle(self, event: Event, now: float) -> Sequence[Event]:
+        match event:
+            case Page():
+                if event.target:
+                    self._surface.load(event.target, event.scenes)
+                self._task = PageTask(self._protocol, self._seat, event)
+                self._paused = event.page == "paused"
+            case Start():
+                refresh_hz = self._surface.refresh_hz
+                self._task = TrialTask(self._protocol, self._seat, self._people, event, refresh_hz)
+                self._paused = False
+            case End():
+                self._task, self._wanted = None, Screen()
+        if self._task:
+            self._wanted = self._task.screen
+        return ()
+
+    def wake_at(self) -> float:
+        if self._must_flip():
+            return -math.inf
+        return min(self._hand.wake_at(), self._task.wake_at if self._task else math.inf)
+
+    def tick(self, now: float) -> Sequence[Event]:
+        out: list[Body] = []
+        task = self._task
+        for action in self._hand.poll(now):
+            if isinstance(action, Key):
+                out += self._operator_key(action.name)
+            elif task:
+                out += task.take(action)
+        if task:
+            out += task.tick(now)
+            self._wanted = task.screen
+            if task.over:
+                out.append(Done(seat=self._seat, step=task.step))
+                self._task = None
+        # A flip blocks for up to a frame, so what is to be sent goes first.
+        if self._must_flip() and not out:
+            out += self._flip(now)
+        return out
+
+    def close(self) -> None:
+        self._surface.close()
+
+    def _must_flip(self) -> bool:
+        return self._wanted != self._showing or bool(self._task and self._task.flip_again)
+
+    def _flip(self, now: float) -> list[Body]:
+        screen, is_new = self._wanted, self._wanted != self._showing
+        time = self._surface.show(screen, now)
+        self._showing = screen
+        if is_new:
+            self._hand.see(screen, time)
+            if screen.kind == "cross" and screen.image:
+                self._surface.prepare(screen.image)
+        return self._task.flipped(time) if self._task else []
+
+    def _operator_key(self, name: str) -> list[Body]:
+        """For an operator whose terminal is behind the window. One stray key cannot abort."""
+        if name == "escape":
+            return [Command(action="resume" if self._paused else "pause")]
+        return [Command(action="abort")] if name == "q" and self._paused else []

@@ -1,0 +1,25 @@
+"""From degrees of visual angle to pixels."""
+
+from dataclasses import dataclass
+
+from cyborg.protocol.rig import Monitor
+
+_STRETCH_AT_MOST = 1.05
+
+
+@dataclass(frozen=True)
+class Layout:
+    monitor: Monitor
+    screen_width_px: int
+
+    def px(self, degrees: float) -> int:
+        px_per_cm = self.screen_width_px / self.monitor.width_cm
+        return max(1, round(self.monitor.extent_cm(degrees) * px_per_cm))
+
+    def fit(self, size: tuple[int, int], width_deg: float, height_deg: float) -> tuple[int, int]:
+        """Return the size on screen of an image in a box, which it fills if nearly its shape."""
+        box = (self.px(width_deg), self.px(height_deg))
+        least, most = sorted((box[0] / size[0], box[1] / size[1]))
+        if most <= least * _STRETCH_AT_MOST:
+            return box
+        return max(1, round(size[0] * least)), max(1, round(size[1] * least))

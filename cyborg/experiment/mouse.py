@@ -1,0 +1,61 @@
+"""A real mouse. Polling its buttons' state misses short clicks, so this takes pyglet's events."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from pyglet.event import EVENT_HANDLED
+from pyglet.window import key, mouse
+
+from cyborg.experiment.screens import Hand, Input, Key, Press, Screen, Scroll
+
+_BUTTONS = {mouse.LEFT: "left", mouse.MIDDLE: "middle", mouse.RIGHT: "right"}
+_KEYS = {key.ESCAPE: "escape", key.Q: "q"}
+# An event is stamped when it is pumped, so this is the resolution of a response time.
+_RESPONSE_PUMP_S = 0.001
+_IDLE_PUMP_S = 0.01
+
+
+class Mouse(Hand):
+    """With a `stand_in`, such as a simulated person, only the operator's keys come from here."""
+
+    def __init__(self, window: Any, clock: Callable[[], float], stand_in: Hand | None = None):
+        self._window, self._clock, self._stand_in = window, clock, stand_in
+        self._events: list[Input] = []
+        self._pump_every_s, self._pumped_at = _IDLE_PUMP_S, 0.0
+        window.push_handlers(
+            on_mouse_press=self._on_press,
+            on_mouse_scroll=self._on_scroll,
+            on_key_press=self._on_key,
+            on_close=lambda: self._add(Key("escape")),
+        )
+
+    def see(self, screen: Screen, time: float) -> None:
+        timed = screen.wants_click and screen.trial is not None
+        self._pump_every_s = _RESPONSE_PUMP_S if timed else _IDLE_PUMP_S
+        if self._stand_in:
+            self._stand_in.see(screen, time)
+
+    def poll(self, now: float) -> Sequence[Input]:
+        self._window.dispatch_events()
+        self._pumped_at = self._clock()
+        events, self._events = self._events, []
+        if self._stand_in:
+            return [*(each for each in events if isinstance(each, Key)), *self._stand_in.poll(now)]
+        return events
+
+    def wake_at(self) -> float:
+        pump_at = self._pumped_at + self._pump_every_s
+        return min(pump_at, self._stand_in.wake_at()) if self._stand_in else pump_at
+
+    def _add(self, event: Input) -> object:
+        self._events.append(event)
+        return EVENT_HANDLED
+
+    def _on_press(self, x: int, y: int, button: int, modifiers: int) -> object:
+        return self._add(Press(_BUTTONS.get(button, "other"), self._clock()))
+
+    def _on_scroll(self, x: int, y: int, sideways: float, upwards: float) -> object:
+        return self._add(Scroll(upwards, self._clock()))
+
+    def _on_key(self, symbol: int, modifiers: int) -> object:
+        return self._add(Key(_KEYS.get(symbol, "other")))
