@@ -68,6 +68,11 @@ class StimulusSet:
         """Each scene and target photo by its content hash."""
         return {scene.image_hash: scene.image for scene in self.scenes} | self.targets
 
+    def name_of(self, scene: Scene) -> str:
+        """Return the scene's path as tables give it: from the set's folder, if it is inside."""
+        inside = scene.image.is_relative_to(self.folder)
+        return (scene.image.relative_to(self.folder) if inside else scene.image).as_posix()
+
 
 @dataclass(frozen=True)
 class Entry:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,7 @@ from cyborg.errors import refusal
 
 _SEPARATORS = (",", ";", "\t")
 _HEADER_WITHIN_ROWS = 50
+_NUMBER = re.compile(r"[+-]?[0-9]*[.,]?[0-9]+([eE][+-]?[0-9]+)?")
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,12 @@ def read_table(path: Path, columns: Sequence[str]) -> tuple[Row, list[Row]]:
     titles = header.line - 1
     untitled = "\n" * titles + text.split("\n", titles)[-1]
     return header, _split(untitled, separator, path)[1:]
+
+
+def as_text(cell: str) -> str:
+    """Keep a spreadsheet from running a cell as a formula. A signed number is none."""
+    formula = cell.startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(cell)
+    return f"'{cell}" if formula else cell
 
 
 def _read_text(path: Path) -> str:

@@ -2,7 +2,6 @@
 
 import csv
 import math
-import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,12 +9,12 @@ from pathlib import Path
 from typing import TextIO
 
 from cyborg.errors import refusal
-from cyborg.stimuli.manifest import Scene, StimulusSet
+from cyborg.stimuli.manifest import StimulusSet
+from cyborg.stimuli.table import as_text
 from cyborg.vision.offline import Evaluation
 
 COLUMNS = ("image", "present", "distance", "vote", "weight", "p_present", "latency_ms")
 _FURTHER = ("faces", "block")
-_NUMBER = re.compile(r"[+-]?[0-9]*[.,]?[0-9]+([eE][+-]?[0-9]+)?")
 
 
 @contextmanager
@@ -38,13 +37,13 @@ def open_table(out: Path) -> Iterator[TextIO]:
 def write_table(file: TextIO, stimuli: StimulusSet, evaluation: Evaluation) -> None:
     """Write a row for each scene, in the order seen, followed by the manifest's own columns."""
     writer = csv.writer(file, lineterminator="\n")
-    writer.writerow([*COLUMNS, *_FURTHER, *map(_as_text, _extra_names(stimuli))])
+    writer.writerow([*COLUMNS, *_FURTHER, *map(as_text, _extra_names(stimuli))])
     votes = evaluation.votes
     for trial, scene in enumerate(evaluation.scenes):
         distance = evaluation.distances[trial]
         writer.writerow(
             [
-                _as_text(_image_name(scene, stimuli.folder)),
+                as_text(stimuli.name_of(scene)),
                 int(scene.present),
                 "" if math.isnan(distance) else f"{distance:.7f}",
                 int(votes.vote[trial]),
@@ -52,7 +51,7 @@ def write_table(file: TextIO, stimuli: StimulusSet, evaluation: Evaluation) -> N
                 f"{votes.p_present[trial]:.6f}",
                 f"{evaluation.latencies_ms[trial]:.1f}",
                 evaluation.faces[trial],
-                *map(_as_text, (scene.block, *scene.extra.values())),
+                *map(as_text, (scene.block, *scene.extra.values())),
             ]
         )
 
@@ -78,14 +77,3 @@ def _extra_names(stimuli: StimulusSet) -> list[str]:
                 pass
         names.append(name)
     return names
-
-
-def _image_name(scene: Scene, folder: Path) -> str:
-    inside = scene.image.is_relative_to(folder)
-    return (scene.image.relative_to(folder) if inside else scene.image).as_posix()
-
-
-def _as_text(cell: str) -> str:
-    """Keep a spreadsheet from running a cell as a formula. A signed number is none."""
-    formula = cell.startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(cell)
-    return f"'{cell}" if formula else cell
