@@ -1,0 +1,129 @@
+"""Amplifiers that send what BioSemi's LSL app sends, for the streams that a rig names."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from cyborg.arrays import Floats
+from cyborg.messages.bodies import Response
+from cyborg.messages.core import Core, Event
+from cyborg.messages.eeg import Chunk, StreamDescription
+from cyborg.protocol.caps import cap_labels
+from cyborg.protocol.protocol import Simulation
+from cyborg.protocol.rig import Eeg, Seat
+from cyborg.protocol.schedule import Item
+from cyborg.simulation.head import EARLOBE, EYE, Head
+from cyborg.simulation.people import generator
+
+CHUNK_S = 27 / 2048
+TRIGGER_IDLE = -8_191_999
+RAILED_UV = 262_143  # an input with nothing plugged in
+_JITTER_S = 0.0065  # either way
+_CRYSTAL_ERROR = 1e-4
+
+
+def _box_labels(eeg: Eeg) -> list[str]:
+    standard = [*cap_labels(eeg.cap).values()]
+    standard += [f"EX{number}" for number in range(1, 9)] if standard else []
+    return [*standard, *eeg.sites.values(), *eeg.earlobes, *eeg.eyes]
+
+
+def _in_box(label: str, box: int | None) -> str:
+    return f"{label}_Box{box}" if box else label
+
+
+class Amplifier:
+    """One stream, with a head for each of the seats that share it."""
+
+    def __init__(self, seats: Mapping[str, Eeg], settings: Simulation, seed: int) -> None:
+        name, first = next(iter(seats.items()))
+        boxes = {eeg.box: eeg for eeg in seats.values() if eeg.box}
+        labels = ["Trig1"]
+        for box in range(1, max(boxes, default=0) + 1):
+            labels += [_in_box(label, box) for label in _box_labels(boxes.get(box, first))]
+        labels += [label for eeg in seats.values() if not eeg.box for label in _box_labels(eeg)]
+        labels = list({label.lower(): label for label in labels}.values())
+        columns = {label.lower(): column for column, label in enumerate(labels)}
+        self.description = StreamDescription(
+            name=first.stream,
+            source_id=first.source_id or f"simulated-{name}",
+            rate_hz=first.rate_hz,
+            labels=tuple(labels),
+            units=("microvolts",) * len(labels),
+            stand_in=True,
+        )
+        self.heads: dict[str, Head] = {}
+        self._columns: dict[str, list[int]] = {}
+        for seat, eeg in seats.items():
+            sites = {label: site for site, label in eeg.sites.items()}
+            sites |= dict.fromkeys(eeg.earlobes, EARLOBE) | dict.fromkeys(eeg.eyes, EYE)
+            rng = generator(seed, seat, "head")
+            self.heads[seat] = Head([*sites.values()], first.rate_hz, settings, rng)
+            self._columns[seat] = [columns[_in_box(label, eeg.box).lower()] for label in sites]
+        self._rng = generator(seed, name, "amplifier")
+        self._true_rate_hz = first.rate_hz * (1 + self._rng.uniform(-1, 1) * _CRYSTAL_ERROR)
+        self._chunk = max(1, round(CHUNK_S * first.rate_hz))
+        self._began: float | None = None
+        self._sent = 0
+
+    def until(self, now: float) -> Chunk | None:
+        """Return the whole chunks that have been sampled by now and not yet sent."""
+        if self._began is None:
+            self._began = now
+        chunks = (int((now - self._began) * self._true_rate_hz) - self._sent) // self._chunk
+        if chunks < 1:
+            return None
+        numbers = np.arange(self._sent, self._sent + chunks * self._chunk)
+        times = self._began + numbers / self._true_rate_hz
+        self._sent += len(times)
+        samples = np.full((len(times), len(self.description.labels)), RAILED_UV, np.float32)
+        samples[:, 0] = TRIGGER_IDLE
+        for seat, head in self.heads.items():
+            samples[:, self._columns[seat]] = head.record(times)
+        return Chunk(self.description.source_id, samples, self._stamps(times, chunks))
+
+    def _stamps(self, times: Floats, chunks: int) -> Floats:
+        """The app stamps a chunk's last sample, and LSL counts back at the nominal rate."""
+        lasts = times[self._chunk - 1 :: self._chunk]
+        lasts = lasts + self._rng.uniform(-_JITTER_S, _JITTER_S, chunks)
+        back = np.arange(1 - self._chunk, 1) / self.description.rate_hz
+        stamps: Floats = (lasts[:, None] + back).ravel()
+        return stamps
+
+
+class Amplifiers(Core):
+    """All of a session's amplifiers. They send every `every_s`, and know who has erred."""
+
+    def __init__(
+        self,
+        seats: Sequence[Seat],
+        settings: Simulation,
+        items: Mapping[int, Item],
+        seed: int,
+        every_s: float = CHUNK_S,
+    ) -> None:
+        streams: dict[tuple[str, str], dict[str, Eeg]] = {}
+        for seat in seats:
+            if seat.eeg:
+                stream = (seat.eeg.stream.lower(), (seat.eeg.source_id or "").lower())
+                streams.setdefault(stream, {})[seat.name] = seat.eeg
+        self._amplifiers = [Amplifier(group, settings, seed) for group in streams.values()]
+        self.descriptions = [amplifier.description for amplifier in self._amplifiers]
+        self._items, self._every_s = items, every_s
+        self._next_at = -math.inf
+
+    def handle(self, event: Event, now: float) -> Sequence[Event]:
+        if isinstance(event, Response) and event.present == (not self._items[event.trial].present):
+            for amplifier in self._amplifiers:
+                if event.seat in amplifier.heads:
+                    amplifier.heads[event.seat].erred(event.time)
+        return ()
+
+    def wake_at(self) -> float:
+        return self._next_at
+
+    def tick(self, now: float) -> Sequence[Event]:
+        self._next_at = now + self._every_s
+        chunks = [amplifier.until(now) for amplifier in self._amplifiers]
+        return [chunk for chunk in chunks if chunk is not None]

@@ -1,0 +1,105 @@
+"""One person's EEG as a BioSemi sees it: unreferenced microvolts on top of large offsets."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import signal
+
+from cyborg.arrays import Floats, Samples
+from cyborg.protocol.protocol import Simulation
+
+EARLOBE, EYE = "earlobe", "eye"
+
+# Front to back, on a scalp from 1 to -1.
+_ROWS = {
+    "fp": 1.0, "af": 0.75, "f": 0.5, "ft": 0.25, "fc": 0.25, "c": 0.0, "t": 0.0,
+    "tp": -0.25, "cp": -0.25, "p": -0.5, "po": -0.75, "o": -1.0, "i": -1.2,
+}  # fmt: skip
+_SOURCES = 40
+_SOURCE_UV, _ALPHA_UV, _SENSOR_UV, _MAINS_UV, _BLINK_UV = 5.0, 8.0, 3.0, 60.0, 150.0
+_OFFSET_UV = 25_000
+_BLINK_S, _POTENTIAL_S = 0.4, 0.6
+
+
+def _place(site: str, rng: np.random.Generator) -> tuple[float, float]:
+    """Return a rough (right, front) position from a 10-20 name; any other lands at random."""
+    if site in (EARLOBE, EYE):
+        return (2.5, 0.0) if site == EARLOBE else (rng.uniform(-0.4, 0.4), 1.3)
+    parts = re.fullmatch(r"([a-z]+?)(z|\d+)", site.lower())
+    if parts is None or parts[1] not in _ROWS:
+        return rng.uniform(-0.8, 0.8), rng.uniform(-0.8, 0.8)
+    number = 0 if parts[2] == "z" else int(parts[2])
+    return (number + 1) // 2 * (-0.25 if number % 2 else 0.25), _ROWS[parts[1]]
+
+
+def _bump(seconds: Floats, peak_s: float, width_s: float) -> Floats:
+    return np.exp(-0.5 * ((seconds - peak_s) / width_s) ** 2)
+
+
+class Head:
+    """`sites` names each channel: a 10-20 site, EARLOBE or EYE."""
+
+    def __init__(
+        self, sites: Sequence[str], rate_hz: float, settings: Simulation, rng: np.random.Generator
+    ) -> None:
+        self._rate_hz, self._settings, self._rng = rate_hz, settings, rng
+        places = np.array([_place(site, rng) for site in sites])
+
+        def field(centre: Sequence[float], width: float) -> Floats:
+            return _bump(np.linalg.norm(places - centre, axis=1), 0, width)
+
+        centres = rng.uniform(-1, 1, (_SOURCES, 2))
+        self._mixing = np.array([field(centre, 0.4) for centre in centres], np.float32)
+        self._alpha, self._blink = field((0, -0.8), 0.5), field((0, 1.3), 0.55)
+        self._frontal, self._parietal = field((0, 0.25), 0.4), field((0, -0.35), 0.45)
+        self._offsets = rng.uniform(-_OFFSET_UV, _OFFSET_UV, len(sites))
+        self._mains = _MAINS_UV * rng.normal(1, 0.1, len(sites))
+        self._alpha_hz = rng.uniform(9, 11)
+        self._pole = np.exp(-2 * np.pi * 2 / rate_hz)  # power falls from 2 Hz on
+        self._state = rng.normal(0, _SOURCE_UV, (1, _SOURCES))
+        self._errors: list[tuple[float, float]] = []
+        self._blink_at: float | None = None
+
+    def erred(self, time: float) -> None:
+        """A negativity at the front follows the click, then a positivity further back."""
+        self._errors.append((time, self._settings.error_potential_uv * self._rng.gamma(8, 1 / 8)))
+
+    def record(self, times: Floats) -> Samples:
+        """Return (samples, channels) for the next samples, taken at these true times."""
+        rng, pole = self._rng, self._pole
+        drive = rng.standard_normal((len(times), _SOURCES), np.float32)
+        gain = _SOURCE_UV * np.sqrt(1 - pole**2)
+        sources, self._state = signal.lfilter([gain], [1, -pole], drive, axis=0, zi=self._state)
+        noise = sources.astype(np.float32) @ self._mixing
+        noise += _SENSOR_UV * rng.standard_normal(noise.shape, np.float32)
+
+        waxing = 1 + 0.6 * np.sin(2 * np.pi * 0.13 * times)
+        waves = [
+            np.ones(len(times)),
+            np.sin(2 * np.pi * self._settings.mains_hz * times),
+            _ALPHA_UV * waxing * np.sin(2 * np.pi * self._alpha_hz * times),
+            self._blinks(times),
+        ]
+        fields = [self._offsets, self._mains, self._alpha, self._blink]
+        self._errors = [error for error in self._errors if error[0] + _POTENTIAL_S > times[0]]
+        for click, size_uv in self._errors:
+            waves += [-size_uv * _bump(times - click, 0.08, 0.03)]
+            waves += [size_uv * _bump(times - click, 0.27, 0.08)]
+            fields += [self._frontal, self._parietal]
+        total: Samples = (noise + np.array(waves).T @ np.array(fields)).astype(np.float32)
+        return total
+
+    def _blinks(self, times: Floats) -> Floats:
+        wave = np.zeros(len(times))
+        if not self._settings.blinks_per_minute:
+            return wave
+        mean_gap_s = 60 / self._settings.blinks_per_minute
+        if self._blink_at is None:
+            self._blink_at = times[0] + self._rng.exponential(mean_gap_s)
+        while self._blink_at < times[-1]:
+            wave += _BLINK_UV * _bump(times - self._blink_at, _BLINK_S / 2, _BLINK_S / 8)
+            if self._blink_at + _BLINK_S > times[-1]:
+                break
+            self._blink_at += _BLINK_S + self._rng.exponential(mean_gap_s - _BLINK_S)
+        return wave
