@@ -1,0 +1,129 @@
+"""Any program's recording, as the streams that would have made it."""
+
+import io
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cyborg.arrays import Floats
+from cyborg.errors import InputError, refusal
+from cyborg.messages.eeg import StreamDescription
+from cyborg.storage.xdf_reader import whole_chunks
+
+_MNE_ENDINGS = (".bdf", ".edf", ".vhdr", ".fif", ".fif.gz")
+
+
+@dataclass(frozen=True)
+class Track:
+    """One stream. `read(begin, end)` returns (samples, channels); `times` start near 0."""
+
+    description: StreamDescription
+    value_format: str
+    times: Floats
+    read: Callable[[int, int], np.ndarray]
+
+
+@dataclass(frozen=True)
+class Recording:
+    tracks: list[Track]
+    loss: str | None = None
+
+
+def open_recording(path: Path) -> Recording:
+    if not path.is_file():
+        raise refusal("there is no such file", path)
+    name = path.name.lower()
+    if not name.endswith((".xdf", *_MNE_ENDINGS)):
+        raise refusal("name an XDF, BDF, EDF or FIF file, or a BrainVision .vhdr", path)
+    try:
+        recording = _open_xdf(path) if name.endswith(".xdf") else _open_with_mne(path)
+    except InputError:
+        raise
+    except Exception as error:  # the readers raise many types for a damaged file
+        raise refusal(f"this recording cannot be read: {error}", path) from error
+    if not recording.tracks:
+        raise refusal("this recording holds no samples", path)
+    return recording
+
+
+def _slices(values: np.ndarray) -> Callable[[int, int], np.ndarray]:
+    return lambda begin, end: values[begin:end]
+
+
+def _open_xdf(path: Path) -> Recording:
+    import pyxdf
+
+    logging.getLogger("pyxdf").setLevel(logging.ERROR)
+    whole, size = max((chunk.end for chunk in whole_chunks(path)), default=0), path.stat().st_size
+    if not whole:
+        raise refusal("this is not an XDF file", path)
+    with path.open("rb") as file:
+        # pyxdf fails on a file that stops inside a chunk.
+        source = file if whole == size else io.BytesIO(file.read(whole))
+        streams, _ = pyxdf.load_xdf(source, dejitter_timestamps=False)
+    streams = [stream for stream in streams if len(stream["time_stamps"])]
+    begin = min((stream["time_stamps"][0] for stream in streams), default=0)
+    loss = f"its last {size - whole:,} bytes are damaged or cut short" if whole < size else None
+    return Recording([_xdf_track(stream, begin) for stream in streams], loss)
+
+
+def _first(node: Any, *names: str) -> Any:
+    """Follow pyxdf's nested lists of XML; None where the path ends early."""
+    for name in names:
+        node = (node.get(name) or [None])[0] if isinstance(node, dict) else None
+    return node
+
+
+def _xdf_track(stream: Any, begin: float) -> Track:
+    info, values = stream["info"], np.asarray(stream["time_series"])
+    channels = (_first(info, "desc", "channels") or {}).get("channel", [])
+    channels = (channels + [None] * values.shape[1])[: values.shape[1]]
+    description = StreamDescription(
+        name=_first(info, "name") or "recording",
+        source_id=_first(info, "source_id") or f"stream{info['stream_id']}",
+        rate_hz=float(_first(info, "nominal_srate") or 0),
+        labels=tuple(_first(c, "label") or f"Ch{n}" for n, c in enumerate(channels, start=1)),
+        units=tuple(_first(channel, "unit") or "" for channel in channels),
+        type=_first(info, "type") or "",
+        stand_in=True,
+    )
+    times = stream["time_stamps"] - begin
+    return Track(description, _first(info, "channel_format"), times, _slices(values))
+
+
+def _open_with_mne(path: Path) -> Recording:
+    import mne
+
+    raw = mne.io.read_raw(path, verbose="error")
+    kinds = raw.get_channel_types()
+    volts = [
+        channel["unit"] == mne.io.constants.FIFF.FIFF_UNIT_V and kind != "stim"
+        for channel, kind in zip(raw.info["chs"], kinds, strict=True)
+    ]
+    name = "BioSemi" if path.suffix.lower() == ".bdf" else path.stem
+    description = StreamDescription(
+        name=name,
+        source_id=path.stem,
+        rate_hz=float(raw.info["sfreq"]),
+        labels=tuple(raw.ch_names),
+        units=tuple("microvolts" if is_voltage else "none" for is_voltage in volts),
+        stand_in=True,
+    )
+    scale = np.where(volts, 1e6, 1.0)
+
+    def read(begin: int, end: int) -> np.ndarray:
+        samples: np.ndarray = raw.get_data(start=begin, stop=end, verbose="error").T * scale
+        return samples.astype(np.float32)
+
+    tracks = [Track(description, "float32", raw.times, read)]
+    if len(notes := raw.annotations):
+        markers = StreamDescription(
+            f"{name} markers", f"{path.stem} markers", 0, ("marker",), ("",), "Markers", True
+        )
+        texts = np.array([[str(text)] for text in notes.description])
+        tracks.append(Track(markers, "string", notes.onset - raw.first_time, _slices(texts)))
+    return Recording(tracks)

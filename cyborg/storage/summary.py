@@ -1,0 +1,73 @@
+"""How a session went: accuracy by member and by rule, and what went wrong."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from cyborg.storage.folder import SessionFolder
+from cyborg.storage.ledger import Ledger
+from cyborg.storage.rows import trial_rows
+
+
+@dataclass(frozen=True)
+class Score:
+    """Shares of all trials, so a missing vote is not a right one. None where there were none."""
+
+    name: str
+    accuracy: float | None
+    sensitivity: float | None
+    specificity: float | None
+    missing: int
+
+
+@dataclass(frozen=True)
+class Summary:
+    trials: int
+    people: list[Score]
+    machine: Score | None
+    rules: list[Score]
+    announced: str | None
+    decoded: dict[str, int]
+    troubles: dict[str, int]
+
+
+def _score(name: str, votes_and_truths: Iterable[tuple[bool | None, bool]]) -> Score:
+    pairs = list(votes_and_truths)
+
+    def share(*truths: bool) -> float | None:
+        right = [vote == truth for vote, truth in pairs if truth in truths]
+        return sum(right) / len(right) if right else None
+
+    missing = sum(vote is None for vote, _ in pairs)
+    return Score(name, share(True, False), share(True), share(False), missing)
+
+
+def summarise(folder: SessionFolder, ledger: Ledger) -> Summary:
+    """Practice is left out."""
+    trials = ledger.closed(practice=False)
+    decoded: Counter[str] = Counter()
+    troubles = Counter({"gaps in the EEG": len(ledger.gaps)})
+    for row in trial_rows(folder, trials):
+        decoded[str(row["member"])] += row["status"] == "decoded"
+        troubles["scenes with a late flip"] += bool(row["late_flip"])
+        troubles["clicks without EEG"] += (
+            row["status"] == "no_eeg" and row["seat"] in folder.eeg_seats
+        )
+        for late in str(row["late"] or "").split():
+            troubles[f"overdue {late}s of a {row['kind']}"] += 1
+    machine = _score("machine", ((trial.machine_vote, trial.truth) for trial in trials))
+    return Summary(
+        trials=len(trials),
+        people=[
+            _score(member.participant, ((trial.vote(seat), trial.truth) for trial in trials))
+            for seat, member in folder.members.items()
+        ],
+        machine=machine if folder.protocol.has_machine else None,
+        rules=[
+            _score(rule, ((trial.decision.outcomes[rule].present, trial.truth) for trial in trials))
+            for rule in (trials[0].decision.outcomes if trials else ())
+        ],
+        announced=trials[0].decision.rule if trials else None,
+        decoded=dict(decoded),
+        troubles=dict(+troubles),
+    )

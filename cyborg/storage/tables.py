@@ -1,0 +1,70 @@
+"""Writes what can be rebuilt from the recordings: the tables, and each person's last model."""
+
+import csv
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cyborg.errors import Fault
+from cyborg.stimuli.table import as_text
+from cyborg.storage.folder import SessionFolder
+from cyborg.storage.ledger import Record
+from cyborg.storage.rows import DECISION_COLUMNS, TRIAL_COLUMNS, decision_rows, trial_rows
+
+_MODEL_VERSION = 1
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, bool):
+        return str(int(value))
+    if isinstance(value, float):
+        return repr(round(value, 7))
+    return "" if value is None else as_text(str(value))
+
+
+def _tables(folder: SessionFolder, record: Record) -> dict[Path, list[list[str]]]:
+    """Practice has a table of its own, so that it cannot slip into a result."""
+    trials, practice = record.closed(practice=False), record.closed(practice=True)
+    contents = {
+        "trials.tsv": (TRIAL_COLUMNS, list(trial_rows(folder, trials))),
+        "decisions.tsv": (DECISION_COLUMNS, list(decision_rows(folder, trials))),
+        "practice.tsv": (TRIAL_COLUMNS, list(trial_rows(folder, practice))),
+    }
+    return {
+        folder.path / name: [
+            [_cell(value) for value in values]
+            for values in (rows[0] if rows else columns, *(row.values() for row in rows))
+        ]
+        for name, (columns, rows) in contents.items()
+    }
+
+
+def rebuild(folder: SessionFolder, record: Record) -> list[Path]:
+    """Write whatever is not there yet, and return the tables among it."""
+    tables = {path: rows for path, rows in _tables(folder, record).items() if not path.exists()}
+    for path, rows in tables.items():
+        with path.open("x", encoding="utf-8", newline="") as file:
+            csv.writer(file, delimiter="\t", lineterminator="\n").writerows(rows)
+    for seat, model in {seat: model for (seat, _), model in record.models.items()}.items():
+        path = folder.recording(seat).with_name("model.npz")
+        if not path.exists():
+            arrays: dict[str, Any] = {"trials": model.trials, **model.arrays}
+            np.savez(path, format_version=_MODEL_VERSION, data=folder.info.data, **arrays)
+    return list(tables)
+
+
+def differences(folder: SessionFolder, record: Record) -> list[Fault]:
+    """Return the first line of each table that no longer says what the recordings do."""
+    faults = []
+    for path, expected in _tables(folder, record).items():
+        if not path.exists():
+            continue
+        with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+            found = list(csv.reader(file, delimiter="\t"))
+        if found != expected:
+            pairs = enumerate(zip([*found, None], [*expected, None], strict=False), start=1)
+            line = next(number for number, (one, other) in pairs if one != other)
+            message = "this differs from the recordings; move the table away to have it rebuilt"
+            faults.append(Fault(message, path, line))
+    return faults

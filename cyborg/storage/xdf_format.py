@@ -1,0 +1,18 @@
+"""The parts of XDF 1.0 that cyborg writes, and its checksum stream."""
+
+import numpy as np
+
+MAGIC = b"XDF:"
+FILE_HEADER, STREAM_HEADER, SAMPLES, CLOCK_OFFSET, BOUNDARY, STREAM_FOOTER = range(1, 7)
+BOUNDARY_MARK = bytes.fromhex("43a546dccbf5410fb30ed5467383cbe4")
+STAMP_BYTES = 8
+
+VERSION = 1
+# Each of this stream's samples is the SHA-256 of the file up to its own chunk. It comes once a
+# second. The last says that it is, and only its stream's footer follows.
+CHECKSUM_STREAM = 1
+
+
+def sample_type(channels: int) -> np.dtype:
+    """Return the layout of a float32 sample that carries its own stamp."""
+    return np.dtype([("stamp_bytes", "u1"), ("stamp", "<f8"), ("values", "<f4", (channels,))])

@@ -1,0 +1,151 @@
+"""Reads cyborg's own XDF files chunk by chunk: pyxdf holds a whole file, and checks no sums."""
+
+import hashlib
+import struct
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+
+from cyborg.errors import refusal
+from cyborg.messages.eeg import Chunk, StreamDescription
+from cyborg.storage import xdf_format as xdf
+
+_TEXT_START = struct.calcsize("<IBIBdBI")
+_ROWS_START = struct.calcsize("<IBI")
+
+
+@dataclass(frozen=True)
+class RawChunk:
+    tag: int
+    head: bytes
+    content: bytes
+    end: int
+
+    @property
+    def stream(self) -> int:
+        return int.from_bytes(self.content[:4], "little")
+
+
+def whole_chunks(path: Path) -> Iterator[RawChunk]:
+    """Yield any XDF file's chunks, up to the first that is cut short or makes no sense."""
+    size = path.stat().st_size
+    with path.open("rb") as file:
+        if file.read(len(xdf.MAGIC)) != xdf.MAGIC:
+            return
+        end = len(xdf.MAGIC)
+        while (width := file.read(1)) in (b"\1", b"\4", b"\10"):
+            head = width + file.read(width[0] + 2)
+            length = int.from_bytes(head[1:-2], "little")
+            end += 1 + width[0] + length
+            if length < 2 or end > size:
+                return
+            yield RawChunk(int.from_bytes(head[-2:], "little"), head, file.read(length - 2), end)
+
+
+@dataclass(frozen=True)
+class Integrity:
+    altered: str | None
+    """Set where the bytes are not those that were written."""
+    unfinished: str | None
+    """Set where the file stops early."""
+
+
+def check_integrity(path: Path) -> Integrity:
+    digest = hashlib.sha256(xdf.MAGIC)
+    altered = unfinished = None
+    verified = read = 0
+    sealed = finished = False
+    for chunk in whole_chunks(path):
+        finished, sealed = sealed and chunk.tag == xdf.STREAM_FOOTER, False
+        if chunk.tag == xdf.SAMPLES and chunk.stream == xdf.CHECKSUM_STREAM:
+            sealed = b'"last": true' in chunk.content
+            if digest.hexdigest().encode() in chunk.content:
+                verified = chunk.end
+            elif altered is None:
+                altered = (
+                    f"its checksum fails between bytes {verified:,} and {chunk.end:,}: "
+                    "it was altered or damaged after it was recorded"
+                )
+        digest.update(chunk.head)
+        digest.update(chunk.content)
+        read = chunk.end
+    size = path.stat().st_size
+    if not finished or read < size:
+        unfinished = (
+            f"it is incomplete: {read:,} of its {size:,} bytes are whole chunks, {verified:,} are "
+            "under a checksum, and whatever was recorded after them is lost"
+        )
+    return Integrity(altered, unfinished)
+
+
+def read_texts(path: Path) -> Iterator[bytes]:
+    """Yield the samples of the text streams, the checksums apart, in the order written."""
+    streams = set()
+    for chunk in whole_chunks(path):
+        if chunk.tag == xdf.STREAM_HEADER and b">string</channel_format>" in chunk.content:
+            streams.add(chunk.stream)
+        elif chunk.tag == xdf.SAMPLES and xdf.CHECKSUM_STREAM != chunk.stream in streams:
+            yield chunk.content[_TEXT_START:]
+
+
+def read_eeg_description(path: Path) -> StreamDescription | None:
+    return next((each for each in _eeg_parts(path) if isinstance(each, StreamDescription)), None)
+
+
+def read_eeg(path: Path, source: str, batch_s: float = 0.0) -> Iterator[Chunk]:
+    """Yield the EEG as it was recorded, joined into chunks of at least `batch_s` if it can be."""
+    batch: list[np.ndarray] = []
+    least = count = 0
+    offset_s = 0.0
+
+    def flush() -> Iterator[Chunk]:
+        if batch:
+            values = np.concatenate([rows["values"] for rows in batch])
+            stamps = np.concatenate([rows["stamp"] for rows in batch])
+            batch.clear()
+            yield Chunk(source, values, stamps, offset_s)
+
+    for part in _eeg_parts(path):
+        if isinstance(part, StreamDescription):
+            least = round(batch_s * part.rate_hz)
+        elif isinstance(part, float):
+            yield from flush()
+            offset_s = part
+        else:
+            count = len(part) + (count if batch else 0)
+            batch.append(part)
+            if count >= least:
+                yield from flush()
+    yield from flush()
+
+
+def _eeg_parts(path: Path) -> Iterator[StreamDescription | float | np.ndarray]:
+    """Yield the EEG stream's description, then its clock offsets and rows of samples."""
+    stream, layout = None, xdf.sample_type(1)
+    for chunk in whole_chunks(path):
+        try:
+            if chunk.tag == xdf.STREAM_HEADER and b">float32</channel_format>" in chunk.content:
+                description = _describe(ElementTree.fromstring(chunk.content[4:]))
+                stream, layout = chunk.stream, xdf.sample_type(len(description.labels))
+                yield description
+            elif chunk.tag == xdf.CLOCK_OFFSET and chunk.stream == stream:
+                yield float(struct.unpack("<Idd", chunk.content)[2])
+            elif chunk.tag == xdf.SAMPLES and chunk.stream == stream:
+                yield np.frombuffer(chunk.content, layout, offset=_ROWS_START)
+        except (ValueError, struct.error, ElementTree.ParseError) as error:
+            raise refusal(f"the EEG is damaged before byte {chunk.end:,}", path) from error
+
+
+def _describe(info: ElementTree.Element) -> StreamDescription:
+    channels = info.findall("desc/channels/channel")
+    return StreamDescription(
+        name=info.findtext("name", ""),
+        source_id=info.findtext("source_id", ""),
+        rate_hz=float(info.findtext("nominal_srate", "")),
+        labels=tuple(channel.findtext("label", "") for channel in channels),
+        units=tuple(channel.findtext("unit", "") for channel in channels),
+        type=info.findtext("type", ""),
+    )

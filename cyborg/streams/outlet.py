@@ -1,0 +1,39 @@
+"""Sends samples as an amplifier's app does."""
+
+import numpy as np
+
+from cyborg.arrays import Floats
+from cyborg.messages.eeg import StreamDescription
+from cyborg.streams.network import Network
+
+STAND_IN = "cyborg_stand_in"
+_BUFFER_S = 30
+
+
+class Outlet:
+    """`value_format` is LSL's name for the type of a value, such as float32, int16 or string."""
+
+    def __init__(
+        self, network: Network, stream: StreamDescription, value_format: str = "float32"
+    ) -> None:
+        count = len(stream.labels)
+        info = network.info(
+            stream.name, stream.type, count, stream.rate_hz, value_format, stream.source_id
+        )
+        channels = info.desc().append_child("channels")
+        for label, unit in zip(stream.labels, stream.units, strict=True):
+            channel = channels.append_child("channel")
+            channel.append_child_value("label", label)
+            channel.append_child_value("unit", unit)
+        if stream.stand_in:
+            info.desc().append_child_value(STAND_IN, "true")
+        self._text = value_format == "string"
+        self._outlet = network.outlet(info, _BUFFER_S)
+
+    @property
+    def heard(self) -> bool:
+        return bool(self._outlet.have_consumers())
+
+    def push(self, samples: np.ndarray, stamps: Floats) -> None:
+        """Send (samples, channels), each with its own stamp."""
+        self._outlet.push_chunk(samples.tolist() if self._text else samples, stamps.tolist())
