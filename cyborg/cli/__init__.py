@@ -1,1 +1,1 @@
-"""The commands: one thin function each. Heavy libraries load inside the function that needs them."""
+"""The commands: one thin function each. Heavy libraries load only where they are needed."""

@@ -1,22 +1,39 @@
 """The `cyborg` command."""
 
+import io
 import sys
 
 import typer
 
+from cyborg.cli import play, replay, sessions, stimuli, study, vision
 from cyborg.errors import InputError
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-
-
-@app.callback()
-def _cyborg() -> None:
-    """Live group decisions from people, their EEG and a face-recognition network."""
+app = typer.Typer(
+    help="Live group decisions from people, their EEG and a face-recognition network.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.command()(sessions.demo)
+app.command()(study.init)
+app.command()(study.check)
+app.command()(sessions.run)
+app.command()(sessions.simulate)
+app.command()(replay.replay)
+app.command()(play.play)
+app.command()(vision.vision)
+app.command()(study.schema)
+app.add_typer(stimuli.app, name="stimuli")
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a name in a Windows pipe must not end a session
     try:
         app()
-    except (InputError, OSError) as error:
+    except InputError as error:
         print(error, file=sys.stderr)
+        sys.exit(2)
+    except OSError as error:
+        print(f"{error.filename}: {error.strerror}" if error.filename else error, file=sys.stderr)
         sys.exit(2)

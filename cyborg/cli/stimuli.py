@@ -1,11 +1,11 @@
 """`cyborg stimuli`: make a stimulus set."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from cyborg.cli.progress import progress_bar
 
 if TYPE_CHECKING:
     from cyborg.stimuli.manifest import StimulusSet
@@ -43,18 +43,6 @@ def draw(
     with progress_bar("Drawing scenes", blocks * scenes) as advance:
         stimuli = draw_set(out, blocks=blocks, scenes_per_block=scenes, seed=seed, progress=advance)
     _describe(stimuli, out)
-
-
-@contextmanager
-def progress_bar(label: str, total: int | None = None) -> Iterator[Callable[[], None]]:
-    """Show a bar on standard error, and yield the function that moves it one step."""
-    from rich.console import Console
-    from rich.progress import Progress
-
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
-        task = progress.add_task(label, total=total)
-        yield lambda: progress.advance(task)
 
 
 def _describe(stimuli: "StimulusSet", out: Path) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from cyborg.cli.stimuli import progress_bar
+from cyborg.cli.progress import progress_bar
 
 
 def vision(

@@ -1,0 +1,81 @@
+"""Prints a session as it goes."""
+
+from contextlib import suppress
+
+from rich.progress import Progress
+from rich.text import Text
+
+from cyborg.messages.bodies import Alarm, Body, Closed, Decision, Gap, Page, State, is_practice
+from cyborg.storage.folder import SessionFolder
+from cyborg.storage.ledger import ClosedTrial, Ledger
+
+_LEGEND = (
+    "Each member's vote and confidence; (n): the decoder is still learning and (!): no EEG in "
+    "time, both with the neutral weight. Type p, r or q and Enter to pause, resume or abort."
+)
+_PHASES = {
+    "pausing": "Pausing once this trial or page is over.",
+    "paused": "Paused. Type r and Enter to resume.",
+}
+
+
+class LiveView:
+    def __init__(self, folder: SessionFolder, progress: Progress, every_trial: bool) -> None:
+        self._folder, self._progress, self._every_trial = folder, progress, every_trial
+        self._task = progress.add_task("", total=len(folder.schedule.items))
+        self._phase = "starting"
+        self._printed: set[int] = set()
+
+    def __call__(self, body: Body, ledger: Ledger) -> None:
+        match body:
+            case Closed() | Decision() if body.trial not in self._printed:
+                if trial := ledger.closed_trial(body.trial):
+                    self._printed.add(body.trial)
+                    self._progress.advance(self._task)
+                    self._print(self._line(trial) if self._every_trial else None)
+            case Page() if self._every_trial:
+                self._print(Text(_LEGEND, "dim") if body.step == 0 else None)
+                self._print(_page_line(body))
+            case State() if body.phase != self._phase:
+                resumed = "Resumed." if self._phase in _PHASES else None
+                self._phase = body.phase
+                self._print(_PHASES.get(body.phase, resumed))
+            case Alarm():
+                self._print(Text(f"{body.seat}: " * bool(body.seat) + body.text, "bold red"))
+            case Gap():
+                jump = body.next_stamp - body.last_stamp
+                self._print(Text(f"{body.seat}: the EEG's stamps jump by {jump:.2f} s.", "red"))
+
+    def _print(self, line: Text | str | None) -> None:
+        if line:
+            with suppress(OSError):  # a terminal that has gone must not take the session with it
+                self._progress.console.print(line, soft_wrap=True)
+
+    def _line(self, trial: ClosedTrial) -> Text:
+        folder, record, inputs = self._folder, trial.record, trial.decision.inputs
+        line = Text("practice " if is_practice(trial.number) else f"trial {trial.number:<3}")
+
+        def add(name: str, vote: bool | None, detail: str) -> None:
+            word = {True: "yes", False: "no", None: "-"}[vote]
+            line.append(f" | {name} ")
+            line.append(f"{word:<3}", "green" if vote == trial.truth else "red")
+            line.append(f" {detail:<4}" if detail else "")
+
+        for seat, member in folder.members.items():
+            said = record.confidences.get(seat) if seat in inputs.confidences else None
+            status = said.status if said else "no_eeg"
+            detail = f"{said.weight:.2f}" if said and status == "decoded" else "(!)"
+            detail = "(n)" if status == "untrained" else detail
+            add(member.participant, trial.vote(seat), detail if seat in folder.eeg_seats else "")
+        if folder.protocol.has_machine:
+            weight = f"{record.machine.weight:.2f}" if record.machine and inputs.machine else " "
+            add("machine", trial.machine_vote, weight)
+        decided = trial.decision.outcomes[trial.decision.rule].present
+        add("group", decided, "right" if decided == trial.truth else "wrong")
+        return line
+
+
+def _page_line(page: Page) -> str | None:
+    block = f"{'Practice' if page.practice else 'Block'} {page.block_number} of {page.block_count}"
+    waits = {"instructions": "Instructions", "preview": block, "break": "Break"}
+    return f"{waits[page.page]}: waiting for every seat's click." if page.page in waits else None

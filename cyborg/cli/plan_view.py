@@ -1,0 +1,72 @@
+"""What `check` prints when it finds no fault."""
+
+from collections.abc import Iterator
+
+from cyborg.aggregation.rules import announced_rule, available_rules, lacking
+from cyborg.experiment.script import PageStep, expected_duration_s, write_script
+from cyborg.protocol.rig import Seat
+from cyborg.protocol.schedule import Item, balanced_orders, build_schedule
+from cyborg.session.plan import Plan, blocks_of
+
+_PUBLISHED_BLOCKS = ("1L", "1C", "1R", "2L", "2C", "2R")
+_PUBLISHED_TRIALS = 48
+
+
+def describe_plan(plan: Plan) -> Iterator[str]:
+    protocol, trial = plan.protocol, plan.protocol.trial
+    yield f"Study     {protocol.name}, seed {protocol.seed}"
+    if plan.stimuli:
+        blocks = blocks_of(plan.stimuli)
+        yield f"Stimuli   {len(plan.stimuli.scenes)} scenes, all readable"
+    else:
+        count = protocol.blocks.trials or _PUBLISHED_TRIALS
+        items = [Item(image="", scene="", target="", present=n % 4 == 0) for n in range(count)]
+        blocks = dict.fromkeys(protocol.blocks.names or _PUBLISHED_BLOCKS, items)
+        yield "Stimuli   none named or checked: pass --stimuli. The plan assumes the paper's."
+    schedule = build_schedule(protocol, blocks, row=0)
+    for block in schedule.blocks:
+        targets = sum(item.present for item in block.trials.values())
+        yield f"Block     {block.name}: {len(block.trials)} trials, {targets} with the target"
+    main = [block for block in schedule.blocks if not block.practice]
+    if protocol.blocks.order == "balanced" and len(main) > 1:
+        rows = len(balanced_orders(len(main)))
+        yield f"Order     as above in the first session; balanced after every {rows} sessions"
+    rating = f", rating {protocol.rating.window_ms:g} ms" if protocol.rating.window_ms else ""
+    yield (
+        f"Trial     cross {trial.fixation_ms:g} ms, scene {trial.scene_ms:g} ms at "
+        f"{trial.scene_width_deg:g} x {trial.scene_height_deg:g} degrees, response{rating}"
+    )
+    yield f"Machine   {protocol.machine.engine}"
+    yield from _rules(plan)
+    for seat in plan.rig.seats if plan.rig else ():
+        yield _seat(plan, seat)
+    steps, response_ms = write_script(protocol, schedule), protocol.simulation.response_ms
+    minutes, seconds = divmod(round(expected_duration_s(protocol, steps, response_ms)), 60)
+    breaks = steps.count(PageStep("break"))
+    yield (
+        f"Duration  {sum(len(block.trials) for block in main)} trials and practice: about "
+        f"{minutes} min {seconds} s with responses of {response_ms:g} ms, plus reading"
+        + (f" and {breaks} break{'s' * (breaks > 1)}" if breaks else "")
+    )
+    yield "No faults found." + (" Streams and monitors are checked by `run`." if plan.rig else "")
+
+
+def _rules(plan: Plan) -> Iterator[str]:
+    protocol = plan.protocol
+    has_eeg = plan.rig is None or any(seat.eeg for seat in plan.rig.seats)
+    rules = ", ".join(available_rules(protocol, has_eeg))
+    yield f"Rules     {rules}; {announced_rule(protocol, has_eeg)} speaks for the group"
+    for rule in protocol.fusion.rules:
+        if needs := lacking(rule, protocol, has_eeg):
+            yield f"          {rule} is unavailable: it needs {' and '.join(needs)}"
+
+
+def _seat(plan: Plan, seat: Seat) -> str:
+    trial, eeg = plan.protocol.trial, seat.eeg
+    width, height = map(seat.monitor.extent_cm, (trial.scene_width_deg, trial.scene_height_deg))
+    source = "no EEG"
+    if eeg:
+        source = eeg.stream + (f" from {eeg.source_id}" if eeg.source_id else "")
+        source += f", box {eeg.box}" if eeg.box else ""
+        source += f", {len(eeg.sites)} electrodes at {eeg.rate_hz:g} Hz"
+    return f"Seat      {seat.name}: {source}; scene {width:.1f} x {height:.1f} cm"

@@ -1,0 +1,42 @@
+"""`play`: a recording as live streams."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cyborg.cli.progress import progress_bar
+
+
+def play(
+    recording: Annotated[
+        Path, typer.Argument(metavar="RECORDING", help="XDF, BDF, EDF, FIF or BrainVision (.vhdr).")
+    ],
+    name: Annotated[str | None, typer.Option(help="The first EEG stream's name.")] = None,
+    source_id: Annotated[str | None, typer.Option(help="Its source_id.")] = None,
+    loop: Annotated[bool, typer.Option("--loop", help="Start again at the end.")] = False,
+    wait: Annotated[bool, typer.Option(help="Begin only when a program listens.")] = True,
+    speed: Annotated[
+        float, typer.Option(min=0.01, max=1000, help="Times real time; stamps speed up too.")
+    ] = 1.0,
+) -> None:
+    """Stream a recording over LSL as an amplifier would, with its markers."""
+    from cyborg.session.player import Player
+    from cyborg.storage.recordings import open_recording
+
+    opened = open_recording(recording)
+    if opened.loss:
+        typer.echo(f"{recording}: {opened.loss}; playing what comes before", err=True)
+    first, *others = sorted(opened.tracks, key=lambda track: track.value_format == "string")
+    old = first.description
+    new = replace(old, name=name or old.name, source_id=source_id or old.source_id)
+    tracks = [replace(first, description=new), *others]
+    player = Player(tracks)
+    for track in tracks:
+        typer.echo(f"{track.description}: {len(track.times)} samples")
+    if wait:
+        typer.echo("Waiting for a program to listen...")
+        player.wait_for_listener()
+    with progress_bar("Playing", None if loop else int(player.duration_s)) as each_second:
+        player.play(speed, loop, each_second)

@@ -1,0 +1,95 @@
+"""`replay`: check a session against its raw streams, or run it again in another way."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cyborg.cli.options import SessionOut
+from cyborg.cli.progress import progress_bar
+
+if TYPE_CHECKING:
+    from cyborg.storage.folder import SessionFolder
+    from cyborg.storage.ledger import Record
+
+_MOST_FAULTS = 20
+
+
+def replay(
+    session: Annotated[Path, typer.Argument(metavar="SESSION", help="A session's folder.")],
+    protocol: Annotated[
+        Path | None,
+        typer.Option(metavar="YAML", help="Use this file's decoder, machine and fusion sections."),
+    ] = None,
+    stimuli: Annotated[
+        Path | None, typer.Option(metavar="SET", help="Use this set's labels for the same images.")
+    ] = None,
+    lsl: Annotated[
+        bool, typer.Option("--lsl", help="Go through the live roles over LSL, in real time.")
+    ] = False,
+    out: SessionOut = None,
+) -> None:
+    """Recompute every confidence, machine vote and decision; exit with 1 if any differs.
+
+    With any option, write a new session instead, and report how it differs.
+    """
+    from cyborg.storage.folder import SessionFolder
+    from cyborg.storage.ledger import Record
+
+    folder = SessionFolder.open(session)
+    with progress_bar("Checking the recordings"):
+        record = Record(folder)
+    if protocol or stimuli or lsl or out:
+        _rerun(folder, record, protocol, stimuli, lsl, out)
+    else:
+        _verify(folder, record)
+
+
+def _verify(folder: "SessionFolder", record: "Record") -> None:
+    from cyborg.session.verify import Verifier
+    from cyborg.storage.tables import rebuild
+
+    verifier = Verifier(folder, record)
+    with progress_bar("Recomputing", verifier.steps) as advance:
+        verdict = verifier.run(advance)
+    if not record.altered:
+        typer.echo(
+            f"Recomputed from {folder.info.data} data: {verdict.confidences} confidences (largest "
+            f"difference {verdict.largest_difference:.1e}), {verdict.machine_votes} machine votes "
+            f"and {verdict.decisions} decisions."
+        )
+        for path in rebuild(folder, record):
+            typer.echo(f"{path} was missing, and has been rebuilt.")
+    for fault in verdict.faults[:_MOST_FAULTS]:
+        typer.echo(str(fault), err=True)
+    if verdict.faults:
+        typer.echo(f"The session does not match. Differences: {len(verdict.faults)}.", err=True)
+        raise typer.Exit(1)
+    typer.echo("Every checksum holds and everything matches.")
+
+
+def _rerun(
+    source: "SessionFolder",
+    before: "Record",
+    protocol_file: Path | None,
+    set_folder: Path | None,
+    live: bool,
+    out: Path | None,
+) -> None:
+    from cyborg.cli.terminal import follow
+    from cyborg.session.rerun import adopt_settings, compare, create_rerun, relabel
+
+    protocol = source.protocol
+    if protocol_file:
+        protocol, ignored = adopt_settings(source, protocol_file)
+        if ignored:
+            typer.echo(f"Kept as recorded, since a replay cannot change them: {', '.join(ignored)}")
+    schedule = relabel(source.schedule, set_folder) if set_folder else source.schedule
+    for fault in before.unfinished:
+        typer.echo(str(fault), err=True)
+    folder = create_rerun(source, before, out, protocol, schedule, live)
+    found = compare(before, follow(folder, source=source))
+    typer.echo(f"\nChanged from {source.path}:")
+    for what, total in found.compared.items():
+        typer.echo(f"  {what}: {found.changed[what]} of {total}")
+    typer.echo(f"  largest change of a confidence: {found.largest_confidence:.1e}")

@@ -1,0 +1,53 @@
+"""`init`, `check` and `schema`: the files that a lab edits."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cyborg.cli.options import ProtocolFile, RigFile, StimulusFolder
+from cyborg.cli.progress import progress_bar
+
+
+def init(folder: Annotated[Path, typer.Argument(metavar="DIR", help="New, or empty.")]) -> None:
+    """Start a study: a protocol, a rig and drawn stimuli, all ready to be edited."""
+    from cyborg.session.new_study import SCENES, create_study
+
+    with progress_bar("Drawing scenes", SCENES) as advance:
+        create_study(folder, advance)
+    typer.echo(
+        f"{folder} now holds protocol.yaml, rig.yaml and {SCENES} drawn scenes. From there, try:\n"
+        "  cyborg check protocol.yaml --rig rig.yaml\n"
+        "  cyborg run protocol.yaml --rig rig.yaml --participants P01 P02 P03 --simulate"
+    )
+
+
+def check(protocol: ProtocolFile, rig: RigFile = None, stimuli: StimulusFolder = None) -> None:
+    """List every fault of a protocol, its stimuli and a rig, or print the plan."""
+    from cyborg.cli.plan_view import describe_plan
+    from cyborg.protocol.loading import load
+    from cyborg.protocol.rig import Rig
+    from cyborg.session.plan import Faults, open_plan
+
+    faults = Faults()
+    room = faults.attempt(lambda: load(Rig, rig)) if rig else None
+    with open_plan(protocol, room, stimuli, faults) as plan:
+        typer.echo("\n".join(describe_plan(plan)))
+
+
+def schema(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the schemas go.")] = Path(),
+    reference: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write every setting as Markdown.")
+    ] = None,
+) -> None:
+    """Write the JSON Schemas with which editors complete and check a protocol and a rig."""
+    from cyborg.protocol.reference import reference_page, schemas
+
+    out.mkdir(parents=True, exist_ok=True)
+    files = {out / name: text for name, text in schemas().items()}
+    if reference and reference.suffix != ".md":
+        raise typer.BadParameter("name a .md file", param_hint="--reference")
+    for path, text in (files | ({reference: reference_page()} if reference else {})).items():
+        path.write_text(text, encoding="utf-8", newline="\n")
+        typer.echo(path)

@@ -1,0 +1,39 @@
+"""Prints how a session went."""
+
+from rich.box import SIMPLE_HEAD
+from rich.console import Console
+from rich.table import Table
+
+from cyborg.storage.folder import SessionFolder
+from cyborg.storage.summary import Score, Summary
+
+
+def _cells(score: Score) -> list[str]:
+    shares = (score.accuracy, score.sensitivity, score.specificity)
+    return [score.name, *("-" if share is None else f"{share:.1%}" for share in shares)]
+
+
+def _table(first: str, *further: str) -> Table:
+    table = Table(first, box=SIMPLE_HEAD, show_edge=False, collapse_padding=True)
+    for name in ("accuracy", "sensitivity", "specificity", *further):
+        table.add_column(name, justify="right")
+    return table
+
+
+def print_summary(console: Console, folder: SessionFolder, summary: Summary) -> None:
+    console.print(f"\n{summary.trials} trials of {folder.info.data} data, without practice")
+    if not summary.trials:
+        return
+    members = _table("member", "no vote", "decoded", "pay")
+    for score in summary.people:
+        pay = folder.protocol.pay.earned(score.accuracy or 0)
+        members.add_row(*_cells(score), str(score.missing), str(summary.decoded[score.name]), pay)
+    if summary.machine:
+        members.add_row(*_cells(summary.machine), str(summary.machine.missing))
+    rules = _table("rule", "")
+    for score in summary.rules:
+        rules.add_row(*_cells(score), "announced" * (score.name == summary.announced))
+    for table in (members, rules):
+        console.print(table, "")
+    troubles = "; ".join(f"{what}: {count}" for what, count in summary.troubles.items())
+    console.print(f"Troubles: {troubles or 'none'}.", soft_wrap=True)

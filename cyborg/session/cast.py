@@ -1,0 +1,61 @@
+"""Which roles a session has, who hears whom, and what every role does besides its own work."""
+
+from collections.abc import Callable, Sequence
+
+from cyborg.messages import roles
+from cyborg.messages.bodies import End, Finished, Ready
+from cyborg.messages.core import Core, Event
+from cyborg.messages.eeg import Chunk
+from cyborg.messages.envelope import Envelope
+from cyborg.messages.mailbox import Mailbox
+from cyborg.storage.folder import SessionFolder
+
+
+def cast(folder: SessionFolder) -> list[str]:
+    has_eeg = bool(folder.eeg_seats)
+    stands_in = folder.info.data == "simulated" or folder.info.replay_of is not None
+    present = {
+        roles.AMPLIFIERS: has_eeg and stands_in,
+        roles.RECORDER: True,
+        roles.DECODER: has_eeg,
+        roles.VISION: folder.protocol.has_machine,
+        roles.FUSION: True,
+        roles.CONDUCTOR: True,
+        roles.OPERATOR: True,
+    }
+    return [role for role, plays in present.items() if plays] + [
+        roles.display(seat) for seat in folder.members
+    ]
+
+
+def peers(folder: SessionFolder, role: str) -> list[str]:
+    """Everyone hears everyone, except that the seats know nothing of each other."""
+    others = [other for other in cast(folder) if other != role]
+    return [each for each in others if not (roles.is_display(role) and roles.is_display(each))]
+
+
+class Actor:
+    """A core in its role: says when it is ready and when it has finished, and numbers its words."""
+
+    def __init__(self, role: str, core: Core, mailbox: Mailbox, clock: Callable[[], float]):
+        self.role, self.core, self._mailbox, self._clock = role, core, mailbox, clock
+        self._finished = role == roles.RECORDER  # it says so itself, once its files are closed
+
+    def begin(self) -> list[Envelope | Chunk]:
+        return self._post([Ready(role=self.role)])
+
+    def receive(self, item: Envelope | Chunk, arrived: float) -> list[Envelope | Chunk]:
+        ending = isinstance(item, Envelope) and isinstance(item.body, End)
+        return self._post(self.core.receive(item, arrived), ending)
+
+    def tick(self, now: float) -> list[Envelope | Chunk]:
+        return self._post(self.core.tick(now))
+
+    def _post(self, events: Sequence[Event], ending: bool = False) -> list[Envelope | Chunk]:
+        if not self._finished and (ending or any(isinstance(event, End) for event in events)):
+            self._finished = True
+            events = [*events, Finished(role=self.role)]
+        return [
+            event if isinstance(event, Chunk) else self._mailbox.post(event, self._clock())
+            for event in events
+        ]

@@ -1,0 +1,40 @@
+"""Whether there is a screen, and a window on it."""
+
+import os
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from cyborg.arrays import Pixels
+from cyborg.errors import InputError, refusal
+from cyborg.protocol.protocol import Protocol
+from cyborg.protocol.rig import Seat
+
+if TYPE_CHECKING:
+    from cyborg.experiment.window import Window
+
+
+def has_screen() -> bool:
+    return sys.platform != "linux" or bool(os.environ.get("DISPLAY"))
+
+
+def open_window(
+    protocol: Protocol,
+    seat: Seat,
+    read: Callable[[str], Pixels],
+    clock: Callable[[], float],
+    place: int,
+) -> "Window":
+    if seat.monitor.x_display:
+        os.environ["DISPLAY"] = seat.monitor.x_display
+    try:
+        from cyborg.experiment.window import Window
+
+        return Window(protocol, seat, read, clock, place)
+    except InputError:
+        raise
+    except Exception as error:  # pyglet and the GL drivers have many ways to say "no display"
+        raise refusal(
+            f"{seat.name}: no window can be opened ({error}); it needs a desktop with OpenGL. "
+            "A simulation runs without one, with --headless"
+        ) from error

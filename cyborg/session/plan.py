@@ -1,0 +1,157 @@
+"""Reads a protocol, a rig and the stimuli together, and finds all that is wrong with them."""
+
+import difflib
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import ValidationError
+
+from cyborg.aggregation.rules import announced_rule, lacking
+from cyborg.errors import Fault, InputError
+from cyborg.protocol.loading import validate
+from cyborg.protocol.protocol import Protocol, Stimuli
+from cyborg.protocol.rig import Rig, Seat
+from cyborg.protocol.schedule import Item
+from cyborg.protocol.yaml_tree import Tree, read_tree
+from cyborg.stimuli.manifest import StimulusSet, load_set
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`stimuli` is None where neither the protocol nor the command names a set."""
+
+    protocol: Protocol
+    rig: Rig | None
+    stimuli: StimulusSet | None
+
+
+class Faults(list[Fault]):
+    def attempt(self, step: Callable[[], T]) -> T | None:
+        try:
+            return step()
+        except InputError as error:
+            self.extend(error.faults)
+            return None
+
+
+@contextmanager
+def open_plan(
+    protocol_file: Path,
+    rig: Rig | None = None,
+    set_folder: Path | None = None,
+    earlier: Sequence[Fault] = (),
+) -> Iterator[Plan]:
+    """Drawn stimuli last as long as the context. `earlier` faults are listed with the rest."""
+    faults = Faults(earlier)
+    tree = faults.attempt(lambda: read_tree(protocol_file))
+    protocol = faults.attempt(lambda: validate(Protocol, tree)) if tree else None
+    with tempfile.TemporaryDirectory(prefix="cyborg-") as scratch:
+        stimuli = faults.attempt(lambda: _stimuli(tree, protocol, set_folder, Path(scratch)))
+        if tree and protocol:
+            faults += misfits(tree, protocol, rig.seats if rig else None)
+            if stimuli:
+                faults += _unknown_blocks(tree, protocol, stimuli)
+                if protocol.has_machine and (set_folder or not protocol.stimuli.draw):
+                    faults.attempt(lambda: _check_targets(protocol, stimuli))
+        if faults or protocol is None:
+            raise InputError(*faults)
+        yield Plan(protocol, rig, stimuli)
+
+
+def blocks_of(stimuli: StimulusSet) -> dict[str, list[Item]]:
+    return {
+        name: [
+            Item(
+                image=stimuli.name_of(scene),
+                scene=scene.image_hash,
+                target=scene.target_hash,
+                present=scene.present,
+                extra=dict(scene.extra),
+            )
+            for scene in scenes
+        ]
+        for name, scenes in stimuli.blocks.items()
+    }
+
+
+def misfits(tree: Tree, protocol: Protocol, seats: Sequence[Seat] | None) -> Iterator[Fault]:
+    """Yield what the protocol asks for and the seats cannot give. None stands for any seats."""
+    eegs = {seat.name: seat.eeg for seat in seats or () if seat.eeg}
+    has_eeg, fusion = seats is None or bool(eegs), protocol.fusion
+    if announced_rule(protocol, has_eeg) is None:
+        auto = fusion.announce == "auto"
+        rule = fusion.rules[0] if auto else fusion.announce
+        needs = " and ".join(lacking(rule, protocol, has_eeg))
+        message = f"{rule} needs {needs}, which this session lacks; choose majority or another rule"
+        yield tree.fault(("fusion", "rules" if auto else "announce"), message)
+    for seat, eeg in eegs.items():
+        for name, limit in (("lowpass_hz", eeg.rate_hz / 2), ("epoch_rate_hz", eeg.rate_hz)):
+            if getattr(protocol.decoder, name) >= limit:
+                message = f"{name} must be below {limit:g} for {seat}'s {eeg.rate_hz:g} Hz stream"
+                yield tree.fault(("decoder", name), message)
+
+
+def _stimuli(
+    tree: Tree | None, protocol: Protocol | None, set_folder: Path | None, scratch: Path
+) -> StimulusSet | None:
+    if set_folder:
+        return load_set(set_folder)
+    if tree is None or not isinstance(tree.data, dict):
+        return None
+    try:
+        # The set is checked even when the rest of the protocol has faults.
+        source = Stimuli.model_validate(tree.data.get("stimuli"))
+    except ValidationError:
+        return None
+    if source.folder is not None:
+        folder = tree.file.parent / source.folder.replace("\\", "/")
+        if not folder.exists():
+            message = f"there is no {folder}; correct folder, or run `cyborg stimuli import`"
+            raise InputError(tree.fault(("stimuli", "folder"), message))
+        return load_set(folder)
+    if source.draw is None or protocol is None:
+        return None
+    from cyborg.stimuli.drawn import draw_set
+
+    try:
+        return draw_set(
+            scratch / "set",
+            blocks=source.draw.blocks,
+            scenes_per_block=source.draw.scenes_per_block,
+            seed=protocol.seed,
+            present_share=source.draw.present_share,
+            size_px=(source.draw.width_px, source.draw.height_px),
+            faces=source.draw.faces,
+        )
+    except InputError as error:
+        placed = (tree.fault(("stimuli", "draw"), fault.message) for fault in error.faults)
+        raise InputError(*placed) from error
+
+
+def _unknown_blocks(tree: Tree, protocol: Protocol, stimuli: StimulusSet) -> Iterator[Fault]:
+    blocks, settings = stimuli.blocks, protocol.blocks
+    for index, name in enumerate(settings.names):
+        place = ("blocks", "names", index)
+        if name not in blocks:
+            near = difflib.get_close_matches(name.upper(), blocks, n=1)
+            remedy = f"did you mean {near[0]}?" if near else f"it has {', '.join(blocks)}"
+            yield tree.fault(place, f"the stimulus set has no block {name}; {remedy}")
+        elif name in settings.names[:index]:
+            yield tree.fault(place, f"block {name} is listed twice; remove one")
+    sizes = {name: len(blocks[name]) for name in settings.names or blocks if name in blocks}
+    if settings.trials and sizes and settings.trials > min(sizes.values()):
+        name = min(sizes, key=lambda each: sizes[each])
+        message = f"block {name} has only {sizes[name]} scenes; lower trials or leave it empty"
+        yield tree.fault(("blocks", "trials"), message)
+
+
+def _check_targets(protocol: Protocol, stimuli: StimulusSet) -> None:
+    from cyborg.vision.engine import create_engine, learn_targets
+
+    learn_targets(create_engine(protocol.machine.engine), stimuli.targets)

@@ -1,0 +1,159 @@
+"""Stand-ins that say again, at the same pace, what a recorded session's roles said."""
+
+import math
+from collections import deque
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+
+from cyborg.errors import refusal
+from cyborg.messages import roles
+from cyborg.messages.bodies import (
+    Body,
+    Closed,
+    Command,
+    Decision,
+    End,
+    Finished,
+    Ready,
+    Rewind,
+    State,
+)
+from cyborg.messages.core import Core, Event
+from cyborg.messages.eeg import Chunk, StreamDescription
+from cyborg.messages.envelope import Envelope
+from cyborg.protocol.schedule import Schedule
+from cyborg.storage.folder import SessionFolder
+from cyborg.storage.ledger import read_envelopes
+from cyborg.storage.xdf_reader import read_eeg, read_eeg_description
+
+_LEAD_S = 0.5  # for the rewind to reach everyone
+
+
+class _Recorded(Core):
+    def __init__(self, envelopes: Iterable[Envelope], role: str) -> None:
+        self._script = deque(
+            each
+            for each in envelopes
+            if each.sender == role and not isinstance(each.body, Ready | Finished | State | Rewind)
+        )
+        self._shift_s = math.inf
+
+    def wake_at(self) -> float:
+        return self._script[0].sent + self._shift_s if self._script else math.inf
+
+    def _due(self, now: float) -> list[Body]:
+        bodies = []
+        while self.wake_at() <= now:
+            body = self._script.popleft().body
+            times = {name: value for name, value in body if name in ("time", "at")}
+            bodies.append(body.model_copy(update={n: t + self._shift_s for n, t in times.items()}))
+        return bodies
+
+
+class RecordedDisplay(_Recorded):
+    def __init__(self, source: SessionFolder, seat: str) -> None:
+        super().__init__(read_envelopes(source.recording(seat)), roles.display(seat))
+
+    def handle(self, event: Event, now: float) -> Sequence[Event]:
+        if isinstance(event, Rewind):
+            self._shift_s = event.shift_s
+        elif isinstance(event, End):
+            self._script.clear()
+        return ()
+
+    def tick(self, now: float) -> Sequence[Event]:
+        return self._due(now)
+
+
+class RecordedConductor(_Recorded):
+    """Takes its labels from `schedule`, and tells none before the new decision on that trial."""
+
+    def __init__(self, source: SessionFolder, schedule: Schedule, others: Collection[str]) -> None:
+        super().__init__(read_envelopes(source.recording(None)), roles.CONDUCTOR)
+        firsts = (next(read_eeg(source.recording(s), s), None) for s in source.eeg_seats)
+        begins = [chunk.stamps[0] + chunk.offset_s for chunk in firsts if chunk]
+        self._begin = float(min([self._script[0].sent, *begins]))
+        self._items = schedule.items
+        self._unready = set(others)
+        self._decided: set[int] = set()
+        self._held: deque[int] = deque()
+        self._end: End | None = End(status="aborted")
+
+    def handle(self, event: Event, now: float) -> Sequence[Event]:
+        match event:
+            case Ready() if event.role in self._unready:
+                self._unready.remove(event.role)
+                if not self._unready:
+                    self._shift_s = now + _LEAD_S - self._begin
+                    return [Rewind(shift_s=self._shift_s)]
+            case Decision():
+                self._decided.add(event.trial)
+            case Command() if event.action == "abort":
+                self._script.clear()
+                self._held.clear()
+        return self._release()
+
+    def tick(self, now: float) -> Sequence[Event]:
+        out: list[Body] = []
+        for body in self._due(now):
+            if isinstance(body, Closed):
+                self._held.append(body.trial)
+                out += self._truths()
+            elif isinstance(body, End):
+                self._end = body
+            else:
+                out.append(body)
+        return out + self._release()
+
+    def _truths(self) -> list[Body]:
+        out: list[Body] = []
+        while self._held and self._held[0] in self._decided:
+            trial = self._held.popleft()
+            out.append(Closed(trial=trial, present=self._items[trial].present))
+        return out
+
+    def _release(self) -> list[Body]:
+        out = self._truths()
+        if self._end and not self._script and not self._held:
+            out.append(self._end)
+            self._end = None
+        return out
+
+
+class RecordedAmplifiers(Core):
+    """One stream for each seat, with the seat's name as its source_id, on this PC's clock."""
+
+    def __init__(self, source: SessionFolder, batch_s: float) -> None:
+        self.descriptions = [recorded_stream(source, seat) for seat in source.eeg_seats]
+        self._readers = {s: read_eeg(source.recording(s), s, batch_s) for s in source.eeg_seats}
+        self._next = {seat: next(reader, None) for seat, reader in self._readers.items()}
+        self._shift_s = math.inf
+
+    def handle(self, event: Event, now: float) -> Sequence[Event]:
+        if isinstance(event, Rewind):
+            self._shift_s = event.shift_s
+        return ()
+
+    def wake_at(self) -> float:
+        return min(map(self._due_at, self._next.values()))
+
+    def tick(self, now: float) -> Sequence[Event]:
+        out = []
+        for seat, reader in self._readers.items():
+            while (chunk := self._next[seat]) and self._due_at(chunk) <= now:
+                out.append(Chunk(seat, chunk.samples, chunk.stamps + self._moved_by(chunk)))
+                self._next[seat] = next(reader, None)
+        return out
+
+    def _moved_by(self, chunk: Chunk) -> float:
+        return chunk.offset_s + self._shift_s
+
+    def _due_at(self, chunk: Chunk | None) -> float:
+        return float(chunk.stamps[-1]) + self._moved_by(chunk) if chunk else math.inf
+
+
+def recorded_stream(source: SessionFolder, seat: str) -> StreamDescription:
+    description = read_eeg_description(source.recording(seat))
+    if description is None:
+        raise refusal("this recording holds no EEG stream", source.recording(seat))
+    return replace(description, source_id=seat, stand_in=True)

@@ -1,0 +1,66 @@
+"""Refits in a process of low priority, so that they delay no confidence. Run as that process."""
+
+import pickle
+import queue
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+
+from cyborg.decoding.training import Fitted, Refit, Trainer
+from cyborg.session.processes import spawn, stop, yield_the_processor
+
+
+class BackgroundTrainer(Trainer):
+    """Keeps only each seat's newest job: an older one would be outdated when it finished."""
+
+    def __init__(self) -> None:
+        self._worker = spawn(__name__, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self._waiting: dict[str, Refit] = {}
+        self._changed = threading.Condition()
+        self._results: queue.SimpleQueue[Fitted] = queue.SimpleQueue()
+        self._failure: str | None = None
+        threading.Thread(target=self._feed, daemon=True).start()
+
+    def submit(self, refit: Refit) -> None:
+        with self._changed:
+            self._waiting[refit.seat] = refit
+            self._changed.notify()
+
+    def collect(self) -> list[Fitted]:
+        return [self._results.get() for _ in range(self._results.qsize())]
+
+    @property
+    def failure(self) -> str | None:
+        return self._failure
+
+    def close(self) -> None:
+        stop([self._worker])
+
+    def _feed(self) -> None:
+        jobs, results = self._worker.stdin, self._worker.stdout
+        assert jobs and results
+        with suppress(OSError, EOFError, pickle.UnpicklingError):
+            while True:
+                with self._changed:
+                    self._changed.wait_for(lambda: self._waiting)
+                    refit = self._waiting.pop(next(iter(self._waiting)))
+                pickle.dump(refit, jobs)
+                jobs.flush()
+                self._results.put(pickle.load(results))
+        self._failure = "The decoders have stopped learning; they go on with the models they have."
+
+
+def _work() -> None:
+    """The pipe closes when the decoder ends, which ends this too."""
+    yield_the_processor(10)
+    import sklearn.linear_model  # noqa: F401 (now, so that the first refit is as quick as the rest)
+
+    with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
+        while True:
+            pickle.dump(pickle.load(sys.stdin.buffer).run(), sys.stdout.buffer)
+            sys.stdout.buffer.flush()
+
+
+if __name__ == "__main__":
+    _work()

@@ -1,0 +1,120 @@
+"""A recorded session's EEG, clicks and images once more, as a new session with other settings."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+
+from cyborg.errors import Fault, InputError, refusal
+from cyborg.protocol.loading import validate
+from cyborg.protocol.protocol import Protocol
+from cyborg.protocol.rig import Rig
+from cyborg.protocol.schedule import Schedule
+from cyborg.protocol.yaml_tree import read_tree
+from cyborg.session.plan import misfits
+from cyborg.session.setup import describe
+from cyborg.session.verify import TOLERANCE
+from cyborg.stimuli.manifest import load_set
+from cyborg.storage.folder import SessionFolder
+from cyborg.storage.ledger import Record
+
+# What the participants went through is history; only what was made of it can change.
+CHANGEABLE = ("decoder", "machine", "fusion")
+
+
+def adopt_settings(source: SessionFolder, protocol_file: Path) -> tuple[Protocol, list[str]]:
+    """Return the session's protocol with the file's analysis, and the sections that it ignores."""
+    tree = read_tree(protocol_file)
+    other, own = validate(Protocol, tree), source.protocol
+    protocol = own.model_copy(update={name: getattr(other, name) for name in CHANGEABLE})
+    if faults := list(misfits(tree, protocol, source.rig.seats)):
+        raise InputError(*faults)
+    differing = (name for name, value in other if value != getattr(protocol, name))
+    return protocol, [name for name in differing if name in other.model_fields_set]
+
+
+def relabel(schedule: Schedule, set_folder: Path) -> Schedule:
+    """Return the schedule with the labels that a set gives to the same images."""
+    scenes = load_set(set_folder).scenes
+    labels = {(scene.image_hash, scene.target_hash): scene.present for scene in scenes}
+    missing = {i.image for i in schedule.items.values() if (i.scene, i.target) not in labels}
+    if missing:
+        message = f"{len(missing)} of the session's scenes, such as {min(missing)}, are not in this"
+        raise refusal(
+            f"{message} set with the same target; a replay can change labels only", set_folder
+        )
+    data = schedule.model_dump()
+    for block in data["blocks"]:
+        for item in block["trials"].values():
+            item["present"] = labels[item["scene"], item["target"]]
+    return Schedule.model_validate(data)
+
+
+def create_rerun(
+    source: SessionFolder,
+    record: Record,
+    out: Path | None,
+    protocol: Protocol,
+    schedule: Schedule,
+    live: bool,
+) -> SessionFolder:
+    if record.altered:
+        raise InputError(*record.altered)
+    if not record.closed():
+        raise InputError(Fault("this session has no closed trial to replay", source.path))
+    home = source.path.resolve()
+    names = (home.with_name(f"{home.name}_replay{number}") for number in count(1))
+    rig = source.rig.model_dump()
+    for seat in rig["seats"]:
+        if seat["eeg"]:
+            seat["eeg"]["source_id"] = seat["name"]
+    old = source.info
+    info = describe(
+        old.data,
+        "live" if live else "virtual",
+        [member.model_copy(update={"window": False}) for member in old.members],
+        old.order_row,
+        old.protocol_seed,
+        old.simulation_seed,
+        replay_of=old.id,
+    )
+    path = out or next(name for name in names if not name.exists())
+    folder = SessionFolder(path, info, protocol, Rig.model_validate(rig))
+    folder.create(schedule, source.images)
+    return folder
+
+
+@dataclass
+class Differences:
+    """For each thing compared: how many there were in both sessions, and how many changed."""
+
+    compared: Counter[str] = field(default_factory=Counter)
+    changed: Counter[str] = field(default_factory=Counter)
+    largest_confidence: float = 0.0
+
+    def note(self, what: str, changed: bool) -> None:
+        self.compared[what] += 1
+        self.changed[what] += changed
+
+
+def compare(before: Record, after: Record) -> Differences:
+    """Practice is left out."""
+    found = Differences()
+    for old in before.closed(practice=False):
+        new = after.closed_trial(old.number)
+        found.note("trials and their labels", new is None or new.truth != old.truth)
+        if new is None:
+            continue
+        for seat in old.record.responses:
+            found.note("counted votes", old.vote(seat) != new.vote(seat))
+        for seat, said in old.record.confidences.items():
+            again = new.record.confidences.get(seat)
+            difference = abs(said.weight - again.weight) if again else 0.0
+            found.largest_confidence = max(found.largest_confidence, difference)
+            found.note("confidences", again is None or difference > TOLERANCE)
+        if old.record.machine or new.record.machine:
+            found.note("machine votes", old.machine_vote != new.machine_vote)
+        for rule, outcome in old.decision.outcomes.items():
+            if anew := new.decision.outcomes.get(rule):
+                found.note(f"decisions of {rule}", outcome.present != anew.present)
+    return found
