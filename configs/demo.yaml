@@ -10,7 +10,7 @@ seed: 1
 stimuli:
   draw:  # small scenes, which the machine reads in the time of one quick trial
     blocks: 2
-    scenes_per_block: 24
+    scenes_per_block: 22
     width_px: 480
     height_px: 360
     faces: 3

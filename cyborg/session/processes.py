@@ -19,7 +19,7 @@ def spawn(module: str, *arguments: str, **pipes: Any) -> "subprocess.Popen[bytes
     command = [sys.executable, "-P", "-m", module, *arguments]
     if sys.platform == "win32":
         return subprocess.Popen(command, creationflags=subprocess.CREATE_NEW_PROCESS_GROUP, **pipes)
-    return subprocess.Popen(command, start_new_session=True, **pipes)
+    return subprocess.Popen(command, process_group=0, **pipes)
 
 
 def stop(children: list["subprocess.Popen[bytes]"]) -> None:

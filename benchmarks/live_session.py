@@ -1,0 +1,122 @@
+"""Run a simulated session in real time, watch its processes, then audit what it recorded.
+
+    python benchmarks/live_session.py PROTOCOL --stimuli SET --seats 3 --out DIR
+
+With a screen (or under xvfb-run) every seat has a real PsychoPy window. Exits with 1 if anything
+was lost or overdue.
+"""
+
+import argparse
+import subprocess
+import sys
+import time
+from collections import defaultdict
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from cyborg.messages.bodies import Closed
+from cyborg.storage.folder import SessionFolder
+from cyborg.storage.ledger import Record, read_envelopes
+from cyborg.storage.rows import trial_rows
+from cyborg.storage.xdf_reader import read_eeg
+from cyborg.streams.network import now
+
+# The simulated stamps jitter by up to 6.5 ms; losing one chunk would move them by 13.
+LARGEST_JITTER_MS = 7.0
+
+
+def role_of(process):
+    words = process.cmdline()
+    if "cyborg.session.role" in words:
+        return words[words.index("cyborg.session.role") + 1]
+    return "refits" if "cyborg.session.refits" in words else "operator"
+
+
+def watch(command):
+    """Return the exit status, and by role its (time, MB, CPU seconds) every two seconds."""
+    session = subprocess.Popen(command, stdout=subprocess.DEVNULL, stdin=subprocess.DEVNULL)
+    usage = defaultdict(list)
+    while session.poll() is None:
+        with suppress(psutil.Error):
+            parent = psutil.Process(session.pid)
+            for process in (parent, *parent.children(recursive=True)):
+                cpu_s = sum(process.cpu_times()[:2])
+                usage[role_of(process)].append((now(), process.memory_info().rss / 1e6, cpu_s))
+        time.sleep(2)
+    return session.returncode, {role: np.array(rows) for role, rows in usage.items()}
+
+
+def losses(folder, record):
+    numbers = defaultdict(list)
+    for seat in (None, *folder.members):
+        for envelope in read_envelopes(folder.recording(seat)):
+            numbers[envelope.sender].append(envelope.sequence)
+    messages = sum(max(each) - len(set(each)) for each in numbers.values())
+    print(f"messages: {sum(map(len, numbers.values()))} recorded, {messages} missing")
+    trials = len(folder.schedule.items) - len(record.closed())
+    print(f"trials: {len(record.closed())} closed, {trials} missing")
+    broken = 0
+    for seat in folder.eeg_seats:
+        stamps = np.concatenate([c.stamps for c in read_eeg(folder.recording(seat), seat, 10)])
+        index = np.arange(len(stamps))
+        off_ms = 1e3 * np.abs(stamps - np.polyval(np.polyfit(index, stamps, 1), index)).max()
+        print(f"{seat}: {len(stamps)} samples, at most {off_ms:.2f} ms from a steady rate")
+        broken += off_ms > LARGEST_JITTER_MS
+    return messages + trials + broken + len(record.gaps) + (not record.complete)
+
+
+def lateness(folder, record):
+    rows = list(trial_rows(folder, record.closed()))
+    for name, kind, column in (
+        ("epoch's end to confidence", "person", "latency_ms"),
+        ("scene's onset to machine vote", "machine", "latency_ms"),
+        ("scene on screen", "person", "scene_ms"),
+    ):
+        values = [r[column] for r in rows if r["kind"] == kind and r[column] is not None]
+        if values:
+            figures = "median {:.1f}, p99 {:.1f}, most {:.1f}"
+            print(f"{name}, ms: " + figures.format(*np.percentile(values, [50, 99, 100])))
+    late = sum(bool(row["late"]) or row["status"] in ("no_eeg", "no_response") for row in rows)
+    print(f"overdue or missing inputs: {late} in {len(rows)} rows")
+    return late
+
+
+def resources(folder, record, usage):
+    blocks = [block for block in folder.schedule.blocks if not block.practice]
+    ends = [record.trials[max(block.trials)].sent[Closed, None] for block in blocks]
+    print(f"\n| role | MB after each of {len(ends)} blocks | % of a core |\n| --- | --- | --- |")
+    total = np.zeros(len(ends) + 1)
+    for role, rows in sorted(usage.items()):
+        rows = rows[rows[:, 0] <= ends[-1]]
+        memory = np.interp(ends, rows[:, 0], rows[:, 1])
+        cpu = 100 * (rows[-1, 2] - rows[0, 2]) / (rows[-1, 0] - rows[0, 0])
+        total += (*memory, cpu)
+        print(f"| {role} | {' '.join(f'{mb:.0f}' for mb in memory)} | {cpu:.1f} |")
+    print(f"| all | {' '.join(f'{mb:.0f}' for mb in total[:-1])} | {total[-1]:.1f} |")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("protocol")
+    parser.add_argument("--seats", type=int, default=3)
+    parser.add_argument("--out", type=Path, required=True)
+    arguments, passed_on = parser.parse_known_args()
+    codes = [f"sim{number:02}" for number in range(1, arguments.seats + 1)]
+    command = [sys.executable, "-m", "cyborg", "run", arguments.protocol, "--simulate", *passed_on]
+    began = now()
+    status, usage = watch([*command, "--out", str(arguments.out), "--participants", *codes])
+    if status:
+        return status
+    print(f"{arguments.seats} seats, {(now() - began) / 60:.1f} minutes, simulated data")
+    folder = SessionFolder.open(arguments.out)
+    record = Record(folder)
+    faults = losses(folder, record) + lateness(folder, record)
+    resources(folder, record, usage)
+    return int(faults > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,5 @@
+"""`python -m cyborg`."""
+
+from cyborg.cli.app import main
+
+main()
