@@ -47,7 +47,9 @@ def follow(
             except OSError as error:
                 console.print(f"This session could not be added to the study's register: {error}")
 
-    console.print(f"{folder.path}: {folder.info.data} data. Starting...", soft_wrap=True)
+    console.print(
+        f"{folder.path}: starting a session of {folder.info.data} data...", soft_wrap=True
+    )
     columns = (BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
     progress = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
     operator = Operator(LiveView(folder, progress, every_trial=live), register)

@@ -14,7 +14,7 @@ class Layout:
 
     def px(self, degrees: float) -> int:
         px_per_cm = self.screen_width_px / self.monitor.width_cm
-        return max(1, round(self.monitor.extent_cm(degrees) * px_per_cm))
+        return _even(self.monitor.extent_cm(degrees) * px_per_cm)
 
     def fit(self, size: tuple[int, int], width_deg: float, height_deg: float) -> tuple[int, int]:
         """Return the size on screen of an image in a box, which it fills if nearly its shape."""
@@ -22,4 +22,9 @@ class Layout:
         least, most = sorted((box[0] / size[0], box[1] / size[1]))
         if most <= least * _STRETCH_AT_MOST:
             return box
-        return max(1, round(size[0] * least)), max(1, round(size[1] * least))
+        return _even(size[0] * least), _even(size[1] * least)
+
+
+def _even(pixels: float) -> int:
+    """Centred, an odd size would lie between the screen's pixels."""
+    return 2 * max(1, round(pixels / 2))

@@ -52,12 +52,12 @@ class PageTask:
             self._flipped = True
             wait_ms = self._deaf_ms if self._lasts_ms is None else self._lasts_ms
             self.wake_at = time + wait_ms / 1e3
+            self._listening_from = self.wake_at if self._lasts_ms is None else math.inf
         return []
 
     def tick(self, now: float) -> list[Body]:
-        if now >= self.wake_at:
+        if now >= self.wake_at and not self.over:
             if self._lasts_ms is None:
-                self._listening_from = self.wake_at
                 self.screen = replace(self.screen, wants_click=True)
             else:
                 self.over = True

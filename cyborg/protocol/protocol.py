@@ -30,8 +30,8 @@ class Drawing(Section):
     blocks: int = Field(2, ge=1, le=50, description="Blocks to draw, each with its own target.")
     scenes_per_block: int = Field(24, ge=2, le=500, description="Scenes in each block.")
     present_share: Share = Field(0.25, description="Share of scenes that hold the target.")
-    width_px: int = Field(800, ge=400, le=4096, description="Width of a scene.")
-    height_px: int = Field(600, ge=300, le=4096, description="Height of a scene.")
+    width_px: int = Field(800, ge=480, le=4096, description="Width of a scene.")
+    height_px: int = Field(600, ge=360, le=4096, description="Height of a scene.")
     faces: int = Field(4, ge=1, le=8, description="People in a scene who face the camera.")
 
 
@@ -256,7 +256,11 @@ class Simulation(Section):
     )
     reading_ms: Duration = Field(1500, description="Time spent on a page before the click.")
     error_potential_uv: float = Field(
-        12, ge=0, le=200, description="Peak of the potential that follows an error. May be 0."
+        12,
+        ge=0,
+        le=200,
+        description="Peak of the potential that follows an error; may be 0. With the default, the "
+        "paper's decoder does about as well as published.",
     )
     blinks_per_minute: float = Field(15, ge=0, le=120, description="Mean rate of blinks.")
     mains_hz: float = Field(50, gt=0, description="Frequency of the mains hum.")

@@ -89,7 +89,11 @@ class Eeg(Section):
         if not self.eyes and not set(FOREHEAD) <= {site.lower() for site in sites}:
             raise SettingError("without Fp1 and Fp2, name the eye electrodes here", "eyes")
         seen: set[str] = set()
-        groups = {"channels": tuple(sites.values()), "earlobes": self.earlobes, "eyes": self.eyes}
+        groups = {
+            "channels": tuple(self.channels.values()),
+            "earlobes": self.earlobes,
+            "eyes": self.eyes,
+        }
         for setting, labels in groups.items():
             for label in labels:
                 if label.lower() in seen:

@@ -111,6 +111,9 @@ def _montage(eeg: Eeg, labels: list[str], stream: StreamDescription) -> Montage:
             faults.append(Fault(f"{message}; {remedy}"))
         if repeated := [label for label in wanted if counts[label.lower()] > 1]:
             faults.append(Fault(f"{stream} has several channels labelled {repeated[0]}"))
+    uses = Counter(label.lower() for label in (*sites.values(), *eeg.earlobes, *eeg.eyes))
+    if twice := [label.upper() for label, count in uses.items() if count > 1]:
+        faults.append(Fault(f"{twice[0]} is already an electrode of the cap; give it one purpose"))
     if faults:
         raise InputError(*faults)
     columns = {site.lower(): labels.index(label.lower()) for site, label in sites.items()}

@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from cyborg.errors import Fault, InputError, refusal
@@ -71,7 +72,7 @@ def lab_session(
         row = study.next_row(plan.protocol.name, data)
         study.prepare()
         info = describe(data, "live", members, row, plan.protocol.seed, secrets.randbits(31))
-        return create_session(out, plan, info)
+        return replace(create_session(out, plan, info), rig_file=rig_file)
 
 
 def virtual_session(

@@ -81,7 +81,8 @@ class Supervisor:
         if not self._operator.begun:
             if status == REFUSED and refusal_file(self._folder, role).exists():
                 lines = refusal_file(self._folder, role).read_text(encoding="utf-8").splitlines()
-                raise InputError(*map(Fault, lines))
+                rig_file = None if role == roles.VISION else self._folder.rig_file
+                raise InputError(*(Fault(line, rig_file) for line in lines))
             last = log.read_text(encoding="utf-8", errors="replace").strip().splitlines()[-1:]
             raise refusal(f"the {role} could not start: {last[0] if last else f'status {status}'}")
         outlook = _DISPENSABLE.get(role, "the session ends here, and keeps its data")

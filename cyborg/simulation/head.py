@@ -58,12 +58,13 @@ class Head:
         self._alpha_hz = rng.uniform(9, 11)
         self._pole = np.exp(-2 * np.pi * 2 / rate_hz)  # power falls from 2 Hz on
         self._state = rng.normal(0, _SOURCE_UV, (1, _SOURCES))
+        (self._sizes,) = rng.spawn(1)  # apart, so that errors leave the noise as it is
         self._errors: list[tuple[float, float]] = []
         self._blink_at: float | None = None
 
     def erred(self, time: float) -> None:
         """A negativity at the front follows the click, then a positivity further back."""
-        self._errors.append((time, self._settings.error_potential_uv * self._rng.gamma(8, 1 / 8)))
+        self._errors.append((time, self._settings.error_potential_uv * self._sizes.gamma(8, 1 / 8)))
 
     def record(self, times: Floats) -> Samples:
         """Return (samples, channels) for the next samples, taken at these true times."""

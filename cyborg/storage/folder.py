@@ -57,6 +57,8 @@ class SessionFolder:
     info: SessionInfo
     protocol: Protocol
     rig: Rig
+    rig_file: Path | None = None
+    """The lab's own file, for messages about it. Known only to the command that read it."""
 
     @classmethod
     def open(cls, path: Path) -> Self:

@@ -28,6 +28,10 @@ def now() -> float:
     return float(pylsl.local_clock())
 
 
+def configuration(hosts: Sequence[str] = (), scope: str = "default") -> str:
+    return _CONFIGURATION.format(peers=", ".join(("127.0.0.1", *hosts)), scope=scope)
+
+
 class Network:
     """The way to every stream, so that no LSL call can come before the configuration.
 
@@ -38,7 +42,7 @@ class Network:
     _in_force: str | None = None
 
     def __init__(self, hosts: Sequence[str] = (), scope: str = "default") -> None:
-        content = _CONFIGURATION.format(peers=", ".join(("127.0.0.1", *hosts)), scope=scope)
+        content = configuration(hosts, scope)
         if Network._in_force is None:
             pylsl.set_config_content(content)
             Network._in_force = content

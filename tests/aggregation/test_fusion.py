@@ -1,0 +1,106 @@
+import math
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cyborg.aggregation.fusion import Fusion
+from cyborg.messages.bodies import (
+    Confidence,
+    Decision,
+    MachineVote,
+    Provisional,
+    Rating,
+    Response,
+    Shown,
+    Start,
+)
+from tests.support import of_kind, protocol_with
+
+START = Start(step=0, trial=1, block="1", scene="s", target="t", at=0)
+MACHINE = MachineVote(
+    trial=1, present=False, weight=0.1, distance=0.6, faces=1, threshold=0.5, learnt_from=0
+)
+
+
+def person(seat, present, weight):
+    """A click at 2 s, a second after the scene; each message with its arrival."""
+    return {
+        f"{seat} shown": (1.0, Shown(seat=seat, trial=1, time=1)),
+        f"{seat} vote": (2.0, Response(seat=seat, trial=1, time=2, present=present, rt_ms=1000)),
+        f"{seat} confidence": (
+            2.5,
+            Confidence(seat=seat, trial=1, status="decoded", weight=weight),
+        ),
+        f"{seat} rating": (6.0, Rating(seat=seat, trial=1, percent=50)),
+    }
+
+
+TRIAL = {"start": (0.0, START), "machine": (1.5, MACHINE)}
+TRIAL |= person("a", True, 0.9) | person("b", False, 0.3)
+
+
+def run(arrivals, seats=("a", "b")):
+    """Return each message of fusion's with its time."""
+    fusion, said = Fusion(protocol_with(), seats, seats), []
+    before = 0
+    for now, event in [*sorted(arrivals, key=lambda pair: pair[0]), (1e6, None)]:
+        if (due := max(before, fusion.wake_at())) < now:
+            said += [(due, body) for body in fusion.tick(due)]
+        before = now
+        said += [(now, body) for body in fusion.handle(event, now)]
+    return said
+
+
+def final(arrivals):
+    ((time, decision),) = [pair for pair in run(arrivals) if isinstance(pair[1], Decision)]
+    return time, decision
+
+
+def test_a_click_counts_at_once_and_the_trial_closes_when_all_is_in():
+    first = next(p for p in run(TRIAL.values()) if isinstance(p[1], Provisional) and p[0] == 2)
+    assert first[1].outcome.margin == pytest.approx(0.72 - 0.1)
+    time, decision = final(TRIAL.values())
+    assert (time, decision.rule) == (6, "bci_resnet")
+    assert decision.outcomes["bci_resnet"].margin == pytest.approx(0.9 - 0.3 - 0.1)
+
+
+@given(st.permutations(list(TRIAL.values()) * 2))
+def test_order_and_repeats_change_nothing(arrivals):
+    assert final([(2.0, event) for _, event in arrivals])[1] == final(TRIAL.values())[1]
+
+
+@pytest.mark.parametrize(
+    ("missing", "closes_at", "rule", "margin"),
+    [
+        ("machine", 6, "bci_resnet", 0.6),
+        ("b confidence", 6, "bci", 0.9 - 0.72),
+        ("b rating", 6.5, "reported", 0.5 - 0.72),
+        ("b vote", 6.5, "majority", 1),
+    ],
+)
+def test_what_is_missing_abstains_or_is_neutral(missing, closes_at, rule, margin):
+    time, decision = final([pair for name, pair in TRIAL.items() if name != missing])
+    assert time == closes_at
+    assert decision.outcomes[rule].margin == pytest.approx(margin)
+
+
+@pytest.mark.parametrize(("name", "deadline"), [("machine", 3), ("b confidence", 3.5)])
+def test_what_is_late_is_not_counted_though_the_trial_is_still_open(name, deadline):
+    def arriving(time):
+        return final((TRIAL | {name: (time, TRIAL[name][1])}).values())[1]
+
+    assert arriving(deadline - 0.01) == final(TRIAL.values())[1]
+    assert arriving(deadline + 0.01) == final([v for n, v in TRIAL.items() if n != name])[1]
+
+
+def test_a_marker_two_seconds_late_is_still_one_vote():
+    late = TRIAL | {"b vote": (4.0, TRIAL["b vote"][1]), "again": (4.1, TRIAL["b vote"][1])}
+    assert final(late.values())[1].inputs.votes == ("a", "b")
+
+
+def test_a_person_alone_is_waited_for_without_limit():
+    fusion = Fusion(protocol_with(), ["a"], [])
+    fusion.handle(START, 0)
+    assert fusion.wake_at() == math.inf
+    assert of_kind(fusion.tick(1e6), Decision) == []

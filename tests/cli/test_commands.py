@@ -1,0 +1,77 @@
+"""`init`, `check`, and what `run` refuses before it starts anything."""
+
+import subprocess
+import sys
+
+import pytest
+from PIL import Image
+
+from cyborg.protocol.reference import config_folder
+from cyborg.stimuli.drawn import draw_set
+from cyborg.stimuli.manifest import load_set
+from tests.support import cyborg, write_protocol, write_yaml
+
+
+def test_a_new_study_passes_check_as_it_is_and_is_not_overwritten(tmp_path):
+    study = tmp_path / "faces: #1"
+    cyborg("init", study)
+    output = cyborg("check", "protocol.yaml", "--rig", "rig.yaml", cwd=study)
+    assert "faces: #1, seed" in output and "288 scenes" in output and "about 31 min" in output
+    assert (study / "protocol.schema.json").exists()
+    assert "not an empty folder" in cyborg("init", study, status=2)
+
+
+@pytest.mark.parametrize(
+    ("protocol", "rig"), [("paper", "biosemi"), ("demo", "biosemi-daisy-chain")]
+)
+def test_the_shipped_files_pass_check(protocol, rig):
+    protocol, rig = (config_folder() / f"{name}.yaml" for name in (protocol, rig))
+    assert "No faults found" in cyborg("check", protocol, "--rig", rig)
+
+
+def test_check_lists_the_faults_of_protocol_rig_and_stimuli_at_once(tmp_path):
+    (tmp_path / "p.yaml").write_text("stimuli: {folder: .}\ntrial:\n  scene_msec: 300\n")
+    (tmp_path / "r.yaml").write_text("seats:\n- name: a\n  eeg: {box: 5}\n")
+    (tmp_path / "manifest.csv").write_text("image,block,target,present\na.png,1,a.png,maybe\n")
+    output = cyborg("check", "p.yaml", "--rig", "r.yaml", cwd=tmp_path, status=2)
+    places = [line.split(": ")[0] for line in output.splitlines()]
+    assert places == ["r.yaml:3", "p.yaml:3", "manifest.csv:2", "manifest.csv:2"]
+
+
+def test_check_finds_what_protocol_rig_and_set_cannot_do_together(tmp_path):
+    stimuli = draw_set(tmp_path / "set", blocks=1, scenes_per_block=4, seed=0)
+    Image.new("L", (200, 200)).save(stimuli.scenes[0].target)
+    assert load_set(tmp_path / "set")
+    changes = {"blocks": {"names": ["1", "9"], "trials": 5}, "fusion": {"announce": "bci"}}
+    protocol = write_protocol(tmp_path, machine={"engine": "paper"}, **changes)
+    rig = write_yaml(tmp_path / "rig.yaml", {"seats": [{"name": "a", "eeg": "none"}]})
+    output = cyborg("check", protocol, "--rig", rig, "--stimuli", tmp_path / "set", status=2)
+    for cause in ("bci needs a seat with EEG", "no block 9", "only 4 scenes", "no face was found"):
+        assert cause in output
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--participants", "../x", "--simulate"], "cannot be a participant's code"),
+        (["--participants", "P1", "p1", "--simulate"], "listed twice"),
+        (["--participants", "a,b,c,d", "--simulate"], "4 participants need as many seats"),
+        (["--participants", "a", "--headless"], "people need a window"),
+        (["--participants", "a", "b"], "share one desktop"),
+        (["--participants", "a", "--simulate", "--out", "old"], "never overwritten"),
+        (["--participants", "a", "--simulate", "--stimuli", "nowhere"], "no stimulus set here"),
+    ],
+)
+def test_run_refuses_before_it_writes_anything(tmp_path, options, cause):
+    write_yaml(tmp_path / "rig.yaml", {"seats": [{"name": n, "eeg": "none"} for n in "xyz"]})
+    (tmp_path / "old").mkdir()
+    (tmp_path / "old/session.json").write_text("{}")
+    protocol = write_protocol(tmp_path)
+    before = sorted(tmp_path.rglob("*"))
+    assert cause in cyborg("run", protocol, "--rig", "rig.yaml", *options, cwd=tmp_path, status=2)
+    assert sorted(tmp_path.rglob("*")) == before
+
+
+def test_help_loads_no_heavy_library():
+    code = "import sys, cyborg.cli.app; print({'numpy', 'pydantic', 'pylsl'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -1,0 +1,150 @@
+"""A seat's screens and timing, on a monitor that exists only in numbers."""
+
+import math
+from itertools import groupby
+
+import numpy as np
+import pytest
+
+from cyborg.experiment.display import Display
+from cyborg.experiment.layout import Layout
+from cyborg.experiment.pacing import refresh_fault, refresh_rate
+from cyborg.experiment.screens import Hand, Key, Press, Scroll, Surface
+from cyborg.messages.bodies import Command, Done, Hidden, Page, Rating, Response, Shown, Start
+from cyborg.protocol.rig import Monitor
+from tests.support import of_kind, protocol_with
+
+START = Start(step=3, trial=1, block="1", scene="s", target="t", at=0.05)
+
+
+class Room(Surface, Hand):
+    """Flips wait for the refresh. The scene's flip number `late` misses one."""
+
+    def __init__(self, actions=(), refresh_hz=60, late=None):
+        self.refresh_hz, self.late, self.actions = refresh_hz, late, list(actions)
+        self.now, self.flips = 0.0, []
+
+    def show(self, screen, now):
+        if self.refresh_hz:
+            missed = sum(s.kind == "scene" for _, s in self.flips) == self.late
+            self.now = (math.floor(now * self.refresh_hz + 1e-6) + 1 + missed) / self.refresh_hz
+        self.flips.append((self.now, screen))
+        return self.now
+
+    def poll(self, now):
+        due = [action for action in self.actions if action.time <= now]
+        self.actions = self.actions[len(due) :]
+        return due
+
+    def wake_at(self):
+        return self.actions[0].time if self.actions else math.inf
+
+    def run(self, step=START, people=2, **sections):
+        display, said = Display(protocol_with(**sections), "a", people, self, self), []
+        display.handle(step, 0)
+        while (due := display.wake_at()) < math.inf:
+            self.now = max(self.now, due)
+            said += display.tick(self.now)
+        return said
+
+
+def test_a_trial_runs_as_published():
+    room = Room([Press("left", 2.0), Scroll(8, 3.0), Scroll(-1, 4.0), Scroll(1, 6.1)])
+    shown, hidden, response, rating, done = room.run()
+    firsts = {kind: next(flips)[0] for kind, flips in groupby(room.flips, lambda f: f[1].kind)}
+    assert list(firsts) == ["blank", "cross", "scene", "target", "rating"]
+    assert firsts["scene"] - firsts["cross"] == pytest.approx(1.0)
+    assert shown == Shown(seat="a", trial=1, time=firsts["scene"])
+    assert (hidden.time, hidden.frames, hidden.late) == (firsts["target"], 18, False)
+    assert (response.time, response.present) == (2.0, True)
+    assert response.rt_ms == pytest.approx((2.0 - shown.time) * 1e3)
+    assert firsts["blank"] == pytest.approx(6.0, abs=0.02)
+    assert (rating.percent, done) == (70, Done(seat="a", step=3))
+
+
+@pytest.mark.parametrize(
+    ("refresh_hz", "frames", "scene_ms"),
+    [(60, 18, 300), (59.94, 18, 300.3), (120, 36, 300), (144, 43, 298.6), (None, None, 300)],
+)
+def test_the_scene_is_counted_in_frames_and_its_true_length_recorded(refresh_hz, frames, scene_ms):
+    room = Room(refresh_hz=refresh_hz)
+    (hidden,) = of_kind(room.run(), Hidden)
+    assert (hidden.frames, round(hidden.scene_ms, 1), hidden.late) == (frames, scene_ms, False)
+    assert sum(screen.kind == "scene" for _, screen in room.flips) == (frames or 1)
+
+
+@pytest.mark.parametrize("flip", [1, 9, 18])
+def test_one_late_flip_flags_the_trial(flip):
+    (hidden,) = of_kind(Room(late=flip).run(), Hidden)
+    assert hidden.late and hidden.scene_ms == pytest.approx(316.7, abs=0.1)
+
+
+def test_no_refresh_rate_is_ever_assumed():
+    assert "do not follow any refresh" in refresh_fault(None)
+    assert "500 Hz" in refresh_fault(500)
+    assert refresh_fault(59.94) is None
+
+
+def test_a_display_that_only_draws_steadily_has_no_refresh_rate():
+    frame = np.random.default_rng(0).normal(1 / 144, 1e-4, 60)
+    frame[7] *= 2
+    assert refresh_rate(frame, frame[::-1]) == pytest.approx(144, abs=0.5)
+    assert refresh_rate(frame, frame * 4 / 3) is None
+
+
+@pytest.mark.parametrize(
+    ("presses", "answer"),
+    [
+        ([("left", 0.5), ("left", 1.2), ("right", 2.0)], (False, 2.0)),
+        ([("middle", 1.8), ("right", 2.0)], (False, 2.0)),
+        ([("left", 2.0), ("right", 2.0), ("right", 2.5)], (True, 2.0)),
+    ],
+    ids=["pressed before the question", "the middle button", "both at once"],
+)
+def test_only_the_first_new_press_of_an_answer_button_counts(presses, answer):
+    (response,) = of_kind(Room(Press(*press) for press in presses).run(), Response)
+    assert (response.present, response.time) == answer
+
+
+def test_a_group_s_deadline_passes_and_a_person_alone_has_none():
+    said = Room([Press("left", 60)]).run()
+    assert [(r.present, round(r.time, 1)) for r in of_kind(said, Response)] == [(None, 6.0)]
+    assert not of_kind(said, Rating) and of_kind(said, Done)
+    assert of_kind(Room([Press("left", 60)]).run(people=1), Response)[0].present
+
+
+@pytest.mark.parametrize(("turns", "percent"), [([0.25] * 9, 20), ([15, -1], 90), ([-3, 1], 10)])
+def test_the_wheel_adds_up_fractions_and_stops_at_the_ends(turns, percent):
+    room = Room([Press("left", 2), *(Scroll(turn, 3 + n / 10) for n, turn in enumerate(turns))])
+    assert of_kind(room.run(), Rating)[0].percent == percent
+
+
+def test_a_double_click_skips_no_page_and_a_break_has_its_shortest_length():
+    assert not Room([Press("left", 0.1)]).run(Page(step=0, page="instructions"))
+    rest, blocks = Page(step=0, page="break"), {"shortest_break_ms": 9000}
+    assert not Room([Press("left", 8)]).run(rest, blocks=blocks)
+    assert Room([Press("left", 10)]).run(rest, blocks=blocks) == [Done(seat="a", step=0)]
+
+
+def test_the_last_page_shows_the_seat_s_own_pay():
+    room = Room()
+    room.run(Page(step=0, page="end", scores={"a": 0.75, "b": 0.5}))
+    assert "75% and have earned GBP 19.00" in room.flips[0][1].text
+
+
+def test_a_stray_key_cannot_abort():
+    def press(key, page):
+        hand = Hand()
+        hand.poll = lambda now: [Key(key)]
+        display = Display(protocol_with(), "a", 1, Surface(), hand)
+        display.handle(Page(step=0, page=page), 0)
+        return [command.action for command in of_kind(display.tick(0), Command)]
+
+    assert (press("q", "break"), press("escape", "break")) == ([], ["pause"])
+    assert (press("q", "paused"), press("escape", "paused")) == (["abort"], ["resume"])
+
+
+def test_sizes_follow_from_degrees_and_odd_shapes_are_not_stretched():
+    layout = Layout(Monitor(width_cm=48, distance_cm=80), 1920)
+    assert layout.fit((800, 600), 14.4, 11.0) == (808, 616)  # 20.21 x 15.41 cm at 40 px a cm
+    assert layout.fit((1600, 900), 14.4, 11.0) == (808, 454)

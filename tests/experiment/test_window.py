@@ -1,0 +1,166 @@
+"""The real PsychoPy window, driven with xdotool through the real command."""
+
+import os
+import secrets
+import subprocess
+import threading
+import time
+
+import numpy as np
+import pylsl
+import pytest
+from PIL import ImageGrab
+
+from cyborg.protocol.protocol import Simulation
+from cyborg.protocol.rig import Eeg
+from cyborg.simulation.amplifier import Amplifier
+from cyborg.streams.network import now
+from tests.support import (
+    cyborg,
+    finish,
+    read_tsv,
+    read_until,
+    start,
+    wait_for,
+    write_protocol,
+    write_yaml,
+)
+
+LEFT, MIDDLE, RIGHT, WHEEL_UP, WHEEL_DOWN = "12345"
+
+
+class Participant:
+    def __init__(self, display):
+        self.display = display
+
+    def do(self, *words):
+        environment = os.environ | {"DISPLAY": self.display}
+        subprocess.run(["xdotool", *words], env=environment, check=True)
+
+    def sees(self, kind):
+        """Tell the screens apart by the size of what is not black."""
+
+        def look():
+            box = ImageGrab.grab(xdisplay=self.display).getbbox()
+            width, height = (box[2] - box[0], box[3] - box[1]) if box else (0, 0)
+            return {
+                "cross": 0 < width < 40,
+                "scene": height > 350,
+                "target": 150 < height < 350,
+                "rating": width > 350 and height < 150,
+            }[kind] and (width, height)
+
+        return wait_for(look)
+
+    def passes_the_preview(self, session):
+        read_until(session, "Block 1")
+        self.sees("target")
+        self.do("mousemove", "640", "360", "sleep", "0.1", "click", LEFT)
+
+
+def arguments(folder, eeg, **changes):
+    protocol = write_protocol(folder, texts={"instructions": ""}, **changes)
+    rig = write_yaml(folder / "rig.yaml", {"seats": [{"name": "a", "eeg": eeg}]})
+    return "run", protocol, "--rig", rig, "--participants", "010", "--out", folder / "s"
+
+
+def test_decisions_follow_the_mouse(x_display, tmp_path):
+    timing = {"trial": {"fixation_ms": 800}, "rating": {"window_ms": 1200}}
+    session = start(*arguments(tmp_path, "none", **timing), "--rehearsal", display=x_display)
+    person = Participant(x_display)
+    try:
+        person.passes_the_preview(session)
+        person.sees("cross")
+        person.do("mousedown", LEFT)  # held from the fixation on
+        assert person.sees("scene") == (488, 372)  # 14.4 x 11 degrees at 24.1 px a cm
+        person.sees("target")
+        person.do("sleep", "0.5", "mouseup", LEFT, "click", RIGHT)
+        person.do("click", "--repeat", "4", "--delay", "10", WHEEL_UP, "click", WHEEL_DOWN)
+        for clicks in (
+            ("mousedown", LEFT, "sleep", "0.002", "mouseup", LEFT, "click", WHEEL_UP),
+            ("click", MIDDLE, "sleep", "0.2", "click", RIGHT, "click", WHEEL_UP),
+            ("mousedown", LEFT, "mousedown", RIGHT, "mouseup", LEFT, "mouseup", RIGHT),
+        ):
+            person.sees("cross")
+            person.sees("target")
+            person.do("sleep", "0.05", *clicks)
+            person.sees("rating")
+        assert "4 trials of rehearsal data" in finish(session)
+    finally:
+        session.kill()
+    trials = read_tsv(tmp_path / "s/trials.tsv")
+    assert [(row["member"], row["vote"], row["rating"]) for row in trials] == [
+        ("010", "0", "30"),
+        ("010", "1", "10"),
+        ("010", "0", "10"),
+        ("010", "1", "0"),
+    ]
+    assert float(trials[0]["rt_ms"]) > 800
+    assert all(300 <= float(row["scene_ms"]) < 450 and not row["frames"] for row in trials)
+    decisions = read_tsv(tmp_path / "s/decisions.tsv")
+    assert [row["decision"] for row in decisions if row["rule"] == "majority"] == list("0101")
+
+
+def test_a_real_run_refuses_a_display_without_vertical_sync(x_display, tmp_path):
+    assert "vertical sync" in cyborg(*arguments(tmp_path, "none"), display=x_display, status=2)
+    assert not (tmp_path / "s").exists()
+
+
+@pytest.fixture
+def biosemi_app(network):
+    """A stream as the app makes it: one stamp a chunk. Clearing the event quits the app."""
+    running, over, source_id = threading.Event(), threading.Event(), secrets.token_hex(4)
+    amplifier = Amplifier({"a": Eeg()}, Simulation(), seed=0)
+
+    def serve():
+        outlet = None
+        while not over.wait(0.013):
+            chunk = amplifier.until(now())
+            if not running.is_set():
+                outlet = None
+            elif outlet is None:
+                info = pylsl.StreamInfo("BioSemi", "EEG", 73, 2048, "float32", source_id)
+                info.set_channel_labels(list(amplifier.description.labels))
+                outlet = network.outlet(info, 30)
+            elif chunk:
+                outlet.push_chunk(chunk.samples, float(chunk.stamps[-1]))
+
+    running.set()
+    thread = threading.Thread(target=serve)
+    thread.start()
+    yield source_id, running
+    over.set()
+    thread.join()
+
+
+def test_a_seat_recovers_from_its_amplifier_s_restart(x_display, tmp_path, biosemi_app):
+    source_id, running = biosemi_app
+    command = arguments(tmp_path, {"source_id": source_id}, trial={"fixation_ms": 1000})
+    session, person = start(*command, "--rehearsal", display=x_display), Participant(x_display)
+
+    def answer(trial):
+        person.sees("target")
+        person.do("sleep", "0.05", "click", LEFT)
+        read_until(session, f"trial {trial}")
+
+    try:
+        person.passes_the_preview(session)
+        person.sees("cross")
+        answer(1)
+        running.clear()
+        read_until(session, "No EEG is arriving")
+        answer(2)
+        time.sleep(0.5)
+        running.set()
+        read_until(session, "EEG is arriving again")
+        time.sleep(1)
+        answer(3)
+        answer(4)
+        assert "gaps in the EEG: 1" in finish(session)
+    finally:
+        session.kill()
+    trials = read_tsv(tmp_path / "s/trials.tsv")
+    assert [row["status"] for row in trials] == ["untrained", "no_eeg", "no_eeg", "untrained"]
+    assert [row["vote"] for row in trials] == ["1"] * 4
+    assert np.isfinite(float(trials[3]["latency_ms"]))
+    assert "everything matches" in cyborg("replay", tmp_path / "s")

@@ -1,0 +1,53 @@
+from collections import Counter
+from itertools import pairwise
+
+import pytest
+
+from cyborg.protocol.schedule import Item, balanced_orders, build_schedule
+from tests.support import protocol_with
+
+BLOCKS = {
+    name: [
+        Item(image=f"{name}{n}", scene=f"{name}{n}", target=name[0], present=n < 12)
+        for n in range(48)
+    ]
+    for name in ("1L", "1C", "1R", "2L", "2C", "2R")
+}
+
+
+def contents(schedule):
+    return {b.name: list(b.trials.values()) for b in schedule.blocks if not b.practice}
+
+
+@pytest.mark.parametrize("count", range(2, 9))
+def test_each_block_takes_each_place_and_follows_each_other_equally_often(count):
+    rows = balanced_orders(count)
+    places = Counter(pair for row in rows for pair in enumerate(row))
+    neighbours = Counter(pair for row in rows for pair in pairwise(row))
+    assert len(places) == count**2 and len(set(places.values())) == 1
+    assert len(neighbours) == count * (count - 1) and len(set(neighbours.values())) == 1
+
+
+def test_the_published_schedule():
+    schedule = build_schedule(protocol_with(), BLOCKS, row=0)
+    assert [len(block.trials) for block in schedule.blocks] == [10, 10, *[48] * 6]
+    assert list(schedule.items) == [*range(-20, 0), *range(1, 289)]
+    assert [{i.target for i in b.trials.values()} for b in schedule.blocks[:2]] == [{"1"}, {"2"}]
+    for name, items in contents(schedule).items():
+        assert items != BLOCKS[name]
+        assert sorted(i.image for i in items) == sorted(i.image for i in BLOCKS[name])
+
+
+def test_sessions_differ_in_the_order_of_blocks_and_not_inside_them():
+    first, second = (contents(build_schedule(protocol_with(), BLOCKS, row)) for row in (0, 1))
+    assert first == second and list(first) != list(second)
+    assert contents(build_schedule(protocol_with(seed=1), BLOCKS, 0)) != first
+
+
+def test_a_shortened_block_keeps_its_share_of_targets():
+    protocol = protocol_with(blocks={"trials": 8, "names": ["2C", "1L"], "order": "listed"})
+    blocks = contents(build_schedule(protocol, BLOCKS, row=1))
+    assert [(n, len(b), sum(i.present for i in b)) for n, b in blocks.items()] == [
+        ("2C", 8, 2),
+        ("1L", 8, 2),
+    ]

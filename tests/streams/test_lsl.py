@@ -1,0 +1,78 @@
+"""The shells against real liblsl, on loopback."""
+
+import queue
+import secrets
+
+import numpy as np
+import pytest
+
+from cyborg.errors import InputError
+from cyborg.messages.bodies import Synced
+from cyborg.messages.eeg import StreamDescription
+from cyborg.messages.mailbox import Mailbox
+from cyborg.protocol.caps import cap_labels
+from cyborg.protocol.rig import Eeg, Seat
+from cyborg.session.binding import bind_all
+from cyborg.streams.bus import Bus
+from cyborg.streams.inlet import _first_true_stamp, find_inlets
+from cyborg.streams.network import Network, now
+from cyborg.streams.outlet import Outlet
+from tests.support import wait_for
+
+LABELS = (*cap_labels("biosemi64").values(), "EX1", "EX2")
+
+
+def test_two_amplifiers_of_one_name_each_reach_their_own_seat(network):
+    name = f"BioSemi{secrets.token_hex(2)}"
+    outlets = {
+        pc: Outlet(network, StreamDescription(name, pc, 2048, LABELS, ("microvolts",) * 66))
+        for pc in ("PC-1", "PC-2")
+    }
+    inlets, _ = find_inlets(network, [name])
+    streams = [inlet.description for inlet in inlets]
+    with pytest.raises(InputError, match=r"2 streams fit.*PC-1.*PC-2"):
+        bind_all([Seat(name="a", eeg=Eeg(stream=name))], streams)
+
+    seats = [Seat(name=f"s{n}", eeg=Eeg(stream=name, source_id=f"pc-{n}")) for n in (2, 1)]
+    arrived = {seat.name: queue.SimpleQueue() for seat in seats}
+    for binding in bind_all(seats, streams):
+        inlets[streams.index(binding.stream)].start(arrived[binding.seat].put)
+    stamps = now() + np.arange(-26, 1) / 2048
+    for number, outlet in enumerate(outlets.values(), start=1):
+        outlet.push(np.full((27, 66), number, np.float32), stamps)
+    for number in (1, 2):
+        chunk = arrived[f"s{number}"].get(timeout=5)
+        assert set(chunk.samples.ravel()) == {number}
+        assert (chunk.stamps[0], chunk.offset_s) == (stamps[0], 0)
+    for inlet in inlets:
+        inlet.close()
+
+
+def test_a_role_hears_its_own_session_and_passes_over_what_is_no_message(network):
+    ours, theirs, heard = secrets.token_hex(4), secrets.token_hex(4), queue.SimpleQueue()
+    listener = Bus(network, ours, "fusion", ["conductor"], heard.put)
+    next_door = Bus(network, theirs, "conductor", [], print)
+    speaker = network.outlet(network.info("c", "cyborg", 1, 0, "string", f"{ours}/conductor"), 1)
+    wait_for(lambda: listener.connected)
+    next_door.send(Mailbox(theirs, "conductor", []).post(Synced(trial=9), 0))
+    envelope = Mailbox(ours, "conductor", []).post(Synced(trial=1), 0)
+    for text in ("", "{", b"\xff", envelope.model_dump_json()):
+        speaker.push_sample([text])
+    assert heard.get(timeout=5) == envelope and heard.empty()
+    listener.close()
+
+
+def test_stamps_that_count_up_from_zero_are_dropped():
+    counted, true = np.arange(1, 9) / 2048, 812.3 + np.arange(27) / 2048
+    assert [
+        _first_true_stamp(np.hstack(s), 2048) for s in ([counted, true], [true], [counted])
+    ] == [
+        8,
+        0,
+        8,
+    ]
+
+
+def test_a_configuration_that_would_be_ignored_is_an_error(network):
+    with pytest.raises(RuntimeError):
+        Network(scope="another")
