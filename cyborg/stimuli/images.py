@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+import simplejpeg
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from cyborg.arrays import Pixels
@@ -16,16 +17,22 @@ MAX_PIXELS = 64_000_000
 # Naming the formats keeps Pillow from handing a file to an outside program, as it does with EPS.
 _FORMATS = ("JPEG", "PNG", "PPM", "BMP", "TIFF", "GIF", "WEBP")
 _JPEG_END = b"\xff\xd9"
+_JPEG_DAMAGE = ("Corrupt JPEG data", "Premature end")
 
 
 def read_rgb(path: Path) -> Pixels:
     """Return the upright image, (rows, columns, 3). What is transparent is black, as on screen."""
+    return np.array(read_picture(path).convert("RGB"))
+
+
+def read_picture(path: Path) -> Image.Image:
+    """Return what `read_rgb` does, in Pillow's mode RGB, or L where the file is grey."""
     with _opened(path) as image:
         upright = _eight_bit(ImageOps.exif_transpose(image))
         if upright.has_transparency_data:
             black = Image.new("RGBA", upright.size, "black")
             upright = Image.alpha_composite(black, upright.convert("RGBA"))
-        return np.array(upright.convert("RGB"))
+        return upright if upright.mode == "L" else upright.convert("RGB")
 
 
 def check_image(path: Path) -> None:
@@ -35,6 +42,31 @@ def check_image(path: Path) -> None:
             image.verify()
         elif image.format != "JPEG" or not path.read_bytes().endswith(_JPEG_END):
             _eight_bit(image).load()
+
+
+def check_jpeg_data(path: Path) -> None:
+    """Refuse damage inside a JPEG, which Pillow paints over in silence. Other files pass."""
+    with _opened(path) as image:
+        if image.format not in ("JPEG", "MPO"):
+            return
+        try:
+            # The smallest scale still reads all the data.
+            simplejpeg.decode_jpeg(path.read_bytes(), "gray", min_height=1, min_width=1)
+        except ValueError as error:
+            # Its other complaints are about unusual headers, which whole photos have too.
+            if str(error).startswith(_JPEG_DAMAGE):
+                raise
+
+
+def pixel_hash(path: Path) -> str:
+    """Return a name that files share if they show the same pixels, whatever their format."""
+    picture = read_picture(path)
+    bands = [band.tobytes() for band in picture.split()]
+    grey = all(band == bands[0] for band in bands)
+    digest = hashlib.sha256(repr(picture.size).encode())
+    for band in bands[:1] if grey else bands:
+        digest.update(band)
+    return digest.hexdigest()
 
 
 def content_hash(path: Path) -> str:
