@@ -1,18 +1,103 @@
 """`cyborg stimuli`: make a stimulus set."""
 
+import sys
+from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from cyborg.cli.progress import progress_bar
+from cyborg.errors import refusal
 
 if TYPE_CHECKING:
     from cyborg.stimuli.manifest import StimulusSet
 
-app = typer.Typer(no_args_is_help=True, help="Make a stimulus set: import one, or draw one.")
+app = typer.Typer(
+    no_args_is_help=True, help="Make a stimulus set: fetch, import, build or draw one."
+)
 
 _Out = Annotated[Path, typer.Option(metavar="SET", help="The set's folder: new, or empty.")]
+
+
+@app.command()
+def fetch(
+    out: _Out,
+    yes: Annotated[
+        bool, typer.Option("--yes", help="Accept the terms without being asked.")
+    ] = False,
+    url: Annotated[
+        str | None, typer.Option(help="A mirror: the address of a folder with the same files.")
+    ] = None,
+    cache: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Keep downloads here, not in your user's cache folder."),
+    ] = None,
+) -> None:
+    """Download the paper's 288 scenes, for research use, into a set."""
+    from cyborg.stimuli.fetch import TERMS, URL, fetch_set, published_checksums
+    from cyborg.stimuli.staging import check_vacant
+
+    check_vacant(out)
+    typer.echo(f"{TERMS}\n")
+    if not yes:
+        if not sys.stdin.isatty():
+            raise refusal("there is no terminal to ask in; if you accept these terms, add --yes")
+        if not typer.confirm("Do you accept these terms?"):
+            raise refusal("the terms were not accepted, so nothing was downloaded")
+    checksums = published_checksums()
+    address = URL if url is None else url
+    with progress_bar("Downloading images", len(checksums)) as advance:
+        stimuli = fetch_set(out, url=address, checksums=checksums, cache=cache, progress=advance)
+    _describe(stimuli, out)
+
+
+@app.command()
+def build(
+    labels: Annotated[
+        Path,
+        typer.Argument(
+            help="A CSV table with the columns image (or video, and frame or time_s), present, "
+            "target and, if you wish, block."
+        ),
+    ],
+    out: _Out,
+    blocks: Annotated[
+        int | None,
+        typer.Option(help="Blocks in all. Default: one a target, or as many as --trials allows."),
+    ] = None,
+    trials: Annotated[
+        int | None, typer.Option(help="Scenes a block. Default: as many as the labels allow.")
+    ] = None,
+    present_share: Annotated[
+        float, typer.Option(help="The fraction of each block that shows the target.")
+    ] = 0.25,
+    seed: Annotated[int, typer.Option(help="The same seed chooses and orders alike.")] = 0,
+    target: Annotated[
+        Path | None, typer.Option(metavar="PHOTO", help="The target of rows that name none.")
+    ] = None,
+    width_px: Annotated[int, typer.Option(help="Wider pictures are scaled down.")] = 800,
+    height_px: Annotated[int, typer.Option(help="Taller pictures are scaled down.")] = 600,
+) -> None:
+    """Make grey, equalised, balanced blocks from your own photos or videos."""
+    from cyborg.stimuli.balance import Layout
+    from cyborg.stimuli.build import LEFT_OUT_NAME, build_set, plan_set
+
+    layout = Layout(blocks, trials, present_share, seed)
+    with progress_bar("Checking labels"):
+        plan = plan_set(labels, out, layout, target=target, size_px=(width_px, height_px))
+    with progress_bar("Preparing pictures", len(plan.names)) as advance:
+        built = build_set(plan, advance)
+    _describe(built.stimuli, out)
+    for remark in built.remarks:
+        typer.echo(remark)
+    if left_out := plan.deal.left_out:
+        typer.echo(f"Rows left out, each listed in {out / LEFT_OUT_NAME}:")
+        for reason, count in Counter(item.reason for item in left_out).items():
+            typer.echo(f"  {count}: {reason}")
+        typer.echo("Other --present-share, --trials or --blocks may use more of them.")
+    else:
+        typer.echo("Every row was used.")
 
 
 @app.command("import")
