@@ -101,7 +101,7 @@ def load_set(folder: Path) -> StimulusSet:
             "with `cyborg stimuli draw`, `fetch`, `import` or `build`",
             manifest,
         )
-    sheet = Sheet(manifest, COLUMNS, max_rows=MAX_SCENES, max_mb=MAX_MANIFEST_MB)
+    sheet = Sheet(manifest, _RESERVED, max_rows=MAX_SCENES, max_mb=MAX_MANIFEST_MB)
     for name in COLUMNS:
         if name not in sheet.names:
             message = f"the column {name} is missing; a manifest needs {','.join(COLUMNS)}"
@@ -114,8 +114,8 @@ def load_set(folder: Path) -> StimulusSet:
 
 def _read_scene(sheet: Sheet, row: Row) -> Scene | None:
     cells = sheet.cells(row, required=COLUMNS)
-    extra = {name: cell for name, cell in cells.items() if name.lower() not in _RESERVED}
-    version = next((cell for name, cell in cells.items() if name.lower() == VERSION_COLUMN), "")
+    extra = {name: cell for name, cell in cells.items() if name not in _RESERVED}
+    version = cells.get(VERSION_COLUMN, "")
     if version not in ("", str(VERSION)):
         raise refusal(
             f"the manifest has version {version} but this program reads version {VERSION}; "

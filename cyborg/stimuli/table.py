@@ -32,16 +32,22 @@ def read_table(path: Path, columns: Sequence[str]) -> tuple[Row, list[Row]]:
     best: tuple[int, str, Row] | None = None
     for separator in _SEPARATORS:
         for row in _split(text, separator, path, limit=_HEADER_WITHIN_ROWS):
-            named = len({cell.lower() for cell in row.cells}.intersection(columns))
+            named = len(set(map(column_key, row.cells)).intersection(columns))
             if named > (best[0] if best else 0):
                 best = named, separator, row
     if best is None:
-        raise refusal(f"no header was found; start the file with {','.join(columns)}", path, 1)
+        message = f"no header was found; start with a row of names such as {','.join(columns)}"
+        raise refusal(message, path, 1)
     _, separator, header = best
     # Titles are free text, which need not be valid CSV.
     titles = header.line - 1
     untitled = "\n" * titles + text.split("\n", titles)[-1]
     return header, _split(untitled, separator, path)[1:]
+
+
+def column_key(name: str) -> str:
+    """Return a column's name as the code spells it: `Time (s)` is `time_s`."""
+    return re.sub(r"[\s()_-]+", "_", name.lower()).strip("_")
 
 
 def as_text(cell: str) -> str:

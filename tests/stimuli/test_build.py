@@ -105,7 +105,7 @@ def test_a_photo_becomes_upright_grey_equalised_small_and_anonymous(build, tmp_p
 def test_frames_and_photos_mix(build, video, bar):
     video("v.mp4")
     lines = [";v.mp4;20;;1", ";v.mp4;;0,29;0", ";v.mp4;2.0;;0", ";v.mp4;7;;0", "1.png;;;;0"]
-    stimuli = build("image;video;frame;time_s;present;target", *(f"{x};t.png" for x in lines))
+    stimuli = build("image;video;frame;Time (s);present;target", *(f"{x};t.png" for x in lines))
     shown = {}
     for scene in stimuli.scenes:
         with Image.open(scene.image) as image:
