@@ -1,5 +1,6 @@
 """`cyborg vision`: the machine's votes on a stimulus set."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -11,23 +12,43 @@ from cyborg.cli.progress import progress_bar
 def vision(
     folder: Annotated[Path, typer.Argument(metavar="SET", help="A set's folder or manifest.")],
     out: Annotated[Path, typer.Option(metavar="CSV", help="The table of votes to write.")],
-    engine: Annotated[str, typer.Option(help="The face-recognition method.")] = "paper",
+    engine: Annotated[
+        str, typer.Option(help="default, or paper for the published method.")
+    ] = "default",
     seed: Annotated[int, typer.Option(min=0, help="Shuffles the scenes inside each block.")] = 0,
     criterion: Annotated[
         Literal["accuracy", "f1", "kappa"], typer.Option(help="What the threshold maximises.")
     ] = "accuracy",
+    weights: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="A folder with dlib's models, for the installed ones."),
+    ] = None,
+    annotate: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="A new folder for pictures of the faces and the errors."),
+    ] = None,
 ) -> None:
     """Let the machine vote on every scene of a set, and score it over 8 folds."""
     from cyborg.stimuli.manifest import load_set
+    from cyborg.stimuli.staging import staged_folder
+    from cyborg.vision.annotate import annotate as draw
     from cyborg.vision.engine import create_engine
     from cyborg.vision.offline import evaluate
     from cyborg.vision.table import open_table, write_table
 
     stimuli = load_set(folder)
-    machine = create_engine(engine)
-    with open_table(out) as file, progress_bar("Finding faces", len(stimuli.scenes)) as advance:
-        result = evaluate(stimuli, machine, seed=seed, criterion=criterion, progress=advance)
+    machine = create_engine(engine, weights)
+    # In this order, the table may lie in the pictures' folder.
+    with (
+        staged_folder(annotate) if annotate else nullcontext() as pictures,
+        open_table(out) as file,
+    ):
+        with progress_bar("Finding faces", len(stimuli.scenes)) as advance:
+            result = evaluate(stimuli, machine, seed=seed, criterion=criterion, progress=advance)
         write_table(file, stimuli, result)
+        if pictures:
+            with progress_bar("Drawing", len(stimuli.scenes)) as advance:
+                draw(pictures, result, advance)
     thresholds = result.votes.thresholds
     typer.echo(
         f"{out}: {len(result.scenes)} scenes, {result.faces.count(0)} without a face; "

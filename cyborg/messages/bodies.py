@@ -182,6 +182,7 @@ class MachineVote(Record):
     trial: int
     present: bool
     weight: float
+    p_present: float
     distance: float | None
     faces: int
     threshold: float

@@ -1,7 +1,7 @@
 """What a face-recognition engine does, and the engines by name."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
@@ -9,7 +9,17 @@ from cyborg.arrays import Pixels
 from cyborg.errors import Fault, InputError, refusal
 from cyborg.stimuli.images import read_rgb
 
-ENGINES = ("paper",)
+# Each engine's threshold on photographs, until trials have given a better one.
+OWN_THRESHOLDS = {"paper": 0.526, "default": 0.37}
+ENGINES = tuple(OWN_THRESHOLDS)
+
+
+@dataclass(frozen=True)
+class Face:
+    """A face's left, top, right and bottom in its scene, and its distance to the target."""
+
+    box_px: tuple[float, float, float, float]
+    distance: float
 
 
 @dataclass(frozen=True)
@@ -18,6 +28,12 @@ class Match:
 
     distance: float | None
     faces: int
+    nearest_first: tuple[Face, ...] = field(default=(), compare=False)
+
+    @classmethod
+    def of(cls, faces: Iterable[Face]) -> "Match":
+        ranked = tuple(sorted(faces, key=lambda face: face.distance))
+        return cls(ranked[0].distance if ranked else None, len(ranked), ranked)
 
 
 class TargetFaceError(ValueError):
@@ -35,29 +51,48 @@ class TargetFaceError(ValueError):
 
 class Engine(Protocol):
     def learn_target(self, key: str, pixels: Pixels) -> None:
-        """Remember the one face in `pixels` (rows, columns, 3), or raise TargetFaceError."""
+        """Add the one face in `pixels` (rows, columns, 3) to a target, or raise TargetFaceError."""
 
-    def match(self, pixels: Pixels, target: str) -> Match:
-        """Compare each face in `pixels` (rows, columns, 3) with the target of that key."""
+    def match(self, pixels: Pixels, target: str, remember: bool = True) -> Match:
+        """Compare each face in `pixels` (rows, columns, 3) with the target of that key.
+
+        The result depends on the scenes remembered before. Without `remember`, nothing changes.
+        """
 
 
-def create_engine(name: str) -> Engine:
+def create_engine(name: str, weights: Path | None = None) -> Engine:
+    """Return an engine, warmed and on one thread. `weights` is a folder with dlib's two models."""
     if name not in ENGINES:
         raise refusal(f"there is no engine named {name!r}; choose {' or '.join(ENGINES)}")
-    from cyborg.vision.paper import PaperEngine
+    from cyborg.vision.weights import weights_folder
 
-    return PaperEngine()
+    if name == "paper":
+        from cyborg.vision.paper import PaperEngine
+
+        return PaperEngine(weights_folder(weights))
+    from cyborg.vision.default import DefaultEngine
+
+    return DefaultEngine(weights_folder(weights))
+
+
+def target_photos(photo: Path) -> list[Path]:
+    """Return a target's photo, then the further ones beside it: `ann+side.png` for `ann.jpg`."""
+    beside = photo.parent.iterdir() if photo.is_file() else ()
+    further = [path for path in beside if path.name.startswith(f"{photo.stem}+") and path.is_file()]
+    # By name as text, because paths sort differently on Windows.
+    return [photo, *sorted(further, key=lambda path: path.name)]
 
 
 def learn_targets(engine: Engine, targets: Mapping[str, Path]) -> None:
-    """Teach the engine each photo under its key, or name every photo that will not do."""
+    """Teach the engine each target's photos under its key, or name every one that will not do."""
     faults: list[Fault] = []
-    for key, path in targets.items():
-        try:
-            engine.learn_target(key, read_rgb(path))
-        except TargetFaceError as error:
-            faults.append(Fault(str(error), path))
-        except InputError as error:
-            faults += error.faults
+    for key, photo in targets.items():
+        for path in target_photos(photo):
+            try:
+                engine.learn_target(key, read_rgb(path))
+            except TargetFaceError as error:
+                faults.append(Fault(str(error), path))
+            except InputError as error:
+                faults += error.faults
     if faults:
         raise InputError(*faults)

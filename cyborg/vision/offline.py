@@ -10,7 +10,7 @@ from cyborg.arrays import Flags, Floats
 from cyborg.errors import refusal
 from cyborg.stimuli.images import read_rgb
 from cyborg.stimuli.manifest import Scene, StimulusSet
-from cyborg.vision.engine import Engine, learn_targets
+from cyborg.vision.engine import Engine, Match, learn_targets
 from cyborg.vision.folds import FOLDS, Votes, cross_validate
 from cyborg.vision.threshold import Criterion
 
@@ -22,9 +22,13 @@ class Evaluation:
     scenes: tuple[Scene, ...]
     present: Flags
     distances: Floats
-    faces: tuple[int, ...]
+    matches: tuple[Match, ...]
     latencies_ms: Floats
     votes: Votes
+
+    @property
+    def faces(self) -> tuple[int, ...]:
+        return tuple(match.faces for match in self.matches)
 
     @property
     def accuracy(self) -> float:
@@ -73,6 +77,5 @@ def evaluate(
         if progress:
             progress()
     distances = np.array([match.distance for match in matches], dtype=float)
-    faces = tuple(match.faces for match in matches)
     votes = cross_validate(distances, present, criterion)
-    return Evaluation(scenes, present, distances, faces, np.array(latencies_ms), votes)
+    return Evaluation(scenes, present, distances, tuple(matches), np.array(latencies_ms), votes)

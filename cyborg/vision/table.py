@@ -50,7 +50,7 @@ def write_table(file: TextIO, stimuli: StimulusSet, evaluation: Evaluation) -> N
                 f"{votes.weight[trial]:.6f}",
                 f"{votes.p_present[trial]:.6f}",
                 f"{evaluation.latencies_ms[trial]:.1f}",
-                evaluation.faces[trial],
+                evaluation.matches[trial].faces,
                 *map(as_text, (scene.block, *scene.extra.values())),
             ]
         )

@@ -118,5 +118,5 @@ def test_every_bad_target_photo_is_named(engine, drawn, tmp_path):
 
 
 def test_an_unknown_engine_is_refused():
-    with pytest.raises(InputError, match="choose paper"):
+    with pytest.raises(InputError, match="choose paper or default"):
         create_engine("papre")

@@ -1,0 +1,30 @@
+"""Models that were translated before, kept in the user's cache folder."""
+
+import hashlib
+import os
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+FOLDER_VARIABLE = "CYBORG_CACHE"
+
+
+def cached(name: str, build: Callable[[], bytes]) -> bytes:
+    """Return what `build` returned for this name, building it if no sound copy is kept."""
+    folder = Path(os.environ.get(FOLDER_VARIABLE) or user_cache_path("cyborg", appauthor=False))
+    with suppress(OSError), (folder / name).open("rb") as file:
+        digest, content = file.read(hashlib.sha256().digest_size), file.read()
+        if digest == hashlib.sha256(content).digest():
+            return content
+    content = build()
+    # A full or read-only disk, or on Windows another process reading the file, only costs time.
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder, prefix=".unfinished-") as scratch:
+            draft = Path(scratch) / name
+            draft.write_bytes(hashlib.sha256(content).digest() + content)
+            draft.replace(folder / name)
+    return content

@@ -1,0 +1,117 @@
+"""A fast and lenient search for whatever may be a face."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from cyborg.arrays import Pixels, Samples
+from cyborg.vision.hog_graph import WINDOW_CELLS, histogram_model, score_model
+from cyborg.vision.runtime import Network
+
+LOWEST_SCORE = -1.1
+_USUAL_AREA_PX = 800 * 600
+_USUAL_WINDOW_PX = 29
+_SMALLEST_WINDOW_PX = 18
+_SCALE_STEP = 1.25
+# The two finest scales hold most of the pixels, and their faces have no detail for larger cells.
+_FINE_SCALES, _FINE_CELL_PX, _CELL_PX = 2, 4, 6
+# A window may hang this far over the edge.
+_MARGIN_CELLS = 3
+# Bands keep the work inside the processor's cache, and bound the memory for any image.
+_BAND_PX, _BAND_CELLS = 60_000, 60_000
+# The square root opens up the shadows, where a backlit face hides.
+_TONES = np.rint(255 * np.sqrt(np.arange(256) / 255)).astype(np.uint8)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A square by its centre, and its score: a clear face has more than 0."""
+
+    x_px: float
+    y_px: float
+    side_px: float
+    score: float
+
+    def overlaps(self, other: "Candidate") -> bool:
+        apart_px = max(abs(self.x_px - other.x_px), abs(self.y_px - other.y_px))
+        return apart_px < max(self.side_px, other.side_px) / 2
+
+
+class Detector:
+    """Slides dlib's filters over every scale of an image."""
+
+    def __init__(self) -> None:
+        self._histograms = {px: Network(histogram_model(px)) for px in (_FINE_CELL_PX, _CELL_PX)}
+        self._score = Network(score_model())
+
+    def find(self, pixels: Pixels) -> list[Candidate]:
+        """Return the candidates in (rows, columns, 3), the clearest first."""
+        source = np.asarray(cv2.LUT(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), _TONES))
+        rows, columns = source.shape
+        found: list[Candidate] = []
+        for window_px, cell_px in _scales(rows, columns):
+            zoom = cell_px * WINDOW_CELLS / window_px
+            size = round(columns * zoom), round(rows * zoom)
+            while source.shape[1] > 2 * size[0]:
+                source = cv2.resize(source, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+            method = cv2.INTER_CUBIC if zoom > 1 else cv2.INTER_LINEAR
+            scores = self._scores(
+                np.asarray(cv2.resize(source, size, interpolation=method)), cell_px
+            )
+            found += _peaks(scores, window_px)
+        kept: list[Candidate] = []
+        for candidate in sorted(found, key=lambda each: -each.score):
+            if not any(map(candidate.overlaps, kept)):
+                kept.append(candidate)
+        return kept
+
+    def _scores(self, grey: Pixels, cell_px: int) -> Samples:
+        """Return the best pose's score for a window at each cell, (rows, columns)."""
+        margin_px = _MARGIN_CELLS * cell_px
+        grey = np.pad(grey, margin_px, mode="edge")
+        step_px = cell_px * max(8, _BAND_PX // (grey.shape[1] * cell_px))
+        bands = [
+            self._histograms[cell_px](_gradients(grey, top, top + step_px + cell_px))
+            for top in range(0, len(grey) - 2 * cell_px + 1, step_px)
+        ]
+        cells = np.concatenate(bands, axis=2)
+        step = max(WINDOW_CELLS, _BAND_CELLS // cells.shape[3])
+        bands = [
+            self._score(np.ascontiguousarray(cells[:, :, top : top + step + WINDOW_CELLS - 1]))
+            for top in range(0, cells.shape[2] - WINDOW_CELLS + 1, step)
+        ]
+        return np.asarray(np.concatenate(bands, axis=2)[0].max(axis=0))
+
+
+def _scales(rows: int, columns: int) -> Iterator[tuple[float, int]]:
+    """Yield each window's side in the image, and the side that its cells are resized to."""
+    area = rows * columns / _USUAL_AREA_PX
+    # A small image gets the usual effort. In a large one, effort and smallest face both grow.
+    window_px = max(_SMALLEST_WINDOW_PX, _USUAL_WINDOW_PX * min(area**0.5, area**0.25))
+    scale = 0
+    while window_px <= _SCALE_STEP * min(rows, columns):
+        yield window_px, _FINE_CELL_PX if scale < _FINE_SCALES else _CELL_PX
+        window_px, scale = window_px * _SCALE_STEP, scale + 1
+
+
+def _gradients(grey: Pixels, top: int, bottom: int) -> Samples:
+    """Return (1, [x, y, length], rows, columns) for these rows."""
+    above = min(top, 1)
+    band = grey[top - above : bottom + 1]
+    planes = np.empty((3, *band.shape), np.float32)
+    cv2.Sobel(band, cv2.CV_32F, 1, 0, planes[0], ksize=1)
+    cv2.Sobel(band, cv2.CV_32F, 0, 1, planes[1], ksize=1)
+    # Plain arithmetic rounds alike wherever the arrays lie in memory, as replay needs.
+    np.sqrt(planes[0] * planes[0] + planes[1] * planes[1], out=planes[2])
+    return np.ascontiguousarray(planes[None, :, above : above + bottom - top])
+
+
+def _peaks(scores: Samples, window_px: float) -> Iterator[Candidate]:
+    cell_px = window_px / WINDOW_CELLS
+    centre = (WINDOW_CELLS + 1) / 2 - _MARGIN_CELLS
+    highest = cv2.dilate(scores, np.ones((3, 3), np.uint8))
+    for row, column in np.argwhere((scores > LOWEST_SCORE) & (scores == highest)).tolist():
+        x_px, y_px = (column + centre) * cell_px, (row + centre) * cell_px
+        yield Candidate(x_px, y_px, window_px - cell_px, float(scores[row, column]))

@@ -1,0 +1,38 @@
+"""The published models' files: face_recognition's own, or those in a folder that the lab names."""
+
+from importlib.metadata import distribution
+from pathlib import Path
+from typing import Any
+
+import dlib
+
+from cyborg.errors import Fault, InputError, refusal
+
+RESNET = "dlib_face_recognition_resnet_model_v1.dat"
+LANDMARKS = "shape_predictor_5_face_landmarks.dat"
+_REMEDY = "copy it, unpacked, from face_recognition_models or dlib-models"
+
+
+def weights_folder(folder: Path | None = None) -> Path:
+    """Return the folder that holds both models, or name the files that it lacks."""
+    if folder is None:
+        # The package cannot be imported: it needs `pkg_resources`, which setuptools removed.
+        package = distribution("face_recognition_models")
+        folder = Path(str(package.locate_file("face_recognition_models/models")))
+    missing = [folder / name for name in (RESNET, LANDMARKS) if not (folder / name).is_file()]
+    if missing:
+        raise InputError(*(Fault(f"this model is missing; {_REMEDY}", path) for path in missing))
+    return folder
+
+
+def damaged(path: Path) -> InputError:
+    return refusal(f"this is not the model of that name, or it is damaged; {_REMEDY}", path)
+
+
+def load_landmarks(folder: Path) -> Any:
+    """Return dlib's predictor of the eyes' four corners and the base of the nose."""
+    try:
+        predictor = dlib.shape_predictor(str(folder / LANDMARKS))
+    except (RuntimeError, MemoryError, ValueError):
+        raise damaged(folder / LANDMARKS) from None
+    return predictor
