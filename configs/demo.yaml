@@ -1,14 +1,13 @@
 # yaml-language-server: $schema=protocol.schema.json
 #
-# What `cyborg demo` runs: the published task, hurried, on drawn scenes. The simulated error
-# potential is several times a real one, so that the decoder can learn it within a minute.
+# What `cyborg demo` runs: the published task, hurried, on drawn scenes, with the default engines.
 
 version: 1
 name: demo
 seed: 1
 
 stimuli:
-  draw:  # small scenes, which the machine reads in the time of one quick trial
+  draw:
     blocks: 2
     scenes_per_block: 22
     width_px: 480
@@ -27,16 +26,7 @@ trial:
 rating:
   window_ms: 700
 
-decoder:
-  fewest_trials: 12
-  fewest_of_each: 3
-
-machine:
-  first_threshold: 0.19  # drawn faces are more alike than real ones
-  fewest_of_each: 3
-
 simulation:
   response_ms: 480
   slower_when_wrong_ms: 40
   reading_ms: 100
-  error_potential_uv: 60

@@ -46,14 +46,14 @@ decoder:
   baseline_ms: 200  # before the scene
   epoch_rate_hz: 32
 
-machine:
-  engine: paper  # none leaves the machine out
-  first_threshold: 0.526  # until closed trials give a better one
-  criterion: accuracy
+machines:  # or `machines: none`
+  - engine: paper
+    first_threshold: 0.526  # until closed trials give a better one
+    criterion: accuracy
 
 fusion:
   rules: [majority, bci, majority_resnet, bci_resnet, paired, reported]
-  announce: auto  # bci_resnet, if the session has EEG and a machine
+  announce: auto  # the best available of those: bci_resnet, with EEG and a machine
   response_deadline_ms: 5000  # from the scene's onset; a person alone has no limit
   machine_deadline_ms: 2000
   confidence_deadline_ms: 1000

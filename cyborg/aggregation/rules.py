@@ -1,66 +1,63 @@
-"""The voting rules. Each is the sign of a weighted sum, and a zero sum is a coin toss."""
+"""The voting rules, for any number of groups and trials at once. Live, there is one of each.
 
-import hashlib
+A rule gives a margin: above zero for present, below for absent. Zero is a tie.
+"""
+
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from cyborg.messages.bodies import Outcome
+import numpy as np
+
+from cyborg.aggregation.bayes import Crowd
+from cyborg.aggregation.votes import Votes
+from cyborg.arrays import Floats
 from cyborg.protocol.protocol import Protocol
 
 _TIE = 1e-9  # ratings such as 0.1 + 0.2 against 0.3 must tie
 
 
 @dataclass(frozen=True)
-class Vote:
-    member: str
-    present: bool
-    confidence: float
-    rating: float = 0.0
+class Setting:
+    """All that a rule may use besides the votes."""
 
-    def signed(self, weight: float) -> float:
-        return weight if self.present else -weight
-
-
-@dataclass(frozen=True)
-class Ballot:
-    """The votes on one trial. Whoever abstains is not on it."""
-
-    people: tuple[Vote, ...]
-    machine: Vote | None
-
-    @property
-    def everyone(self) -> tuple[Vote, ...]:
-        return (*self.people, self.machine) if self.machine else self.people
+    crowd: Crowd
+    neutral_confidence: float
+    neutral_rating: float
+    miss_cost: float = 1.0
+    pair_coins: Floats | float = 0.0
+    """1 or -1 for each person: how a tie between them and the machine falls."""
 
 
-Coin = Callable[[str], bool]
+def _weighted(signs: Floats, weights: Floats, neutral: float) -> Floats:
+    return signs * np.where(np.isnan(weights), neutral, weights)
 
 
-def _sum(terms: Iterable[float]) -> float:
-    total = math.fsum(terms)
-    return 0.0 if abs(total) < _TIE else total
+def _bci(votes: Votes, setting: Setting) -> Floats:
+    return _weighted(votes.signs, votes.confidences, setting.neutral_confidence)
 
 
-def _heads(votes: Iterable[Vote]) -> float:
-    return _sum(vote.signed(1) for vote in votes)
+def _resnet(votes: Votes) -> Floats:
+    total: Floats = _weighted(votes.machine_signs, votes.machine_weights, 0).sum(axis=0)
+    return total
 
 
-def _weighted(votes: Iterable[Vote]) -> float:
-    return _sum(vote.signed(vote.confidence) for vote in votes)
+def _paired(votes: Votes, groups: Floats, setting: Setting) -> Floats:
+    pairs = _without_rounding(_bci(votes, setting) + _resnet(votes))
+    voted = np.abs(votes.signs)
+    margins = groups @ (voted * np.where(pairs, np.sign(pairs), setting.pair_coins))
+    return np.where(groups @ voted, margins, _resnet(votes))
 
 
-def _paired(ballot: Ballot, coin: Coin) -> float:
-    partner = (ballot.machine,) if ballot.machine else ()
-    if not ballot.people:
-        return _weighted(partner)
-    margins = {person.member: _weighted((person, *partner)) for person in ballot.people}
-    return _sum(1 if (margin > 0 if margin else coin(m)) else -1 for m, margin in margins.items())
+def _bayes(votes: Votes, groups: Floats, setting: Setting) -> Floats:
+    return setting.crowd.log_odds(votes, groups) + math.log(setting.miss_cost)
 
 
 @dataclass(frozen=True)
 class Rule:
-    margin: Callable[[Ballot, Coin], float]
+    """`margins` takes the groups as (groups, people), of ones and zeros."""
+
+    margins: Callable[[Votes, Floats, Setting], Floats]
     needs: tuple[str, ...] = ()
 
 
@@ -68,28 +65,32 @@ EEG, MACHINE, RATINGS = "a seat with EEG", "a machine", "ratings"
 
 # In the order in which `announce: auto` prefers them.
 RULES = {
-    "bci_resnet": Rule(lambda ballot, _: _weighted(ballot.everyone), (EEG, MACHINE)),
-    "bci": Rule(lambda ballot, _: _weighted(ballot.people), (EEG,)),
-    "majority_resnet": Rule(lambda ballot, _: _heads(ballot.everyone), (MACHINE,)),
-    "majority": Rule(lambda ballot, _: _heads(ballot.people)),
+    "bayes": Rule(_bayes),
+    "bci_resnet": Rule(lambda v, groups, s: groups @ _bci(v, s) + _resnet(v), (EEG, MACHINE)),
+    "bci": Rule(lambda v, groups, s: groups @ _bci(v, s), (EEG,)),
+    "majority_resnet": Rule(
+        lambda v, groups, s: groups @ v.signs + v.machine_signs.sum(axis=0), (MACHINE,)
+    ),
+    "majority": Rule(lambda v, groups, s: groups @ v.signs),
     "paired": Rule(_paired, (EEG, MACHINE)),
     "reported": Rule(
-        lambda ballot, _: _sum(vote.signed(vote.rating) for vote in ballot.people), (RATINGS,)
+        lambda v, groups, s: groups @ _weighted(v.signs, v.ratings, s.neutral_rating), (RATINGS,)
     ),
 }
 
 
-def decide(rule: str, ballot: Ballot, seed: int, trial: int) -> Outcome:
-    def coin(member: str) -> bool:
-        return hashlib.sha256(f"{seed} {trial} {rule} {member}".encode()).digest()[0] < 128
+def _without_rounding(values: Floats) -> Floats:
+    return np.where(np.abs(values) < _TIE, 0.0, values)
 
-    margin = RULES[rule].margin(ballot, coin)
-    return Outcome(present=margin > 0 if margin else coin(""), margin=margin)
+
+def margins(rule: str, votes: Votes, groups: Floats, setting: Setting) -> Floats:
+    """Return (groups, trials)."""
+    return _without_rounding(RULES[rule].margins(votes, groups, setting))
 
 
 def lacking(rule: str, protocol: Protocol, has_eeg: bool) -> list[str]:
     """Return the inputs that the rule needs and the session does not have."""
-    has = {EEG: has_eeg, MACHINE: protocol.has_machine, RATINGS: protocol.rating.window_ms > 0}
+    has = {EEG: has_eeg, MACHINE: bool(protocol.machines), RATINGS: protocol.rating.window_ms > 0}
     return [need for need in RULES[rule].needs if not has[need]]
 
 

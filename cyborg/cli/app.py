@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from cyborg.cli import play, replay, sessions, stimuli, study, vision
+from cyborg.cli import analyse, decode, play, replay, sessions, stimuli, study, train, vision
 from cyborg.errors import InputError
 
 app = typer.Typer(
@@ -22,6 +22,9 @@ app.command()(sessions.simulate)
 app.command()(replay.replay)
 app.command()(play.play)
 app.command()(vision.vision)
+app.command()(decode.decode)
+app.command()(train.train)
+app.command()(analyse.analyse)
 app.command()(study.schema)
 app.add_typer(stimuli.app, name="stimuli")
 

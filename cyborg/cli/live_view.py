@@ -67,9 +67,10 @@ class LiveView:
             detail = f"{said.weight:.2f}" if said and status == "decoded" else "(!)"
             detail = "(n)" if status == "untrained" else detail
             add(member.participant, trial.vote(seat), detail if seat in folder.eeg_seats else "")
-        if folder.protocol.has_machine:
-            weight = f"{record.machine.weight:.2f}" if record.machine and inputs.machine else " "
-            add("machine", trial.machine_vote, weight)
+        for machine in folder.protocol.machines:
+            vote = trial.machine_vote(machine.name)
+            weight = " " if vote is None else f"{record.machines[machine.name].weight:.2f}"
+            add(machine.name, vote, weight)
         decided = trial.decision.outcomes[trial.decision.rule].present
         add("group", decided, "right" if decided == trial.truth else "wrong")
         return line

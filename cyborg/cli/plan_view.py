@@ -18,6 +18,7 @@ def describe_plan(plan: Plan) -> Iterator[str]:
     if plan.stimuli:
         blocks = blocks_of(plan.stimuli)
         yield f"Stimuli   {len(plan.stimuli.scenes)} scenes, all readable"
+        yield from (f"          {remark}" for remark in plan.remarks)
     else:
         count = protocol.blocks.trials or _PUBLISHED_TRIALS
         items = [Item(image="", scene="", target="", present=n % 4 == 0) for n in range(count)]
@@ -26,7 +27,8 @@ def describe_plan(plan: Plan) -> Iterator[str]:
     schedule = build_schedule(protocol, blocks, row=0)
     for block in schedule.blocks:
         targets = sum(item.present for item in block.trials.values())
-        yield f"Block     {block.name}: {len(block.trials)} trials, {targets} with the target"
+        carried = f", condition {block.condition}" if block.condition else ""
+        yield f"Block     {block.name}: {len(block.trials)} trials, {targets} targets{carried}"
     main = [block for block in schedule.blocks if not block.practice]
     if protocol.blocks.order == "balanced" and len(main) > 1:
         rows = len(balanced_orders(len(main)))
@@ -36,7 +38,16 @@ def describe_plan(plan: Plan) -> Iterator[str]:
         f"Trial     cross {trial.fixation_ms:g} ms, scene {trial.scene_ms:g} ms at "
         f"{trial.scene_width_deg:g} x {trial.scene_height_deg:g} degrees, response{rating}"
     )
-    yield f"Machine   {protocol.machine.engine}"
+    yield f"Feedback  {', '.join(protocol.feedback.show) or 'none'}"
+    for condition in protocol.conditions:
+        changes = condition.model_dump(exclude={"name"}, exclude_none=True)
+        said = (f"{name} {_plain(value)}" for name, value in changes.items())
+        yield f"Condition {condition.name}: {'; '.join(said) or 'as the protocol'}"
+    machines = (f"{each.name} ({each.engine})" for each in protocol.machines)
+    yield f"Machines  {', '.join(machines) or 'none'}"
+    when = {"trial": "after every trial", "block": "between blocks", "never": "never"}
+    start = f", starting from {protocol.learning.prior}" if protocol.learning.prior else ""
+    yield f"Learning  {when[protocol.learning.when]}{start}; decoder {protocol.decoder.engine}"
     yield from _rules(plan)
     for seat in plan.rig.seats if plan.rig else ():
         yield _seat(plan, seat)
@@ -49,6 +60,10 @@ def describe_plan(plan: Plan) -> Iterator[str]:
         + (f" and {breaks} break{'s' * (breaks > 1)}" if breaks else "")
     )
     yield "No faults found." + (" Streams and monitors are checked by `run`." if plan.rig else "")
+
+
+def _plain(value: float | tuple[str, ...]) -> str:
+    return ", ".join(value) or "none" if isinstance(value, tuple) else f"{value:g}"
 
 
 def _rules(plan: Plan) -> Iterator[str]:

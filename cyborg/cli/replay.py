@@ -19,7 +19,7 @@ def replay(
     session: Annotated[Path, typer.Argument(metavar="SESSION", help="A session's folder.")],
     protocol: Annotated[
         Path | None,
-        typer.Option(metavar="YAML", help="Use this file's decoder, machine and fusion sections."),
+        typer.Option(metavar="YAML", help="Use its decoder, machines, learning and fusion."),
     ] = None,
     stimuli: Annotated[
         Path | None, typer.Option(metavar="SET", help="Use this set's labels for the same images.")
@@ -79,15 +79,15 @@ def _rerun(
     from cyborg.cli.terminal import follow
     from cyborg.session.rerun import adopt_settings, compare, create_rerun, relabel
 
-    protocol = source.protocol
+    protocol, inputs = source.protocol, source.inputs
     if protocol_file:
-        protocol, ignored = adopt_settings(source, protocol_file)
+        protocol, inputs, ignored = adopt_settings(source, protocol_file)
         if ignored:
             typer.echo(f"Kept as recorded, since a replay cannot change them: {', '.join(ignored)}")
     schedule = relabel(source.schedule, set_folder) if set_folder else source.schedule
     for fault in before.unfinished:
         typer.echo(str(fault), err=True)
-    folder = create_rerun(source, before, out, protocol, schedule, live)
+    folder = create_rerun(source, before, out, protocol, inputs, schedule, live)
     found = compare(before, follow(folder, source=source))
     typer.echo(f"\nChanged from {source.path}:")
     for what, total in found.compared.items():

@@ -28,11 +28,12 @@ def print_summary(console: Console, folder: SessionFolder, summary: Summary) -> 
     for score in summary.people:
         pay = folder.protocol.pay.earned(score.accuracy or 0)
         members.add_row(*_cells(score), str(score.missing), str(summary.decoded[score.name]), pay)
-    if summary.machine:
-        members.add_row(*_cells(summary.machine), str(summary.machine.missing))
+    for score in summary.machines:
+        members.add_row(*_cells(score), str(score.missing))
     rules = _table("rule", "")
     for score in summary.rules:
-        rules.add_row(*_cells(score), "announced" * (score.name == summary.announced))
+        remark = f"{score.trials} trials" if score.trials < summary.trials else ""
+        rules.add_row(*_cells(score), "announced" if score.name == summary.announced else remark)
     for table in (members, rules):
         console.print(table, "")
     troubles = "; ".join(f"{what}: {count}" for what, count in summary.troubles.items())

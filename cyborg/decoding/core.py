@@ -1,23 +1,27 @@
 """The decoder role: hands each event to the seat that it concerns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
-from cyborg.decoding.montage import Montage
+from cyborg.decoding.engines import Model
 from cyborg.decoding.seat import SeatDecoder
 from cyborg.decoding.training import Trainer
-from cyborg.messages.bodies import Alarm, Body, Closed, End, Flowing, Response, Shown
+from cyborg.messages.bodies import Alarm, Body, End, Flowing, Response, Shown
 from cyborg.messages.core import Core, Event
 from cyborg.messages.eeg import Chunk
-from cyborg.protocol.protocol import Decoder
+from cyborg.messages.lessons import Lessons
 
 
 class Decoders(Core):
-    def __init__(self, montages: Mapping[str, Montage], settings: Decoder, trainer: Trainer):
-        self._seats = {
-            seat: SeatDecoder(seat, montage, settings, trainer)
-            for seat, montage in montages.items()
-        }
-        self._trainer = trainer
+    """`keep` is handed each seat's last model as the session ends."""
+
+    def __init__(
+        self,
+        seats: Mapping[str, SeatDecoder],
+        trainer: Trainer,
+        lessons: Lessons,
+        keep: Callable[[str, Model], None] = lambda seat, model: None,
+    ) -> None:
+        self._seats, self._trainer, self._lessons, self._keep = seats, trainer, lessons, keep
         self._failure_told = False
 
     def handle(self, event: Event, now: float) -> Sequence[Event]:
@@ -31,11 +35,14 @@ class Decoders(Core):
                 self._seats[event.seat].shown(event)
             case Response() if event.seat in self._seats:
                 out += self._seats[event.seat].response(event)
-            case Closed():
-                for seat in self._seats.values():
-                    seat.closed(event.trial, event.present)
             case End():
-                out += [body for seat in self._seats.values() for body in seat.finish()]
+                for name, seat in self._seats.items():
+                    out += seat.finish()
+                    if seat.model:
+                        self._keep(name, seat.model)
+        if lessons := self._lessons.due(event):
+            for seat in self._seats.values():
+                seat.closed(lessons)
         for fitted in self._trainer.collect():
             out += self._seats[fitted.seat].adopt(fitted)
         if self._trainer.failure and not self._failure_told:

@@ -1,18 +1,17 @@
 """The published decoder (Valeriani and Poli 2019): eye regression, CSP, logistic regression."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
 
 from cyborg.arrays import Flags, Floats, Samples
 from cyborg.decoding.montage import Montage
+from cyborg.decoding.trials import SUREST, Judgement, Trials
+from cyborg.odds import logit, sigmoid
 from cyborg.protocol.protocol import Decoder
 
 _RANK_TOLERANCE = 1e-9  # of the largest eigenvalue; below it lie regressed-out and dead channels
 _TINY = 1e-30
-SUREST = 0.999  # a few dozen trials can justify no more
 
 
 @dataclass(frozen=True)
@@ -21,22 +20,20 @@ class CspModel:
     """(2, rows): the first and last CSP filter, with the eye regression folded in."""
     coefficients: Floats
     """The two log variances' weights, then the intercept."""
+    base_rate: float
 
-    def p_correct(self, epoch: Samples) -> float:
-        score = _log_variances(self.filters, epoch) @ self.coefficients[:2] + self.coefficients[2]
-        return float(np.clip(expit(score), 1 - SUREST, SUREST))
-
-
-def enough_to_learn(correct: Sequence[bool], settings: Decoder) -> bool:
-    right = sum(correct)
-    rarer = min(right, len(correct) - right)
-    return len(correct) >= settings.fewest_trials and rarer >= settings.fewest_of_each
+    def judge(self, trials: Trials) -> Judgement:
+        scores = _log_variances(self.filters, trials.epochs) @ self.coefficients[:2]
+        p_correct = sigmoid(scores + self.coefficients[2]).clip(1 - SUREST, SUREST)
+        return Judgement(p_correct, logit(p_correct) - logit(self.base_rate), 0 * p_correct)
 
 
 def eye_removal(covariance: Floats, montage: Montage) -> Floats:
     """Return (scalp, rows): the scalp channels, less their least-squares share of the eyes."""
     scalp, eyes = len(montage.scalp), list(montage.eye_rows)
     removal = np.eye(len(covariance))[:scalp]
+    if not eyes:
+        return removal
     inverse = np.linalg.pinv(covariance[np.ix_(eyes, eyes)], rcond=_RANK_TOLERANCE, hermitian=True)
     removal[:, eyes] -= covariance[:scalp, eyes] @ inverse
     return removal
@@ -65,7 +62,9 @@ def fit(epochs: Samples, correct: Flags, montage: Montage, settings: Decoder) ->
     features = _log_variances(filters, epochs)
     logistic = LogisticRegression(C=settings.inverse_penalty, solver="newton-cholesky", tol=1e-10)
     logistic.fit(features, correct)
-    return CspModel(filters, np.append(logistic.coef_[0], logistic.intercept_))
+    return CspModel(
+        filters, np.append(logistic.coef_[0], logistic.intercept_), float(correct.mean())
+    )
 
 
 def _scatter(epochs: Floats) -> Floats:

@@ -57,6 +57,10 @@ class Epocher:
     def filtering(self) -> bool:
         return self._stretch is not None
 
+    @property
+    def awaiting(self) -> bool:
+        return bool(self._requests)
+
     def scene(self, trial: int, time: float) -> None:
         """The baseline is taken as soon as it can be: the response may be minutes away."""
         self._requests[trial] = _Request(time)

@@ -1,5 +1,7 @@
 """Earlobe reference and causal filters, on one unbroken stretch of samples."""
 
+import math
+
 import numpy as np
 from scipy import signal
 
@@ -11,16 +13,26 @@ HIGHPASS_ORDER, LOWPASS_ORDER, ANTI_ALIAS_ORDER = 2, 4, 6
 ANTI_ALIAS_SHARE = 0.4  # of the epoch's rate: 12.8 Hz for 32 Hz
 
 
+def _low_passes(settings: Decoder) -> list[tuple[int, float, str]]:
+    return [
+        (LOWPASS_ORDER, settings.lowpass_hz, "lowpass"),
+        (ANTI_ALIAS_ORDER, ANTI_ALIAS_SHARE * settings.epoch_rate_hz, "lowpass"),
+    ]
+
+
+def delay_s(settings: Decoder) -> float:
+    """Return how much later a slow wave leaves the Butterworth low-passes than it enters."""
+    stages = _low_passes(settings)
+    return sum(1 / (2 * math.pi * hz * math.sin(math.pi / 2 / order)) for order, hz, _ in stages)
+
+
 class CausalFilter:
     def __init__(self, montage: Montage, settings: Decoder) -> None:
-        stages = [
-            (HIGHPASS_ORDER, settings.highpass_hz, "highpass"),
-            (LOWPASS_ORDER, settings.lowpass_hz, "lowpass"),
-            (ANTI_ALIAS_ORDER, ANTI_ALIAS_SHARE * settings.epoch_rate_hz, "lowpass"),
-        ]
+        stages = [(HIGHPASS_ORDER, settings.highpass_hz, "highpass"), *_low_passes(settings)]
         self._sections = np.vstack(
             [signal.butter(*stage, fs=montage.rate_hz, output="sos") for stage in stages]
         )
+        self._sections[0, :3] *= montage.microvolts
         self._rows = len(montage.rows)
         self._columns = np.array((*montage.rows, *montage.earlobes))
         self._state = np.zeros((len(self._sections), self._rows, 2))

@@ -12,10 +12,19 @@ class Montage:
     earlobes: tuple[int, ...]
     eyes: tuple[int, ...]
     gap_s: float = 0.05
+    names: tuple[str, ...] = ()
+    """Of the rows, then of the earlobes. A scalp channel's name is its site."""
+    microvolts: float = 1.0
+    """In one unit of the samples."""
 
     @property
     def rows(self) -> tuple[int, ...]:
         return tuple(dict.fromkeys((*self.scalp, *self.eyes)))
+
+    @property
+    def row_sites(self) -> tuple[str, ...]:
+        sites = self.names[: len(self.scalp)] or ("unknown",) * len(self.scalp)
+        return sites + ("",) * (len(self.rows) - len(sites))
 
     @property
     def eye_rows(self) -> tuple[int, ...]:

@@ -1,15 +1,20 @@
 """One person's decoder: a confidence for every trial, and learning from the closed ones."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from cyborg.decoding.csp import CspModel, enough_to_learn
+from cyborg.decoding import engines
+from cyborg.decoding.engines import Earlier
 from cyborg.decoding.epochs import SETTLE_S, Break, Epoch, Epocher
 from cyborg.decoding.montage import Montage
-from cyborg.decoding.training import Example, Fitted, Refit, Trainer
+from cyborg.decoding.quality import QualityWatch
+from cyborg.decoding.training import Answer, Fitted, Refit, Trainer, as_trials
+from cyborg.errors import InputError, refusal
 from cyborg.messages.bodies import (
     Alarm,
     Body,
+    Closed,
     Confidence,
     ConfidenceStatus,
     Filtering,
@@ -30,23 +35,32 @@ _PATIENCE_S = 4.0  # for an epoch's samples. Fusion has its own, shorter deadlin
 class _Trial:
     clock_offset_s: float
     vote: bool | None = None
+    rt_ms: float | None = None
     give_up_at: float = math.inf
 
 
 class SeatDecoder:
-    def __init__(self, seat: str, montage: Montage, settings: Decoder, trainer: Trainer) -> None:
+    def __init__(
+        self,
+        seat: str,
+        montage: Montage,
+        settings: Decoder,
+        trainer: Trainer,
+        earlier: Earlier | None = None,
+    ) -> None:
         self._seat, self._montage, self._settings = seat, montage, settings
-        self._trainer = trainer
+        self._trainer, self._earlier = trainer, earlier
+        self._quality = QualityWatch(montage)
         self._epocher = Epocher(montage, settings, start_at=math.inf)
         self._recorded = self._announced = self._silent = False
         self._alarm_at = math.inf
         self._clock_offset_s = 0.0
         self._last_shown = -math.inf
         self._open: dict[int, _Trial] = {}
-        self._unlabelled: dict[int, tuple[Epoch, bool]] = {}
+        self._unlabelled: dict[int, Answer] = {}
         self._truths: dict[int, bool] = {}
-        self._examples: list[Example] = []
-        self._model: CspModel | None = None
+        self._learnt: list[Answer] = []
+        self.model = earlier.model if earlier else None
         self._version = 0
 
     def recorded_from(self, first_stamp: float) -> None:
@@ -68,7 +82,11 @@ class SeatDecoder:
                 out.append(Gap(seat=self._seat, last_stamp=last, next_stamp=following))
             else:
                 out.append(self._judge(result))
-        if self._epocher.filtering and not self._announced:
+        try:
+            out += [Alarm(seat=self._seat, text=text) for text in self._quality.push(chunk.samples)]
+        except InputError as error:
+            raise refusal(f"{self._seat}: {error}") from error
+        if self._epocher.filtering and self._quality.checked and not self._announced:
             self._announced = True
             out.append(Filtering(seat=self._seat))
         return out
@@ -85,22 +103,21 @@ class SeatDecoder:
             return []
         if marker.present is None:
             return [self._abandon(marker.trial, "no_response")]
-        trial.vote = marker.present
+        trial.vote, trial.rt_ms = marker.present, marker.rt_ms
         trial.give_up_at = marker.time + self._settings.after_response_ms / 1e3 + _PATIENCE_S
         epochs = self._epocher.click(marker.trial, marker.time - trial.clock_offset_s)
         return [self._judge(epoch) for epoch in epochs]
 
-    def closed(self, trial: int, present: bool) -> None:
-        self._truths[trial] = present
-        self._learn(trial)
+    def closed(self, lessons: Sequence[Closed]) -> None:
+        self._truths |= {each.trial: each.present for each in lessons}
+        self._learn()
 
     def adopt(self, fitted: Fitted) -> list[Body]:
         if fitted.model is None:
             return []
-        self._model = fitted.model
+        self.model = fitted.model
         self._version += 1
-        arrays = {name: array.tolist() for name, array in vars(fitted.model).items()}
-        return [Model(seat=self._seat, version=self._version, trials=fitted.trials, arrays=arrays)]
+        return [Model(seat=self._seat, version=self._version, trials=fitted.trials)]
 
     def wake_at(self) -> float:
         return min([self._alarm_at, *(trial.give_up_at for trial in self._open.values())])
@@ -132,27 +149,41 @@ class SeatDecoder:
     def _judge(self, epoch: Epoch) -> Confidence:
         if epoch.data is None:
             return self._abandon(epoch.trial, "no_eeg")
-        trial, model = self._open.pop(epoch.trial), self._model
-        confidence = Confidence(
-            seat=self._seat,
-            trial=epoch.trial,
-            status="decoded" if model else "untrained",
-            weight=model.p_correct(epoch.data) if model else self._settings.neutral_weight,
-            model=self._version if model else None,
-            clock_offset_s=trial.clock_offset_s,
-            filter_start=epoch.filter_start,
+        trial = self._open.pop(epoch.trial)
+        answer = Answer(epoch.trial, epoch.data, bool(trial.vote), trial.rt_ms)
+        confidence = judge(self._seat, answer, self.model, self._settings).model_copy(
+            update={
+                "model": self._version if self.model else None,
+                "clock_offset_s": trial.clock_offset_s,
+                "filter_start": epoch.filter_start,
+            }
         )
         if not is_practice(epoch.trial):
-            self._unlabelled[epoch.trial] = (epoch, bool(trial.vote))
-            self._learn(epoch.trial)
+            self._unlabelled[epoch.trial] = answer
+            self._learn()
         return confidence
 
-    def _learn(self, trial: int) -> None:
-        if trial not in self._unlabelled or trial not in self._truths:
-            return
-        epoch, vote = self._unlabelled.pop(trial)
-        assert epoch.data is not None
-        self._examples.append(Example(trial, epoch.data, vote == self._truths[trial]))
-        if enough_to_learn([example.correct for example in self._examples], self._settings):
-            refit = Refit(self._seat, tuple(self._examples), self._montage, self._settings)
-            self._trainer.submit(refit)
+    def _learn(self) -> None:
+        labelled = [number for number in self._unlabelled if number in self._truths]
+        if labelled:
+            self._learnt += [self._unlabelled.pop(number) for number in labelled]
+            answers = tuple(self._learnt)
+            truths = tuple(self._truths[answer.trial] for answer in answers)
+            self._trainer.submit(
+                Refit(self._seat, answers, truths, self._montage, self._settings, self._earlier)
+            )
+
+
+def judge(seat: str, answer: Answer, model: engines.Model | None, settings: Decoder) -> Confidence:
+    if model is None:
+        weight = settings.neutral_weight
+        return Confidence(seat=seat, trial=answer.trial, status="untrained", weight=weight)
+    judgement = model.judge(as_trials([answer]))
+    return Confidence(
+        seat=seat,
+        trial=answer.trial,
+        status="decoded",
+        weight=float(judgement.p_correct[0]),
+        eeg_evidence=float(judgement.eeg_evidence[0]),
+        rt_evidence=float(judgement.rt_evidence[0]),
+    )

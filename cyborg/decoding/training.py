@@ -1,41 +1,53 @@
 """Refits as jobs, so that a live session can run them elsewhere."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from cyborg.arrays import Samples
-from cyborg.decoding import csp
+from cyborg.decoding import engines
 from cyborg.decoding.montage import Montage
+from cyborg.decoding.trials import Trials
 from cyborg.protocol.protocol import Decoder
 
 
 @dataclass(frozen=True)
-class Example:
+class Answer:
+    """A click with its epoch."""
+
     trial: int
     epoch: Samples
-    correct: bool
+    vote: bool
+    rt_ms: float | None
+
+
+def as_trials(answers: Sequence[Answer]) -> Trials:
+    epochs = np.array([answer.epoch for answer in answers])
+    return Trials.of(epochs, [each.rt_ms for each in answers], [each.vote for each in answers])
 
 
 @dataclass(frozen=True)
 class Fitted:
     seat: str
     trials: tuple[int, ...]
-    model: csp.CspModel | None
+    model: engines.Model | None
 
 
 @dataclass(frozen=True)
 class Refit:
     seat: str
-    examples: tuple[Example, ...]
+    answers: tuple[Answer, ...]
+    truths: tuple[bool, ...]
     montage: Montage
     settings: Decoder
+    earlier: engines.Earlier | None = None
 
     def run(self) -> Fitted:
-        epochs = np.stack([example.epoch for example in self.examples])
-        correct = np.array([example.correct for example in self.examples])
-        model = csp.fit(epochs, correct, self.montage, self.settings)
-        return Fitted(self.seat, tuple(example.trial for example in self.examples), model)
+        trials = as_trials(self.answers)
+        correct = trials.votes == np.array(self.truths)
+        model = engines.fit(trials, correct, self.montage, self.settings, self.earlier)
+        return Fitted(self.seat, tuple(answer.trial for answer in self.answers), model)
 
 
 class Trainer:

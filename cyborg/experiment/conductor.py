@@ -1,8 +1,11 @@
 """The conductor: keeps every seat on the same step, and tells each trial's truth once it closes."""
 
 import math
-from collections.abc import Collection, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from statistics import fmean
 
+from cyborg.experiment import feedback
 from cyborg.experiment.script import PageStep, TrialStep, write_script
 from cyborg.messages.bodies import (
     Action,
@@ -13,6 +16,7 @@ from cyborg.messages.bodies import (
     Done,
     End,
     Filtering,
+    MachineVote,
     Page,
     Ready,
     Response,
@@ -44,8 +48,9 @@ class Conductor(Core):
         # All that must still be heard before the next step, as (what, from whom or of which trial).
         self._awaited: set[tuple[type, str | int]] = {(Ready, role) for role in other_roles}
         self._awaited |= {(Filtering, seat) for seat in eeg_seats}
-        self._right: dict[str, set[int]] = {seat: set() for seat in seats}
-        self._closed_trials = 0
+        self._votes: dict[int, dict[str, bool | None]] = defaultdict(dict)
+        self._machine_votes: dict[int, dict[str, bool]] = defaultdict(dict)
+        self._decisions: dict[int, Decision] = {}
         self._pause_wanted = self._paused = self._ended = False
         self._state_at = -math.inf
 
@@ -62,11 +67,13 @@ class Conductor(Core):
                 self._awaited.discard((Done, event.seat))
             case Synced():
                 self._awaited.discard((Synced, event.trial))
-            case Response() if event.present == self._items[event.trial].present:
-                self._right[event.seat].add(event.trial)
+            case Response():
+                self._votes[event.trial].setdefault(event.seat, event.present)
+            case MachineVote():
+                self._machine_votes[event.trial].setdefault(event.machine, event.present)
             case Decision() if (Decision, event.trial) in self._awaited:
                 self._awaited.remove((Decision, event.trial))
-                self._closed_trials += 1
+                self._decisions[event.trial] = event
                 out.append(Closed(trial=event.trial, present=self._items[event.trial].present))
             case Command():
                 out += self._obey(event.action)
@@ -81,7 +88,7 @@ class Conductor(Core):
         self._state_at = now + _STATE_EVERY_S
         pause = "paused" if self._paused else "pausing" if self._pause_wanted else None
         phase = pause or ("starting" if self._step < 0 else "running")
-        state = {"phase": phase, "step": self._step, "closed_trials": self._closed_trials}
+        state = {"phase": phase, "step": self._step, "closed_trials": len(self._decisions)}
         return [State.model_validate(state)]
 
     def _obey(self, action: Action) -> list[Body]:
@@ -92,7 +99,7 @@ class Conductor(Core):
 
     def _end(self) -> End:
         self._ended = True
-        return End(status="complete" if self._closed_trials == len(self._items) else "aborted")
+        return End(status="complete" if len(self._decisions) == len(self._items) else "aborted")
 
     def _advance(self, now: float) -> list[Body]:
         """A pause falls between steps, so it costs no trial."""
@@ -114,6 +121,7 @@ class Conductor(Core):
             step=self._step,
             trial=step.trial,
             block=step.block.name,
+            condition=step.block.condition,
             scene=item.scene,
             target=item.target,
             at=now + self._protocol.trial.gap_ms / 1e3,
@@ -125,6 +133,16 @@ class Conductor(Core):
             return Page(step=self._step, page="end", scores=self._scores(trials))
         if step.block is None:
             return Page(step=self._step, page=step.page)
+        if step.page == "feedback":
+            told = feedback.gather(
+                self._protocol.under(step.block.condition),
+                self._items[step.trial].present,
+                self._decisions[step.trial],
+                self._seats,
+                self._votes[step.trial],
+                self._machine_votes[step.trial],
+            )
+            return Page(step=self._step, page="feedback", told=told)
         if step.page == "score":
             return Page(step=self._step, page="score", scores=self._scores(step.block.trials))
         items = list(step.block.trials.values())
@@ -138,6 +156,8 @@ class Conductor(Core):
             scenes=tuple(sorted({item.scene for item in items})),
         )
 
-    def _scores(self, trials: Iterable[int]) -> dict[str, float]:
-        numbers = set(trials)
-        return {seat: len(right & numbers) / len(numbers) for seat, right in self._right.items()}
+    def _scores(self, trials: Collection[int]) -> dict[str, float]:
+        return {
+            seat: fmean(self._votes[n].get(seat) == self._items[n].present for n in trials)
+            for seat in self._seats
+        }

@@ -30,8 +30,11 @@ class Display(Core):
                 self._task = PageTask(self._protocol, self._seat, event)
                 self._paused = event.page == "paused"
             case Start():
-                refresh_hz = self._surface.refresh_hz
-                self._task = TrialTask(self._protocol, self._seat, self._people, event, refresh_hz)
+                protocol, refresh_hz = (
+                    self._protocol.under(event.condition),
+                    self._surface.refresh_hz,
+                )
+                self._task = TrialTask(protocol, self._seat, self._people, event, refresh_hz)
                 self._paused = False
             case End():
                 self._task, self._wanted = None, Screen()

@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 
+from cyborg.experiment import feedback
 from cyborg.experiment.screens import Input, Press, Screen
 from cyborg.experiment.wording import word
 from cyborg.messages.bodies import Body, Page
@@ -25,6 +26,7 @@ class PageTask:
             "score": (texts.score, blocks.score_ms),
             "break": (texts.rest, None),
             "paused": (texts.paused, 0.0),
+            "feedback": ("", page.told.duration_ms if page.told else 0.0),
             "end": (texts.end, blocks.end_ms),
         }[page.page]
         text = word(
@@ -35,6 +37,7 @@ class PageTask:
             score=round(100 * score),
             pay=protocol.pay.earned(score),
         )
+        text = feedback.wording(protocol, page.told, seat) if page.told else text
         rest_ms = blocks.shortest_break_ms if page.page == "break" else 0
         self._deaf_ms = max(blocks.shortest_page_ms, rest_ms)
         self._waiting = waiting_screen(protocol)

@@ -13,6 +13,8 @@ class PageStep:
     block: Block | None = None
     block_number: int = 0
     block_count: int = 0
+    trial: int = 0
+    """The one that feedback is about."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,10 @@ def write_script(protocol: Protocol, schedule: Schedule) -> list[Step]:
         blocks = [block for block in schedule.blocks if block.practice == practice]
         for number, block in enumerate(blocks, start=1):
             steps.append(PageStep("preview", block, number, len(blocks)))
-            steps += [TrialStep(trial, block) for trial in block.trials]
+            feedback = protocol.under(block.condition).feedback.show
+            for trial in block.trials:
+                steps.append(TrialStep(trial, block))
+                steps += [PageStep("feedback", block, trial=trial)] if feedback else []
             if settings.score_ms:
                 steps.append(PageStep("score", block))
             every = settings.break_every_blocks
@@ -42,10 +47,18 @@ def write_script(protocol: Protocol, schedule: Schedule) -> list[Step]:
 
 def expected_duration_s(protocol: Protocol, steps: list[Step], response_ms: float) -> float:
     """Return the time that the steps take, without the pages that wait for a click."""
+    return sum(_duration_ms(protocol, step, response_ms) for step in steps) / 1e3
+
+
+def _duration_ms(protocol: Protocol, step: Step, response_ms: float) -> float:
+    protocol = protocol.under(step.block.condition if step.block else None)
     trial, blocks = protocol.trial, protocol.blocks
-    after_click_ms = max(protocol.rating.window_ms, protocol.decoder.after_response_ms)
-    trial_ms = trial.gap_ms + trial.fixation_ms + max(response_ms, trial.scene_ms) + after_click_ms
-    page_ms = {"score": blocks.score_ms, "break": blocks.shortest_break_ms, "end": blocks.end_ms}
-    return (
-        sum(trial_ms if isinstance(s, TrialStep) else page_ms.get(s.page, 0) for s in steps) / 1e3
-    )
+    if isinstance(step, TrialStep):
+        after_click_ms = max(protocol.rating.window_ms, protocol.decoder.after_response_ms)
+        return trial.gap_ms + trial.fixation_ms + max(response_ms, trial.scene_ms) + after_click_ms
+    return {
+        "feedback": protocol.feedback.duration_ms,
+        "score": blocks.score_ms,
+        "break": blocks.shortest_break_ms,
+        "end": blocks.end_ms,
+    }.get(step.page, 0)

@@ -19,8 +19,19 @@ def is_practice(trial: int) -> bool:
 
 # From the conductor
 
-PageName = Literal["instructions", "preview", "score", "break", "paused", "end"]
+PageName = Literal["instructions", "preview", "score", "break", "paused", "feedback", "end"]
 Ending = Literal["complete", "aborted"]
+
+
+class Told(Record):
+    """Feedback on a closed trial. What is not to be shown is left out."""
+
+    duration_ms: float
+    truth: bool | None = None
+    group: bool | None = None
+    machines: dict[str, bool | None] = {}
+    teammates: dict[str, tuple[int, int]] = {}
+    """For each seat, how many of the others said present and absent."""
 
 
 class Page(Record):
@@ -37,6 +48,7 @@ class Page(Record):
     """The coming block's images, to be loaded now so that no trial waits for the disk."""
     scores: dict[str, float] = {}
     """Each seat's share of right answers."""
+    told: Told | None = None
 
 
 class Start(Record):
@@ -46,6 +58,7 @@ class Start(Record):
     step: int
     trial: int
     block: str
+    condition: str | None = None
     scene: str
     target: str
     at: float
@@ -141,7 +154,11 @@ class Confidence(Record):
     trial: int
     status: ConfidenceStatus
     weight: float
+    eeg_evidence: float | None = None
+    """The EEG's own share of that, in log-odds."""
+    rt_evidence: float | None = None
     model: int | None = None
+    """Version 0 is the model that the session started from."""
     clock_offset_s: float | None = None
     """What had to be added to the amplifier's stamps to reach the markers' clock."""
     filter_start: float | None = None
@@ -155,7 +172,6 @@ class Model(Record):
     seat: str
     version: int
     trials: tuple[int, ...]
-    arrays: dict[str, list[float] | list[list[float]]]
 
 
 class Gap(Record):
@@ -179,13 +195,14 @@ class Filtering(Record):
 
 class MachineVote(Record):
     kind: Literal["machine_vote"] = "machine_vote"
+    machine: str = "machine"
     trial: int
     present: bool
     weight: float
     p_present: float
     distance: float | None
-    faces: int
-    threshold: float
+    faces: int | None
+    threshold: float | None
     learnt_from: int
     """The threshold comes from this many closed trials: the earliest that the machine saw."""
 
@@ -194,12 +211,12 @@ class MachineVote(Record):
 
 
 class Inputs(Record):
-    """What came in time to be counted: seats, and whether the machine's vote did."""
+    """What came in time to be counted: the names of seats, and of machines."""
 
     votes: tuple[str, ...]
     confidences: tuple[str, ...]
     ratings: tuple[str, ...]
-    machine: bool
+    machines: tuple[str, ...]
 
 
 class Outcome(Record):
@@ -207,6 +224,7 @@ class Outcome(Record):
 
     present: bool
     margin: float
+    p_present: float | None = None
 
 
 class Provisional(Record):
@@ -224,6 +242,8 @@ class Decision(Record):
     rule: str
     outcomes: dict[str, Outcome]
     inputs: Inputs
+    learnt_from: int = 0
+    """The bayes rule knew the truth of this many trials: the earliest."""
 
 
 # From the recorder
@@ -278,3 +298,8 @@ Body = Annotated[
     | Ready | Finished | Command | Alarm,
     Field(discriminator="kind"),
 ]  # fmt: skip
+
+
+def member_of(body: Body) -> str | None:
+    """Return the seat or the machine that a message is about."""
+    return body.machine if isinstance(body, MachineVote) else getattr(body, "seat", None)

@@ -1,10 +1,11 @@
 """The protocol: what happens in a session. The defaults are the published experiment's."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from cyborg.protocol.section import (
+    CODE_PATTERN,
     AnyCase,
     Names,
     NoneInWords,
@@ -16,7 +17,10 @@ from cyborg.protocol.section import (
 from cyborg.protocol.texts import Texts
 
 Button = Annotated[Literal["left", "middle", "right"], AnyCase]
-RuleName = Literal["majority", "bci", "majority_resnet", "bci_resnet", "paired", "reported"]
+RuleName = Literal[
+    "majority", "bci", "majority_resnet", "bci_resnet", "paired", "reported", "bayes"
+]
+_PAPER_DECODER = {"epoch_rate_hz": 32, "fewest_trials": 24, "fewest_of_each": 4}
 _HOUR_MS = 3_600_000
 Duration = Annotated[float, Field(ge=0, le=_HOUR_MS)]
 Degrees = Annotated[float, Field(gt=0, le=120)]
@@ -140,8 +144,10 @@ class Pay(Section):
 class Decoder(Section):
     """From a person's EEG to the weight of their vote."""
 
-    engine: Annotated[Literal["paper"], AnyCase] = Field(
-        "paper", description="paper is CSP and logistic regression."
+    engine: Annotated[Literal["default", "paper"], AnyCase] = Field(
+        "default",
+        description="default finds waves and band power, adds the response time and is calibrated; "
+        "paper is the published CSP and logistic regression.",
     )
     highpass_hz: float = Field(0.15, ge=0.01, description="Lower edge of the band-pass.")
     lowpass_hz: float = Field(40, gt=0, description="Upper edge of the band-pass.")
@@ -154,19 +160,31 @@ class Decoder(Section):
     baseline_ms: float = Field(
         200, ge=10, le=5000, description="The mean of this long before the scene is subtracted."
     )
-    epoch_rate_hz: float = Field(32, ge=4, le=512, description="Sampling rate of an epoch.")
-    inverse_penalty: float = Field(
-        1.0, gt=0, description="The logistic regression's C: smaller is a stronger L2 penalty."
+    epoch_rate_hz: float = Field(
+        64, ge=4, le=512, description="Sampling rate of an epoch. With engine paper it is 32."
     )
-    fewest_trials: int = Field(24, ge=4, description="Closed trials before a first model.")
+    inverse_penalty: float = Field(
+        1.0, gt=0, description="The paper engine's C: smaller is a stronger L2 penalty."
+    )
+    fewest_trials: int = Field(
+        6, ge=4, description="Closed trials before a first model. With engine paper it is 24."
+    )
     fewest_of_each: int = Field(
-        4, ge=2, description="Right answers, and wrong ones, before a first model."
+        0,
+        ge=0,
+        description="Right answers, and wrong ones, before a first model. With paper it is 4.",
     )
     neutral_weight: Share = Field(
         0.72,
         description="The weight of a vote that has no decoded confidence, or no rating in time. "
-        "The default is the published mean accuracy.",
+        "It is also the accuracy that the default engine first expects: the published mean.",
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_published(cls, value: Any) -> Any:
+        paper = isinstance(value, dict) and str(value.get("engine")).lower() == "paper"
+        return _PAPER_DECODER | value if paper else value
 
     @property
     def epoch_samples(self) -> int:
@@ -176,19 +194,34 @@ class Decoder(Section):
     def _usable(self) -> Self:
         if self.highpass_hz >= self.lowpass_hz:
             raise SettingError(f"keep it below lowpass_hz ({self.lowpass_hz:g})", "highpass_hz")
+        if self.engine == "paper" and self.fewest_of_each < 2:
+            raise SettingError("CSP needs at least 2", "fewest_of_each")
         if self.epoch_samples < 4:
             raise SettingError("the epoch has under 4 samples; lengthen it", "before_response_ms")
         return self
 
 
 class Machine(Section):
-    """The face-recognition network that votes with the group. `machine: none` seats none."""
+    """A machine that votes with the group."""
 
-    engine: Annotated[Literal["paper", "none"], AnyCase] = Field(
-        "paper", description="paper is dlib's ResNet; none seats no machine."
+    name: str = Field("machine", pattern=CODE_PATTERN, description="What the tables call it.")
+    engine: Annotated[Literal["default", "paper", "table"], AnyCase] = Field(
+        "default",
+        description="default and paper recognise faces, ours and the published way; table reads "
+        "votes from a file, for stimuli of any kind.",
     )
-    first_threshold: Share = Field(
-        0.526, description="The distance threshold until one is learnt: the published one."
+    votes: str | None = Field(
+        None,
+        description="With engine table: a CSV of image and vote, and optionally weight and "
+        "p_present, relative to this file.",
+    )
+    weights: str | None = Field(
+        None,
+        description="A folder with dlib's face models, relative to this file. Empty takes those of "
+        "the face_recognition_models package.",
+    )
+    first_threshold: Share | None = Field(
+        None, description="The distance threshold until one is learnt. Empty: the engine's own."
     )
     criterion: Annotated[Literal["accuracy", "f1", "kappa"], AnyCase] = Field(
         "accuracy", description="What the learnt threshold maximises on the closed trials."
@@ -197,19 +230,81 @@ class Machine(Section):
         4, ge=1, description="Closed trials with the target, and without, before learning starts."
     )
 
+    @model_validator(mode="after")
+    def _table_has_votes(self) -> Self:
+        if (self.engine == "table") != (self.votes is not None):
+            raise SettingError("engine: table and votes go together; give both or neither", "votes")
+        return self
+
+
+class Learning(Section):
+    """When the decoders, the machines' thresholds and the bayes rule learn, and from where."""
+
+    when: Annotated[Literal["trial", "block", "never"], AnyCase] = Field(
+        "trial", description="After every trial, between blocks, or never."
+    )
+    prior: str | None = Field(
+        None, description="A model from `cyborg train` to start from, relative to this file."
+    )
+
+
+def _unless_none(value: object) -> object:
+    shown = [] if value is None else [value] if isinstance(value, str) else value
+    return [each for each in shown if none_in_words(each)] if isinstance(shown, list) else shown
+
+
+FeedbackKind = Literal["truth", "group", "machine", "teammates"]
+Shown = Annotated[
+    tuple[Annotated[FeedbackKind, AnyCase], ...],
+    BeforeValidator(
+        _unless_none, json_schema_input_type=list[FeedbackKind] | Literal[FeedbackKind, NoneInWords]
+    ),
+]
+
+
+class Feedback(Section):
+    """What participants are told after each trial's rating."""
+
+    show: Shown = Field((), description="Any of these, or none.")
+    duration_ms: Duration = Field(1000, gt=0, description="How long it shows.")
+
+
+class Condition(Section):
+    """What differs in the blocks that carry it. An empty setting stays as in the protocol."""
+
+    name: str = Field(pattern=CODE_PATTERN, description="What the tables call it.")
+    feedback: Shown | None = Field(None, description="Instead of feedback.show; may be none.")
+    feedback_ms: Duration | None = Field(None, gt=0, description="For feedback.duration_ms.")
+    fixation_ms: Duration | None = Field(None, description="For trial.fixation_ms.")
+    scene_ms: Duration | None = Field(None, gt=0, description="For trial.scene_ms.")
+    rating_ms: Duration | None = Field(None, description="For rating.window_ms.")
+    response_deadline_ms: Duration | None = Field(
+        None, gt=0, description="For both of fusion's response deadlines."
+    )
+
 
 class Fusion(Section):
     """The group's decision, and how long it waits."""
 
     rules: Annotated[tuple[Annotated[RuleName, AnyCase], ...], OneOrMore] = Field(
-        ("majority", "bci", "majority_resnet", "bci_resnet", "paired", "reported"),
+        ("majority", "bci", "majority_resnet", "bci_resnet", "paired", "reported", "bayes"),
         min_length=1,
         description="The rules to record. One whose input the session lacks is left out.",
     )
     announce: Annotated[Literal["auto", RuleName], AnyCase] = Field(
         "auto",
         description="The rule that speaks for the group. auto takes the first available of "
-        "bci_resnet, bci, majority_resnet, majority, paired and reported.",
+        "bayes, bci_resnet, bci, majority_resnet, majority, paired and reported.",
+    )
+    target_share: Share = Field(
+        0.25, description="The share of targets that bayes expects before any trial has closed."
+    )
+    miss_cost: float = Field(
+        1.0,
+        ge=0.001,
+        le=1000,
+        description="How many false alarms a miss is as bad as. With 3, bayes says present from a "
+        "probability of 0.25 on.",
     )
     response_deadline_ms: Duration | None = Field(
         5000, gt=0, description="In a group, from the scene's onset to the click. Empty: no limit."
@@ -266,8 +361,8 @@ class Simulation(Section):
     mains_hz: float = Field(50, gt=0, description="Frequency of the mains hum.")
 
 
-def _no_machine(value: object) -> object:
-    return {"engine": "none"} if value is not None and none_in_words(value) is None else value
+def _none_or_listed(value: object) -> object:
+    return [] if none_in_words(value) is None else [value] if isinstance(value, dict) else value
 
 
 class Protocol(Section):
@@ -284,25 +379,66 @@ class Protocol(Section):
     texts: Texts = Texts()
     pay: Pay = Pay()
     decoder: Decoder = Decoder()
-    machine: Annotated[
-        Machine, BeforeValidator(_no_machine, json_schema_input_type=Machine | NoneInWords)
-    ] = Machine()
+    machines: Annotated[
+        tuple[Machine, ...],
+        BeforeValidator(_none_or_listed, json_schema_input_type=list[Machine] | NoneInWords),
+    ] = Field((Machine(),), max_length=8, description="The machines in the group, or none.")
+    learning: Learning = Learning()
+    feedback: Feedback = Feedback()
+    conditions: Annotated[tuple[Condition, ...], OneOrMore] = Field(
+        (),
+        max_length=12,
+        description="The blocks carry these in turn, in an order that is balanced over sessions.",
+    )
     fusion: Fusion = Fusion()
     simulation: Simulation = Simulation()
 
-    @property
-    def has_machine(self) -> bool:
-        return self.machine.engine != "none"
+    def under(self, condition: str | None) -> "Protocol":
+        """Return the protocol as it is in a block that carries this condition."""
+        if condition is None:
+            return self
+        own = next(each for each in self.conditions if each.name == condition)
+        limit_ms = own.response_deadline_ms
+        changes: dict[str, dict[str, object]] = {
+            "feedback": {"show": own.feedback, "duration_ms": own.feedback_ms},
+            "trial": {"fixation_ms": own.fixation_ms, "scene_ms": own.scene_ms},
+            "rating": {"window_ms": own.rating_ms},
+            "fusion": {"response_deadline_ms": limit_ms, "solo_response_deadline_ms": limit_ms},
+        }
+        return self.model_copy(
+            update={
+                section: getattr(self, section).model_copy(
+                    update={name: value for name, value in settings.items() if value is not None}
+                )
+                for section, settings in changes.items()
+            }
+        )
 
     @model_validator(mode="after")
-    def _time_to_answer(self) -> Self:
-        for name in ("response_deadline_ms", "solo_response_deadline_ms"):
-            limit_ms = getattr(self.fusion, name)
-            if limit_ms is not None and limit_ms <= self.trial.scene_ms:
-                raise SettingError(
-                    f"it counts from the scene's onset, so nobody could answer; raise it above "
-                    f"scene_ms ({self.trial.scene_ms:g})",
-                    "fusion",
-                    name,
-                )
+    def _names_differ(self) -> Self:
+        for section in ("machines", "conditions"):
+            names = [each.name.lower() for each in getattr(self, section)]
+            for index, name in enumerate(names):
+                if name in names[:index]:
+                    message = f"two are called {name}; give each its own name"
+                    raise SettingError(message, section, index, "name")
+        return self
+
+    @model_validator(mode="after")
+    def _can_be_done(self) -> Self:
+        for index, condition in enumerate((None, *self.conditions), start=-1):
+            protocol = self.under(condition.name if condition else None)
+            own = ("conditions", index) if condition else ()
+            scene_ms = protocol.trial.scene_ms
+            for name in ("response_deadline_ms", "solo_response_deadline_ms"):
+                limit_ms = getattr(protocol.fusion, name)
+                if limit_ms is not None and limit_ms <= scene_ms:
+                    raise SettingError(
+                        "the response deadline counts from the scene's onset, so nobody could "
+                        f"answer; raise it above scene_ms ({scene_ms:g})",
+                        *(own or ("fusion", name)),
+                    )
+            if "machine" in protocol.feedback.show and not self.machines:
+                message = "there is no machine whose vote could be shown; seat one, or drop that"
+                raise SettingError(message, *(own or ("feedback", "show")))
         return self

@@ -53,6 +53,7 @@ def _section(title: str, path: str, schema: Any, definitions: Any) -> Iterator[s
             inner[path + name] = definitions[reference.rpartition("/")[2]]
         if "description" in setting:
             default = _default(setting) if "default" in setting else "required"
+            default = "one, as below" if reference and setting.get("default") else default
             values = "see below" if reference else _values(options[0])
             yield f"| `{name}` | {default} | {values} | {setting['description']} |"
     yield ""

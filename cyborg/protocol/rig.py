@@ -19,6 +19,7 @@ from cyborg.protocol.section import (
 )
 
 MOST_SEATS = 10
+MICROVOLTS = {"microvolts": 1.0, "millivolts": 1e3, "volts": 1e6}
 FOREHEAD = ("fp1", "fp2")
 _Host = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$")]
 
@@ -69,6 +70,9 @@ class Eeg(Section):
     )
     eyes: Names = Field(
         (), description="Labels of eye electrodes to regress out. Empty uses Fp1 and Fp2."
+    )
+    unit: Annotated[Literal["microvolts", "millivolts", "volts"], AnyCase] = Field(
+        "microvolts", description="What the samples really are, whatever the stream calls them."
     )
     gap_ms: float = Field(
         50, gt=0, description="A step in the stamps larger than this means lost samples."

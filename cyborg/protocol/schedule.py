@@ -1,7 +1,9 @@
 """Which scene comes when."""
 
+import math
 import random
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import cycle
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
@@ -26,6 +28,7 @@ class Item(_Record):
 class Block(_Record):
     name: str
     practice: bool
+    condition: str | None = None
     trials: dict[int, Item]
 
 
@@ -57,9 +60,9 @@ def build_schedule(protocol: Protocol, blocks: Mapping[str, Sequence[Item]], row
     """Return the schedule of a study's session number `row`, counting from 0."""
     settings = protocol.blocks
     names = list(settings.names or blocks)
-    if settings.order == "balanced":
-        orders = balanced_orders(len(names))
-        names = [names[index] for index in orders[row % len(orders)]]
+    orders = balanced_orders(len(names)) if settings.order == "balanced" else [range(len(names))]
+    names = [names[index] for index in orders[row % len(orders)]]
+    conditions = dict(zip(names, _conditions(protocol, row, len(orders)), strict=False))
 
     planned: list[tuple[str, bool, list[Item]]] = []
     targets = list(dict.fromkeys(blocks[name][0].target for name in names))
@@ -77,10 +80,27 @@ def build_schedule(protocol: Protocol, blocks: Mapping[str, Sequence[Item]], row
     numbers = (n for n in range(-practice_count, total + 1) if n != 0)
     return Schedule(
         blocks=tuple(
-            Block(name=name, practice=practice, trials={next(numbers): item for item in items})
+            Block(
+                name=name,
+                practice=practice,
+                condition=None if practice else conditions.get(name),
+                trials={next(numbers): item for item in items},
+            )
             for name, practice, items in planned
         )
     )
+
+
+def _conditions(protocol: Protocol, row: int, block_orders: int) -> Iterator[str]:
+    """Yield the blocks' conditions by place.
+
+    Their order moves on with every session, and once more whenever both cycles come round
+    together. So in the end every order of conditions meets every order of blocks.
+    """
+    if protocol.conditions:
+        orders = balanced_orders(len(protocol.conditions))
+        turn = row + row // math.lcm(block_orders, len(orders))
+        yield from cycle(protocol.conditions[n].name for n in orders[turn % len(orders)])
 
 
 def _draw(pool: Sequence[Item], count: int | None, rng: random.Random) -> list[Item]:

@@ -58,6 +58,22 @@ class Texts(Section):
         description="Under the target while the response is awaited.",
     )
     rating: _Plain = Field("How sure are you?", description="Above the rating scale.")
+    feedback_truth: Annotated[_Text, _allowing("answer")] = Field(
+        "The person was {answer}.", description="Feedback; {answer} is present or absent, below."
+    )
+    feedback_group: Annotated[_Text, _allowing("answer")] = Field(
+        "The group decided: {answer}.", description="Feedback; may hold {answer}."
+    )
+    feedback_machine: Annotated[_Text, _allowing("answer", "name")] = Field(
+        "The {name} said: {answer}.", description="Feedback; may hold {answer} and {name}."
+    )
+    feedback_teammates: Annotated[_Text, _allowing("present", "absent")] = Field(
+        "The others: {present} said there, {absent} said not there.",
+        description="Feedback; {present} and {absent} count the other people's votes.",
+    )
+    present: _Plain = Field("there", description="An {answer}.")
+    absent: _Plain = Field("not there", description="An {answer}.")
+    undecided: _Plain = Field("nothing", description="The {answer} of a machine that abstained.")
     score: Annotated[_Text, _allowing("score")] = Field(
         "You were right on {score}% of this block.",
         description="After a block; {score} is the percentage of right answers.",

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from cyborg.decoding.montage import Montage
 from cyborg.errors import Fault, InputError, refusal
 from cyborg.messages.eeg import Chunk, StreamDescription
-from cyborg.protocol.rig import FOREHEAD, Eeg, Seat
+from cyborg.protocol.rig import FOREHEAD, MICROVOLTS, Eeg, Seat
 
 _IN_BOX = re.compile(r"(.*)_box(\d+)", re.IGNORECASE)
 _RATE_TOLERANCE = 0.001
@@ -124,4 +124,6 @@ def _montage(eeg: Eeg, labels: list[str], stream: StreamDescription) -> Montage:
         earlobes=tuple(labels.index(label.lower()) for label in eeg.earlobes),
         eyes=tuple(eyes),
         gap_s=eeg.gap_ms / 1e3,
+        names=(*sites, *eeg.eyes, *eeg.earlobes),
+        microvolts=MICROVOLTS[eeg.unit],
     )

@@ -18,7 +18,7 @@ def cast(folder: SessionFolder) -> list[str]:
         roles.AMPLIFIERS: has_eeg and stands_in,
         roles.RECORDER: True,
         roles.DECODER: has_eeg,
-        roles.VISION: folder.protocol.has_machine,
+        roles.VISION: bool(folder.protocol.machines),
         roles.FUSION: True,
         roles.CONDUCTOR: True,
         roles.OPERATOR: True,

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 from cyborg.arrays import Pixels
 from cyborg.messages import roles
 from cyborg.messages.core import Core
+from cyborg.messages.lessons import Lessons
+from cyborg.session import learners
 from cyborg.session.binding import Binding
 from cyborg.session.cast import peers
 from cyborg.session.playback import RecordedAmplifiers, RecordedConductor, RecordedDisplay
@@ -14,7 +16,6 @@ from cyborg.storage.folder import SessionFolder
 if TYPE_CHECKING:
     from cyborg.experiment.screens import Hand
     from cyborg.simulation.amplifier import Amplifiers
-    from cyborg.vision.engine import Engine
 
 VIRTUAL_CHUNK_S = 0.25
 
@@ -56,7 +57,9 @@ class Builder:
             case roles.FUSION:
                 from cyborg.aggregation.fusion import Fusion
 
-                return Fusion(folder.protocol, seats, folder.eeg_seats)
+                return Fusion(
+                    folder.protocol, seats, folder.eeg_seats, learners.expected_crowd(folder)
+                )
             case roles.RECORDER:
                 from cyborg.storage.recorder import Recorder
 
@@ -67,9 +70,12 @@ class Builder:
             case roles.VISION:
                 from cyborg.vision.core import Vision
 
-                return Vision(trained_engine(folder), folder.protocol.machine, self._read)
+                return Vision(learners.machines(folder), self._lessons(), self._read)
         seat = roles.seat_of(role)
         return RecordedDisplay(self._source, seat) if self._source else self._display(seat)
+
+    def _lessons(self) -> Lessons:
+        return Lessons(self._folder.protocol.learning.when)
 
     def _read(self, key: str) -> Pixels:
         from cyborg.stimuli.images import read_rgb
@@ -78,12 +84,36 @@ class Builder:
 
     def _decoders(self, bindings: Sequence[Binding]) -> Core:
         from cyborg.decoding.core import Decoders
+        from cyborg.decoding.engines import Model
+        from cyborg.decoding.seat import SeatDecoder
         from cyborg.decoding.training import Trainer
         from cyborg.session.refits import BackgroundTrainer
+        from cyborg.storage.models import Description, Prior, encode
 
+        folder, settings = self._folder, self._folder.protocol.decoder
         montages = {binding.seat: binding.montage for binding in bindings}
-        trainer = BackgroundTrainer() if self._live else Trainer()
-        return Decoders(montages, self._folder.protocol.decoder, trainer)
+        trainer, earlier = (
+            BackgroundTrainer() if self._live else Trainer(),
+            learners.earlier_decoders(folder),
+        )
+
+        def keep(seat: str, model: Model) -> None:
+            code = folder.members[seat].participant
+            description = Description(
+                data=folder.info.data,
+                sessions=(folder.info.recording_id,),
+                decoder=settings,
+                sites=montages[seat].row_sites,
+                decoded=(code,),
+            )
+            path = folder.recording(seat).with_name("model.npz")
+            path.write_bytes(encode(Prior(description, {code: model})))
+
+        seats = {
+            seat: SeatDecoder(seat, montage, settings, trainer, earlier[seat])
+            for seat, montage in montages.items()
+        }
+        return Decoders(seats, trainer, self._lessons(), keep)
 
     def _display(self, name: str) -> Core:
         from cyborg.experiment.display import Display
@@ -110,12 +140,3 @@ class Builder:
         folder = self._folder
         person = Person(folder.protocol.simulation, folder.info.simulation_seed, seat)
         return SimulatedHand(person, folder.protocol, folder.schedule.items)
-
-
-def trained_engine(folder: SessionFolder) -> "Engine":
-    """Return the protocol's vision engine, with the session's targets learnt."""
-    from cyborg.vision.engine import create_engine, learn_targets
-
-    engine = create_engine(folder.protocol.machine.engine)
-    learn_targets(engine, folder.targets)
-    return engine

@@ -1,4 +1,4 @@
-"""A study to start from: the published protocol and a BioSemi rig, on drawn scenes."""
+"""A study to start from: the published task with the default engines, on drawn scenes."""
 
 import json
 import re
@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from cyborg.protocol.reference import config_folder, schemas
-from cyborg.stimuli.drawn import THRESHOLD, draw_set
+from cyborg.stimuli.drawn import draw_set
 from cyborg.storage.folder import refuse_existing
 
 _BLOCKS, _TRIALS = 6, 48
@@ -16,12 +16,10 @@ SCENES = _BLOCKS * _TRIALS
 def create_study(folder: Path, advance: Callable[[], None]) -> None:
     refuse_existing(folder)
     draw_set(folder / "stimuli", blocks=_BLOCKS, scenes_per_block=_TRIALS, seed=0, progress=advance)
-    protocol = (config_folder() / "paper.yaml").read_text(encoding="utf-8")
+    protocol = (config_folder() / "cyborg.yaml").read_text(encoding="utf-8")
     name = json.dumps(folder.resolve().name[:100], ensure_ascii=False)
     protocol = re.sub(r"(?m)^name: \S+", lambda _: f"name: {name}", protocol)
     protocol = re.sub(r"(?m)^  folder:", "  folder: stimuli", protocol)
-    remark = f"first_threshold: {THRESHOLD}  # for drawn faces (photos: \\1),"
-    protocol = re.sub(r"first_threshold: (\S+)  #", remark, protocol)
     rig = (config_folder() / "biosemi.yaml").read_text(encoding="utf-8")
     for file, text in {"protocol.yaml": protocol, "rig.yaml": rig, **schemas()}.items():
         (folder / file).write_text(text, encoding="utf-8")

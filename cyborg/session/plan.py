@@ -2,9 +2,10 @@
 
 import difflib
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -17,6 +18,9 @@ from cyborg.protocol.protocol import Protocol, Stimuli
 from cyborg.protocol.rig import Rig, Seat
 from cyborg.protocol.schedule import Item
 from cyborg.protocol.yaml_tree import Tree, read_tree
+from cyborg.session.inputs import Inputs, anchored, beside, gather
+from cyborg.session.learners import ready_engine
+from cyborg.stimuli.audit import Audit, audit
 from cyborg.stimuli.manifest import StimulusSet, load_set
 
 T = TypeVar("T")
@@ -29,6 +33,8 @@ class Plan:
     protocol: Protocol
     rig: Rig | None
     stimuli: StimulusSet | None
+    inputs: Inputs
+    remarks: list[str]
 
 
 class Faults(list[Fault]):
@@ -53,15 +59,23 @@ def open_plan(
     protocol = faults.attempt(lambda: validate(Protocol, tree)) if tree else None
     with tempfile.TemporaryDirectory(prefix="cyborg-") as scratch:
         stimuli = faults.attempt(lambda: _stimuli(tree, protocol, set_folder, Path(scratch)))
+        drawn = bool(protocol and protocol.stimuli.draw and not set_folder)
+        findings = audit(stimuli) if stimuli and not drawn else Audit([], [])
+        faults += findings.faults
+        inputs = None
         if tree and protocol:
+            protocol = anchored(tree, protocol)
             faults += misfits(tree, protocol, rig.seats if rig else None)
             if stimuli:
                 faults += _unknown_blocks(tree, protocol, stimuli)
-                if protocol.has_machine and (set_folder or not protocol.stimuli.draw):
-                    faults.attempt(lambda: _check_targets(protocol, stimuli))
-        if faults or protocol is None:
+            faults += _engine_faults(protocol, stimuli.targets if stimuli and not drawn else {})
+            items = [i for block in blocks_of(stimuli).values() for i in block] if stimuli else []
+            inputs = faults.attempt(
+                partial(gather, tree, protocol, items, rig.seats if rig else ())
+            )
+        if faults or protocol is None or inputs is None:
             raise InputError(*faults)
-        yield Plan(protocol, rig, stimuli)
+        yield Plan(protocol, rig, stimuli, inputs, findings.remarks)
 
 
 def blocks_of(stimuli: StimulusSet) -> dict[str, list[Item]]:
@@ -84,12 +98,15 @@ def misfits(tree: Tree, protocol: Protocol, seats: Sequence[Seat] | None) -> Ite
     """Yield what the protocol asks for and the seats cannot give. None stands for any seats."""
     eegs = {seat.name: seat.eeg for seat in seats or () if seat.eeg}
     has_eeg, fusion = seats is None or bool(eegs), protocol.fusion
-    if announced_rule(protocol, has_eeg) is None:
-        auto = fusion.announce == "auto"
-        rule = fusion.rules[0] if auto else fusion.announce
-        needs = " and ".join(lacking(rule, protocol, has_eeg))
-        message = f"{rule} needs {needs}, which this session lacks; choose majority or another rule"
-        yield tree.fault(("fusion", "rules" if auto else "announce"), message)
+    for condition in (None, *(each.name for each in protocol.conditions)):
+        if announced_rule(protocol.under(condition), has_eeg) is None:
+            auto = fusion.announce == "auto"
+            rule = fusion.rules[0] if auto else fusion.announce
+            needs = " and ".join(lacking(rule, protocol.under(condition), has_eeg))
+            place = f"condition {condition}" if condition else "this session"
+            message = f"{rule} needs {needs}, which {place} lacks; choose majority or another rule"
+            yield tree.fault(("fusion", "rules" if auto else "announce"), message)
+            break
     for seat, eeg in eegs.items():
         for name, limit in (("lowpass_hz", eeg.rate_hz / 2), ("epoch_rate_hz", eeg.rate_hz)):
             if getattr(protocol.decoder, name) >= limit:
@@ -110,7 +127,7 @@ def _stimuli(
     except ValidationError:
         return None
     if source.folder is not None:
-        folder = tree.file.parent / source.folder.replace("\\", "/")
+        folder = beside(tree, source.folder)
         if not folder.exists():
             message = f"there is no {folder}; correct folder, or run `cyborg stimuli import`"
             raise InputError(tree.fault(("stimuli", "folder"), message))
@@ -151,7 +168,10 @@ def _unknown_blocks(tree: Tree, protocol: Protocol, stimuli: StimulusSet) -> Ite
         yield tree.fault(("blocks", "trials"), message)
 
 
-def _check_targets(protocol: Protocol, stimuli: StimulusSet) -> None:
-    from cyborg.vision.engine import create_engine, learn_targets
-
-    learn_targets(create_engine(protocol.machine.engine), stimuli.targets)
+def _engine_faults(protocol: Protocol, targets: Mapping[str, Path]) -> list[Fault]:
+    """Load each engine that has something to check: a lab's own weights, or the target photos."""
+    faults = Faults()
+    for machine in protocol.machines:
+        if machine.engine != "table" and (targets or machine.weights):
+            faults.attempt(partial(ready_engine, machine, targets))
+    return list(dict.fromkeys(faults))

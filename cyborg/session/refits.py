@@ -7,6 +7,7 @@ import sys
 import threading
 from contextlib import suppress
 
+from cyborg.decoding.physiology import places
 from cyborg.decoding.training import Fitted, Refit, Trainer
 from cyborg.session.processes import spawn, stop, yield_the_processor
 
@@ -54,7 +55,10 @@ class BackgroundTrainer(Trainer):
 def _work() -> None:
     """The pipe closes when the decoder ends, which ends this too."""
     yield_the_processor(10)
-    import sklearn.linear_model  # noqa: F401 (now, so that the first refit is as quick as the rest)
+    # Now, so that the first refit is as quick as the rest.
+    import sklearn.linear_model  # noqa: F401
+
+    places(())
 
     with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
         while True:

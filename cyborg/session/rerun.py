@@ -1,6 +1,7 @@
 """A recorded session's EEG, clicks and images once more, as a new session with other settings."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
@@ -10,27 +11,45 @@ from cyborg.protocol.loading import validate
 from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.rig import Rig
 from cyborg.protocol.schedule import Schedule
-from cyborg.protocol.yaml_tree import read_tree
+from cyborg.protocol.yaml_tree import Tree, read_tree
+from cyborg.session.inputs import anchored, beside, gather, refuse_unreal_prior
 from cyborg.session.plan import misfits
 from cyborg.session.setup import describe
 from cyborg.session.verify import TOLERANCE
 from cyborg.stimuli.manifest import load_set
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.ledger import Record
+from cyborg.storage.models import load_prior
 
 # What the participants went through is history; only what was made of it can change.
-CHANGEABLE = ("decoder", "machine", "fusion")
+CHANGEABLE = ("decoder", "machines", "learning", "fusion")
 
 
-def adopt_settings(source: SessionFolder, protocol_file: Path) -> tuple[Protocol, list[str]]:
-    """Return the session's protocol with the file's analysis, and the sections that it ignores."""
+def adopt_settings(
+    source: SessionFolder, protocol_file: Path
+) -> tuple[Protocol, dict[str, bytes], list[str]]:
+    """Return the session's protocol with the file's analysis, its inputs, and what it ignores."""
     tree = read_tree(protocol_file)
-    other, own = validate(Protocol, tree), source.protocol
+    other, own = anchored(tree, validate(Protocol, tree)), source.protocol
     protocol = own.model_copy(update={name: getattr(other, name) for name in CHANGEABLE})
     if faults := list(misfits(tree, protocol, source.rig.seats)):
         raise InputError(*faults)
+    inputs = gather(tree, protocol, source.schedule.items.values(), source.rig.seats)
+    refuse_unreal_prior(inputs, source.info.data)
+    _refuse_own_prior(source, tree, protocol)
     differing = (name for name, value in other if value != getattr(protocol, name))
-    return protocol, [name for name in differing if name in other.model_fields_set]
+    return protocol, inputs.files, [name for name in differing if name in other.model_fields_set]
+
+
+def _refuse_own_prior(source: SessionFolder, tree: Tree, protocol: Protocol) -> None:
+    if protocol.learning.prior:
+        path = beside(tree, protocol.learning.prior)
+        if source.info.recording_id in load_prior(path).description.sessions:
+            raise refusal(
+                "this prior was trained on the session to be replayed, so it knows every answer; "
+                "train one on other sessions",
+                path,
+            )
 
 
 def relabel(schedule: Schedule, set_folder: Path) -> Schedule:
@@ -55,6 +74,7 @@ def create_rerun(
     record: Record,
     out: Path | None,
     protocol: Protocol,
+    inputs: Mapping[str, bytes],
     schedule: Schedule,
     live: bool,
 ) -> SessionFolder:
@@ -76,11 +96,11 @@ def create_rerun(
         old.order_row,
         old.protocol_seed,
         old.simulation_seed,
-        replay_of=old.id,
+        replay_of=old.recording_id,
     )
     path = out or next(name for name in names if not name.exists())
     folder = SessionFolder(path, info, protocol, Rig.model_validate(rig))
-    folder.create(schedule, source.images)
+    folder.create(schedule, source.images, inputs)
     return folder
 
 
@@ -112,8 +132,8 @@ def compare(before: Record, after: Record) -> Differences:
             difference = abs(said.weight - again.weight) if again else 0.0
             found.largest_confidence = max(found.largest_confidence, difference)
             found.note("confidences", again is None or difference > TOLERANCE)
-        if old.record.machine or new.record.machine:
-            found.note("machine votes", old.machine_vote != new.machine_vote)
+        for name in old.record.machines.keys() | new.record.machines.keys():
+            found.note("machine votes", old.machine_vote(name) != new.machine_vote(name))
         for rule, outcome in old.decision.outcomes.items():
             if anew := new.decision.outcomes.get(rule):
                 found.note(f"decisions of {rule}", outcome.present != anew.present)

@@ -15,6 +15,7 @@ from cyborg.protocol.rig import Eeg, Monitor, Rig, Seat
 from cyborg.protocol.schedule import build_schedule
 from cyborg.protocol.section import CODE_HINT, CODE_PATTERN
 from cyborg.session.desktop import has_screen
+from cyborg.session.inputs import refuse_unreal_prior
 from cyborg.session.plan import Plan, blocks_of
 from cyborg.storage.folder import DataKind, Member, SessionFolder, SessionInfo
 
@@ -22,6 +23,7 @@ _LIBRARIES = (
     "cyborg-groups",
     "dlib-bin",
     "numpy",
+    "onnxruntime",
     "psychopy-lib",
     "pylsl",
     "scikit-learn",
@@ -53,8 +55,6 @@ def participant_faults(codes: Sequence[str]) -> Iterator[Fault]:
     for code in codes:
         if not re.fullmatch(CODE_PATTERN, code):
             yield Fault(f"{code!r} cannot be a participant's code; use {CODE_HINT}")
-        elif code.lower() == "machine":
-            yield Fault("the tables call the ResNet 'machine'; give the participant another code")
         elif code.lower() in taken:
             yield Fault(f"participant {code} is listed twice; give each person their own code")
         taken.add(code.lower())
@@ -118,7 +118,12 @@ def create_session(path: Path, plan: Plan, info: SessionInfo) -> SessionFolder:
             "import` or `cyborg stimuli draw` made, or set stimuli.folder"
         )
     assert plan.rig is not None
+    refuse_unreal_prior(plan.inputs, info.data)
+    codes = {member.participant.lower() for member in info.members}
+    for machine in plan.protocol.machines:
+        if machine.name.lower() in codes:
+            raise refusal(f"a machine is called {machine.name}; give that participant another code")
     folder = SessionFolder(path, info, plan.protocol, plan.rig)
     schedule = build_schedule(plan.protocol, blocks_of(plan.stimuli), info.order_row)
-    folder.create(schedule, plan.stimuli.files)
+    folder.create(schedule, plan.stimuli.files, plan.inputs.files)
     return folder

@@ -1,28 +1,21 @@
 """Recomputes a session from its raw streams, obeying whatever timing decided at the time."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
-import numpy as np
-
-from cyborg.aggregation.fusion import count
-from cyborg.arrays import Samples
-from cyborg.decoding.csp import CspModel
-from cyborg.decoding.epochs import Epoch, Epocher
+from cyborg.aggregation.judge import Judge
+from cyborg.decoding.engines import Earlier, Model
 from cyborg.decoding.montage import Montage
-from cyborg.decoding.training import Example, Refit
+from cyborg.decoding.seat import judge
+from cyborg.decoding.training import Answer, Refit
 from cyborg.errors import Fault, InputError
 from cyborg.messages.bodies import Confidence, MachineVote, is_practice
-from cyborg.session.binding import bind
-from cyborg.session.cores import trained_engine
-from cyborg.session.playback import recorded_stream
+from cyborg.session import learners
+from cyborg.session.answers import montage_of, recorded_answers
 from cyborg.stimuli.images import content_hash, read_rgb
 from cyborg.storage import tables
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.ledger import Record, TrialRecord
-from cyborg.storage.xdf_reader import read_eeg
-from cyborg.vision.voter import Voter
 
 TOLERANCE = 1e-4
 
@@ -36,38 +29,6 @@ class Verdict:
     largest_difference: float = 0.0
 
 
-def montage_of(folder: SessionFolder, seat: str) -> Montage:
-    eeg = folder.eeg_seats[seat].eeg
-    assert eeg is not None
-    return bind(seat, eeg, recorded_stream(folder, seat)).montage
-
-
-def cut_epochs(folder: SessionFolder, record: Record, seat: str) -> dict[int, Samples]:
-    """Cut each trial's epoch again, from the filter start and clock offset that it names."""
-    montage, settings = montage_of(folder, seat), folder.protocol.decoder
-    epochers: dict[float, Epocher] = defaultdict(lambda: Epocher(montage, settings))
-    for number, trial in sorted(record.trials.items()):
-        said = trial.confidences.get(seat)
-        if said is None or said.filter_start is None or said.clock_offset_s is None:
-            continue
-        if seat in trial.shown and seat in trial.responses:
-            epocher = epochers[said.filter_start]
-            epocher.scene(number, trial.shown[seat].time - said.clock_offset_s)
-            epocher.click(number, trial.responses[seat].time - said.clock_offset_s)
-    epochs: dict[int, Samples] = {}
-    current: Epocher | None = None
-    for chunk in read_eeg(folder.recording(seat), seat, batch_s=1.0):
-        starts = np.flatnonzero(np.isin(chunk.stamps, list(epochers))).tolist()
-        for begin, end in zip([0, *starts], [*starts, len(chunk.stamps)], strict=True):
-            if begin < end:
-                current = epochers.pop(float(chunk.stamps[begin]), current)
-            part = slice(begin, end)
-            for cut in current.push(chunk.samples[part], chunk.stamps[part]) if current else ():
-                if isinstance(cut, Epoch) and cut.data is not None:
-                    epochs[cut.trial] = cut.data
-    return epochs
-
-
 class Verifier:
     """`advance` is called `steps` times."""
 
@@ -76,10 +37,12 @@ class Verifier:
         self._verdict = Verdict([*record.altered, *record.unfinished])
         self._trials = dict(sorted(record.trials.items()))
         self._again = {
-            number: replace(trial, confidences=dict(trial.confidences))
+            number: replace(
+                trial, confidences=dict(trial.confidences), machines=dict(trial.machines)
+            )
             for number, trial in self._trials.items()
         }
-        self.steps = len(self._trials) * (len(folder.eeg_seats) + folder.protocol.has_machine)
+        self.steps = len(self._trials) * (len(folder.eeg_seats) + bool(folder.protocol.machines))
 
     def run(self, advance: Callable[[], None] = lambda: None) -> Verdict:
         folder, verdict = self._folder, self._verdict
@@ -91,7 +54,7 @@ class Verifier:
                 self._confidences(seat, advance)
             except InputError as error:
                 verdict.faults += error.faults
-        if folder.protocol.has_machine and not list(self._changed_stimuli()):
+        if folder.protocol.machines and not list(self._changed_stimuli()):
             self._machine_votes(advance)
         self._decisions()
         verdict.faults += tables.differences(folder, self._record)
@@ -112,64 +75,76 @@ class Verifier:
                 yield Fault(message, folder.path / "schedule.json")
 
     def _confidences(self, seat: str, advance: Callable[[], None]) -> None:
-        epochs = cut_epochs(self._folder, self._record, seat)
-        montage = montage_of(self._folder, seat)
+        folder, verdict, settings = self._folder, self._verdict, self._folder.protocol.decoder
+        answers = recorded_answers(folder, self._record, seat, settings)
+        montage, earlier = montage_of(folder, seat), learners.earlier_decoders(folder)[seat]
+        version, model = 0, earlier.model if earlier else None
         for number, trial in self._trials.items():
             advance()
-            said = trial.confidences.get(seat)
-            if said is None:
+            if (said := trial.confidences.get(seat)) is None:
                 continue
-            weight = self._folder.protocol.decoder.neutral_weight
+            again = said.model_copy(update={"weight": settings.neutral_weight})
             if said.status == "decoded":
-                model = self._refit(said, epochs, montage)
-                if model is None or number not in epochs:
+                if said.model != version:
+                    version, model = said.model or 0, self._refit(said, answers, montage, earlier)
+                if model is None or number not in answers:
                     self._differs(seat, number, "its epoch or model cannot be made from the record")
                     continue
-                weight = model.p_correct(epochs[number])
-            self._verdict.confidences += 1
-            difference = abs(weight - said.weight)
-            self._verdict.largest_difference = max(self._verdict.largest_difference, difference)
+                again = judge(seat, answers[number], model, settings)
+            verdict.confidences += 1
+            difference = abs(again.weight - said.weight)
+            verdict.largest_difference = max(verdict.largest_difference, difference)
             if difference > TOLERANCE:
-                self._differs(
-                    seat, number, f"the confidence was {said.weight:.5f}, now {weight:.5f}"
-                )
-            self._again[number].confidences[seat] = said.model_copy(update={"weight": weight})
+                change = f"the confidence was {said.weight:.5f}, now {again.weight:.5f}"
+                self._differs(seat, number, change)
+            self._again[number].confidences[seat] = again
 
     def _refit(
-        self, said: Confidence, epochs: dict[int, Samples], montage: Montage
-    ) -> CspModel | None:
+        self,
+        said: Confidence,
+        answers: dict[int, Answer],
+        montage: Montage,
+        earlier: Earlier | None,
+    ) -> Model | None:
         """A model may name only trials that were closed, earlier, and not for practice."""
-        model = self._record.models.get((said.seat, said.model or 0))
-        if model is None:
+        named = self._record.models.get((said.seat, said.model or 0))
+        if named is None:
             return None
-        examples = []
-        for number in model.trials:
-            trial = self._trials.get(number, TrialRecord())
-            if is_practice(number) or number >= said.trial:
+        truths = []
+        for number in named.trials:
+            truth = self._trials.get(number, TrialRecord()).truth
+            if (
+                is_practice(number)
+                or number >= said.trial
+                or truth is None
+                or number not in answers
+            ):
                 return None
-            if trial.truth is None or number not in epochs:
-                return None
-            correct = trial.responses[said.seat].present == trial.truth
-            examples.append(Example(number, epochs[number], correct))
-        return Refit(said.seat, tuple(examples), montage, self._folder.protocol.decoder).run().model
+            truths.append(truth)
+        learnt, settings = tuple(answers[n] for n in named.trials), self._folder.protocol.decoder
+        return Refit(said.seat, learnt, tuple(truths), montage, settings, earlier).run().model
 
     def _machine_votes(self, advance: Callable[[], None]) -> None:
         folder, items = self._folder, self._folder.schedule.items
-        engine, voter = trained_engine(folder), Voter(folder.protocol.machine)
+        machines = learners.machines(folder)
         for number, trial in self._trials.items():
             advance()
-            if said := trial.machine:
-                item = items[number]
-                match = engine.match(read_rgb(folder.images[item.scene]), item.target)
-                vote = self._again[number].machine = voter.vote(number, match, said.learnt_from)
-                self._verdict.machine_votes += 1
-                if not _same_vote(said, vote):
-                    change = f"the machine said {_words(said)}, now {_words(vote)}"
-                    self._differs(None, number, change)
-            if trial.truth is not None:
-                voter.closed(number, trial.truth)
+            for machine in machines:
+                if said := trial.machines.get(machine.name):
+                    item = items[number]
+                    pixels = read_rgb(folder.images[item.scene])
+                    vote = machine.vote(number, item.scene, item.target, pixels, said.learnt_from)
+                    self._again[number].machines[machine.name] = vote
+                    self._verdict.machine_votes += 1
+                    if not _same_vote(said, vote):
+                        change = f"{machine.name} said {_words(said)}, now {_words(vote)}"
+                        self._differs(None, number, change)
+                if trial.truth is not None:
+                    machine.closed(number, trial.truth)
 
     def _decisions(self) -> None:
+        folder = self._folder
+        fusion = Judge(folder.protocol, list(folder.members), learners.expected_crowd(folder))
         for number, trial in self._again.items():
             if (decision := trial.decision) is None:
                 continue
@@ -178,20 +153,27 @@ class Verifier:
                 set(inputs.votes) <= trial.responses.keys()
                 and set(inputs.confidences) <= trial.confidences.keys()
                 and set(inputs.ratings) <= trial.ratings.keys()
-                and (trial.machine or not inputs.machine)
+                and set(inputs.machines) <= trial.machines.keys()
             )
             if not on_record:
                 self._differs(None, number, "an input of the decision is not on record")
                 continue
-            outcomes = count(self._folder.protocol, list(decision.outcomes), number, trial, inputs)
+            fusion.learn(decision.learnt_from)
+            outcomes = fusion.outcomes(list(decision.outcomes), number, trial, inputs)
             self._verdict.decisions += len(outcomes)
             for rule, outcome in outcomes.items():
                 if outcome.present != decision.outcomes[rule].present:
                     self._differs(None, number, f"{rule} now decides the other way")
+            if trial.truth is not None:
+                fusion.closed(number, trial.truth)
 
 
 def _same_vote(said: MachineVote, vote: MachineVote) -> bool:
-    gaps = (said.weight - vote.weight, (said.distance or 0) - (vote.distance or 0))
+    gaps = (
+        said.weight - vote.weight,
+        said.p_present - vote.p_present,
+        (said.distance or 0) - (vote.distance or 0),
+    )
     return said.present == vote.present and max(map(abs, gaps)) <= TOLERANCE
 
 

@@ -11,7 +11,7 @@ from cyborg.messages.core import Core, Event
 from cyborg.messages.eeg import Chunk, StreamDescription
 from cyborg.protocol.caps import cap_labels
 from cyborg.protocol.protocol import Simulation
-from cyborg.protocol.rig import Eeg, Seat
+from cyborg.protocol.rig import MICROVOLTS, Eeg, Seat
 from cyborg.protocol.schedule import Item
 from cyborg.simulation.head import EARLOBE, EYE, Head
 from cyborg.simulation.people import generator
@@ -64,6 +64,7 @@ class Amplifier:
         self._rng = generator(seed, name, "amplifier")
         self._true_rate_hz = first.rate_hz * (1 + self._rng.uniform(-1, 1) * _CRYSTAL_ERROR)
         self._chunk = max(1, round(CHUNK_S * first.rate_hz))
+        self._microvolts = MICROVOLTS[first.unit]
         self._began: float | None = None
         self._sent = 0
 
@@ -80,7 +81,7 @@ class Amplifier:
         samples = np.full((len(times), len(self.description.labels)), RAILED_UV, np.float32)
         samples[:, 0] = TRIGGER_IDLE
         for seat, head in self.heads.items():
-            samples[:, self._columns[seat]] = head.record(times)
+            samples[:, self._columns[seat]] = head.record(times) / self._microvolts
         return Chunk(self.description.source_id, samples, self._stamps(times, chunks))
 
     def _stamps(self, times: Floats, chunks: int) -> Floats:

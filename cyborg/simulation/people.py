@@ -67,6 +67,10 @@ class SimulatedHand(Hand):
 
     def __init__(self, person: Person, protocol: Protocol, items: Mapping[int, Item]) -> None:
         self._person, self._protocol, self._items = person, protocol, items
+        windows_ms = [protocol.under(each.name).rating.window_ms for each in protocol.conditions]
+        self._rating_s = (
+            min(filter(None, [protocol.rating.window_ms, *windows_ms]), default=0) / 4e3
+        )
         self._planned: Press | Scroll | None = None
         self._previous = Screen()
         self._onset = 0.0
@@ -87,7 +91,7 @@ class SimulatedHand(Hand):
         elif screen.kind == "rating" and previous.kind != "rating":
             answer = self._person.answer(screen.trial, self._items[screen.trial])
             notches = round((answer.rating_percent - screen.percent) / protocol.rating.step_percent)
-            self._planned = Scroll(notches, time + protocol.rating.window_ms / 4e3)
+            self._planned = Scroll(notches, time + self._rating_s)
 
     def poll(self, now: float) -> Sequence[Input]:
         action = self._planned

@@ -1,5 +1,6 @@
 """A session's folder: what is in it, how it is made, and how it is opened again."""
 
+import re
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ DataKind = Literal["real", "rehearsal", "simulated"]
 Status = Literal["running", "complete", "aborted"]
 _INFO, _SCHEDULE = "session.json", "schedule.json"
 _SCENES, _TARGETS = "stimuli/scenes", "stimuli/targets"
+_INPUTS, PRIOR_FILE = "inputs", "prior.npz"
 M = TypeVar("M", bound=BaseModel)
 
 
@@ -48,6 +50,11 @@ class SessionInfo(BaseModel):
     software: dict[str, str]
     replay_of: str | None = None
 
+    @property
+    def recording_id(self) -> str:
+        """The id of the session in which these people sat, even if this is a replay of it."""
+        return self.replay_of or self.id
+
 
 @dataclass(frozen=True)
 class SessionFolder:
@@ -67,8 +74,12 @@ class SessionFolder:
         info = _read(SessionInfo, path / _INFO)
         return cls(path, info, load(Protocol, path / "protocol.yaml"), load(Rig, path / "rig.yaml"))
 
-    def create(self, schedule: Schedule, images: Mapping[str, Path]) -> None:
-        """Write the folder, with its own copy of the images, so that it stands alone."""
+    def create(
+        self, schedule: Schedule, images: Mapping[str, Path], inputs: Mapping[str, bytes]
+    ) -> None:
+        """Write the folder, with its own copy of images and inputs, so that it stands alone."""
+        from cyborg.vision.engine import target_photos
+
         refuse_existing(self.path)
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         with (self.path / _INFO).open("x", encoding="utf-8") as file:
@@ -81,7 +92,12 @@ class SessionFolder:
         for place, keys in used.items():
             (self.path / place).mkdir(parents=True)
             for key in keys:
-                shutil.copyfile(images[key], self.path / place / f"{key}{images[key].suffix}")
+                for photo in target_photos(images[key]) if place == _TARGETS else [images[key]]:
+                    name = key + photo.name.removeprefix(images[key].stem)
+                    shutil.copyfile(photo, self.path / place / name)
+        for name, content in inputs.items():
+            self.input(name).parent.mkdir(exist_ok=True)
+            self.input(name).write_bytes(content)
         for member in self.info.members:
             self.recording(member.seat).parent.mkdir()
 
@@ -117,7 +133,8 @@ class SessionFolder:
 
     def _listing(self, place: str) -> dict[str, Path]:
         """Only hashes count, since a file manager may leave files of its own."""
-        return {file.stem: file for file in (self.path / place).glob("[0-9a-f]" * 16 + "*")}
+        files = (self.path / place).iterdir() if (self.path / place).is_dir() else ()
+        return {file.stem: file for file in files if re.fullmatch("[0-9a-f]{16}", file.stem)}
 
     @cached_property
     def members(self) -> dict[str, Member]:
@@ -135,8 +152,19 @@ class SessionFolder:
         name = f"sub-{self.members[seat].participant}"
         return self.path / name / f"{name}.xdf"
 
+    def input(self, name: str) -> Path:
+        return self.path / _INPUTS / name
+
+    @property
+    def inputs(self) -> dict[str, bytes]:
+        return {file.name: file.read_bytes() for file in (self.path / _INPUTS).glob("*")}
+
     def log(self, role: str) -> Path:
         return self.path / "logs" / f"{role}.log"
+
+
+def votes_file(machine: str) -> str:
+    return f"votes-{machine}.json"
 
 
 def refuse_existing(path: Path) -> None:

@@ -22,6 +22,7 @@ from cyborg.messages.bodies import (
     Response,
     Shown,
     is_practice,
+    member_of,
 )
 from cyborg.messages.envelope import Envelope
 from cyborg.storage.folder import SessionFolder
@@ -35,11 +36,11 @@ class TrialRecord:
     responses: dict[str, Response] = field(default_factory=dict)
     confidences: dict[str, Confidence] = field(default_factory=dict)
     ratings: dict[str, Rating] = field(default_factory=dict)
-    machine: MachineVote | None = None
+    machines: dict[str, MachineVote] = field(default_factory=dict)
     decision: Decision | None = None
     truth: bool | None = None
     sent: dict[tuple[type, str | None], float] = field(default_factory=dict)
-    """When each kind of message was sent, by seat."""
+    """When each kind of message was sent, by seat or machine."""
 
 
 @dataclass(frozen=True)
@@ -53,10 +54,9 @@ class ClosedTrial:
         """Return the seat's vote, if it was counted."""
         return self.record.responses[seat].present if self._counted(seat) else None
 
-    @property
-    def machine_vote(self) -> bool | None:
-        machine = self.record.machine
-        return machine.present if machine and self.decision.inputs.machine else None
+    def machine_vote(self, name: str) -> bool | None:
+        vote = self.record.machines.get(name)
+        return vote.present if vote and name in self.decision.inputs.machines else None
 
     def _counted(self, seat: str) -> bool:
         return seat in self.decision.inputs.votes and seat in self.record.responses
@@ -75,7 +75,7 @@ class Ledger:
             self.ending = body.status
         elif isinstance(body, Gap):
             self.gaps.append(body)
-        number, key = getattr(body, "trial", None), (type(body), getattr(body, "seat", None))
+        number, key = getattr(body, "trial", None), (type(body), member_of(body))
         if number is None or key in self.trials[number].sent:
             return
         trial = self.trials[number]
@@ -92,7 +92,7 @@ class Ledger:
             case Rating():
                 trial.ratings[body.seat] = body
             case MachineVote():
-                trial.machine = body
+                trial.machines[body.machine] = body
             case Decision():
                 trial.decision = body
             case Closed():

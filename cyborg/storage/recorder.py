@@ -15,6 +15,7 @@ from cyborg.messages.bodies import (
     Ready,
     Response,
     Synced,
+    member_of,
 )
 from cyborg.messages.core import Core, Event
 from cyborg.messages.eeg import Chunk, StreamDescription
@@ -67,7 +68,7 @@ class Recorder(Core):
             case Ready():
                 self._decoder_listens |= body.role == DECODER
             case Response() | Confidence() | Rating() | MachineVote():
-                self._written.add((type(body), body.trial, seat))
+                self._written.add((type(body), body.trial, member_of(body)))
             case Decision():
                 self._decisions[body.trial] = body
             case Closed():
@@ -134,7 +135,7 @@ class Recorder(Core):
             Response: inputs.votes,
             Confidence: inputs.confidences,
             Rating: inputs.ratings,
-            MachineVote: [None] if inputs.machine else [],
+            MachineVote: inputs.machines,
         }
         return all(
             (kind, trial, seat) in self._written for kind, seats in needed.items() for seat in seats

@@ -14,8 +14,6 @@ from cyborg.errors import InputError, refusal
 from cyborg.messages.eeg import StreamDescription
 from cyborg.storage.xdf_reader import whole_chunks
 
-_MNE_ENDINGS = (".bdf", ".edf", ".vhdr", ".fif", ".fif.gz")
-
 
 @dataclass(frozen=True)
 class Track:
@@ -25,6 +23,8 @@ class Track:
     value_format: str
     times: Floats
     read: Callable[[int, int], np.ndarray]
+    kinds: tuple[str, ...] = ()
+    """Each channel's type, such as eeg or eog, where the file says."""
 
 
 @dataclass(frozen=True)
@@ -34,17 +34,15 @@ class Recording:
 
 
 def open_recording(path: Path) -> Recording:
-    if not path.is_file():
+    if not path.exists():
         raise refusal("there is no such file", path)
     name = path.name.lower()
-    if not name.endswith((".xdf", *_MNE_ENDINGS)):
-        raise refusal("name an XDF, BDF, EDF or FIF file, or a BrainVision .vhdr", path)
     try:
         recording = _open_xdf(path) if name.endswith(".xdf") else _open_with_mne(path)
     except InputError:
         raise
     except Exception as error:  # the readers raise many types for a damaged file
-        raise refusal(f"this recording cannot be read: {error}", path) from error
+        raise refusal(f"this is no recording that pyxdf or MNE can read: {error}", path) from error
     if not recording.tracks:
         raise refusal("this recording holds no samples", path)
     return recording
@@ -91,8 +89,9 @@ def _xdf_track(stream: Any, begin: float) -> Track:
         type=_first(info, "type") or "",
         stand_in=True,
     )
+    kinds = tuple(_first(channel, "type") or "" for channel in channels)
     times = stream["time_stamps"] - begin
-    return Track(description, _first(info, "channel_format"), times, _slices(values))
+    return Track(description, _first(info, "channel_format"), times, _slices(values), kinds)
 
 
 def _open_with_mne(path: Path) -> Recording:
@@ -100,6 +99,7 @@ def _open_with_mne(path: Path) -> Recording:
 
     raw = mne.io.read_raw(path, verbose="error")
     kinds = raw.get_channel_types()
+    bads = set(raw.info["bads"])
     volts = [
         channel["unit"] == mne.io.constants.FIFF.FIFF_UNIT_V and kind != "stim"
         for channel, kind in zip(raw.info["chs"], kinds, strict=True)
@@ -119,7 +119,8 @@ def _open_with_mne(path: Path) -> Recording:
         samples: np.ndarray = raw.get_data(start=begin, stop=end, verbose="error").T * scale
         return samples.astype(np.float32)
 
-    tracks = [Track(description, "float32", raw.times, read)]
+    marked = tuple("bad" if n in bads else k for n, k in zip(raw.ch_names, kinds, strict=True))
+    tracks = [Track(description, "float32", raw.times, read, marked)]
     if len(notes := raw.annotations):
         markers = StreamDescription(
             f"{name} markers", f"{path.stem} markers", 0, ("marker",), ("",), "Markers", True

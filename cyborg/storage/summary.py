@@ -1,6 +1,6 @@
 """How a session went: accuracy by member and by rule, and what went wrong."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -18,13 +18,14 @@ class Score:
     sensitivity: float | None
     specificity: float | None
     missing: int
+    trials: int
 
 
 @dataclass(frozen=True)
 class Summary:
     trials: int
     people: list[Score]
-    machine: Score | None
+    machines: list[Score]
     rules: list[Score]
     announced: str | None
     decoded: dict[str, int]
@@ -39,7 +40,7 @@ def _score(name: str, votes_and_truths: Iterable[tuple[bool | None, bool]]) -> S
         return sum(right) / len(right) if right else None
 
     missing = sum(vote is None for vote, _ in pairs)
-    return Score(name, share(True, False), share(True), share(False), missing)
+    return Score(name, share(True, False), share(True), share(False), missing, len(pairs))
 
 
 def summarise(folder: SessionFolder, ledger: Ledger) -> Summary:
@@ -55,18 +56,21 @@ def summarise(folder: SessionFolder, ledger: Ledger) -> Summary:
         )
         for late in str(row["late"] or "").split():
             troubles[f"overdue {late}s of a {row['kind']}"] += 1
-    machine = _score("machine", ((trial.machine_vote, trial.truth) for trial in trials))
+    outcomes = defaultdict(list)
+    for trial in trials:
+        for rule, outcome in trial.decision.outcomes.items():
+            outcomes[rule].append((outcome.present, trial.truth))
     return Summary(
         trials=len(trials),
         people=[
             _score(member.participant, ((trial.vote(seat), trial.truth) for trial in trials))
             for seat, member in folder.members.items()
         ],
-        machine=machine if folder.protocol.has_machine else None,
-        rules=[
-            _score(rule, ((trial.decision.outcomes[rule].present, trial.truth) for trial in trials))
-            for rule in (trials[0].decision.outcomes if trials else ())
+        machines=[
+            _score(each.name, ((trial.machine_vote(each.name), trial.truth) for trial in trials))
+            for each in folder.protocol.machines
         ],
+        rules=[_score(rule, pairs) for rule, pairs in outcomes.items()],
         announced=trials[0].decision.rule if trials else None,
         decoded=dict(decoded),
         troubles=dict(+troubles),

@@ -1,18 +1,13 @@
-"""Writes what can be rebuilt from the recordings: the tables, and each person's last model."""
+"""A session's tables, which can always be rebuilt from its recordings."""
 
 import csv
 from pathlib import Path
-from typing import Any
-
-import numpy as np
 
 from cyborg.errors import Fault
 from cyborg.stimuli.table import as_text
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.ledger import Record
 from cyborg.storage.rows import DECISION_COLUMNS, TRIAL_COLUMNS, decision_rows, trial_rows
-
-_MODEL_VERSION = 1
 
 
 def _cell(value: object) -> str:
@@ -41,16 +36,11 @@ def _tables(folder: SessionFolder, record: Record) -> dict[Path, list[list[str]]
 
 
 def rebuild(folder: SessionFolder, record: Record) -> list[Path]:
-    """Write whatever is not there yet, and return the tables among it."""
+    """Write the tables that are not there yet, and return them."""
     tables = {path: rows for path, rows in _tables(folder, record).items() if not path.exists()}
     for path, rows in tables.items():
         with path.open("x", encoding="utf-8", newline="") as file:
             csv.writer(file, delimiter="\t", lineterminator="\n").writerows(rows)
-    for seat, model in {seat: model for (seat, _), model in record.models.items()}.items():
-        path = folder.recording(seat).with_name("model.npz")
-        if not path.exists():
-            arrays: dict[str, Any] = {"trials": model.trials, **model.arrays}
-            np.savez(path, format_version=_MODEL_VERSION, data=folder.info.data, **arrays)
     return list(tables)
 
 

@@ -1,51 +1,63 @@
-"""The vision role: a vote on each scene as it appears."""
+"""The vision role: each machine's vote on a scene, once it is on a screen."""
 
 import math
 from collections.abc import Callable, Sequence
 
 from cyborg.arrays import Pixels
+from cyborg.errors import InputError
 from cyborg.messages.bodies import Alarm, Closed, Page, Shown, Start
 from cyborg.messages.core import Core, Event
-from cyborg.protocol.protocol import Machine
-from cyborg.vision.engine import Engine
-from cyborg.vision.voter import Voter
+from cyborg.messages.lessons import Lessons
+from cyborg.vision.machines import Member
 
 
 class Vision(Core):
-    """`engine` knows the targets already; `read` returns the pixels of a content hash."""
+    """`read` returns the pixels of a content hash."""
 
-    def __init__(self, engine: Engine, settings: Machine, read: Callable[[str], Pixels]) -> None:
-        self._engine, self._read = engine, read
-        self._voter = Voter(settings)
+    def __init__(
+        self, machines: Sequence[Member], lessons: Lessons, read: Callable[[str], Pixels]
+    ) -> None:
+        self._machines, self._lessons, self._read = machines, lessons, read
         self._pixels: dict[str, Pixels] = {}
         self._started: Start | None = None
-        self._shown = self._dealt_with = -math.inf
+        self._to_vote: list[Member] = []
+        self._shown = -math.inf
 
     def handle(self, event: Event, now: float) -> Sequence[Event]:
+        for closed in self._lessons.due(event):
+            for machine in self._machines:
+                machine.closed(closed.trial, closed.present)
         match event:
             case Page() if event.scenes:
-                self._pixels.clear()
-                self._pixels.update((scene, self._read(scene)) for scene in event.scenes)
+                return self._load(event.scenes)
             case Start():
-                self._started = event
+                self._started, self._to_vote = event, list(self._machines)
             case Shown():
                 self._shown = max(self._shown, event.trial)
-            case Closed():
-                self._voter.closed(event.trial, event.present)
-                self._dealt_with = max(self._dealt_with, event.trial)
+            case Closed() if self._started and event.trial >= self._started.trial:
+                self._to_vote = []
         return ()
 
     def wake_at(self) -> float:
         """The work is done in a tick, after the backlog: a closed trial is not worth the time."""
-        trial = self._started.trial if self._started else math.inf
-        return -math.inf if self._dealt_with < trial <= self._shown else math.inf
+        on_screen = self._started is not None and self._started.trial <= self._shown
+        return -math.inf if on_screen and self._to_vote else math.inf
 
     def tick(self, now: float) -> Sequence[Event]:
+        """One machine a tick, so that each vote leaves as soon as it is cast."""
         assert self._started is not None
-        start = self._started
-        self._dealt_with = start.trial
+        start, machine = self._started, self._to_vote.pop(0)
         try:
-            match = self._engine.match(self._pixels[start.scene], start.target)
+            return [machine.vote(start.trial, start.scene, start.target, self._pixels[start.scene])]
         except Exception as error:  # whatever it is, it must cost one vote and not the session
-            return [Alarm(text=f"The machine abstains on trial {start.trial}: {error!r}")]
-        return [self._voter.vote(start.trial, match)]
+            return [Alarm(text=f"{machine.name} abstains on trial {start.trial}: {error!r}")]
+
+    def _load(self, scenes: Sequence[str]) -> list[Event]:
+        self._pixels.clear()
+        alarms: list[Event] = []
+        for scene in scenes:
+            try:
+                self._pixels[scene] = self._read(scene)
+            except InputError as error:
+                alarms.append(Alarm(text=f"The machines will abstain on a scene: {error}"))
+        return alarms

@@ -1,0 +1,107 @@
+"""Applies the rules to one trial's messages. Live fusion and replay both go through here."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from typing import Protocol as Interface
+
+import numpy as np
+
+from cyborg.aggregation.bayes import Crowd, fit_crowd
+from cyborg.aggregation.rules import Setting, margins
+from cyborg.aggregation.votes import Votes
+from cyborg.messages.bodies import (
+    Confidence,
+    Inputs,
+    MachineVote,
+    Outcome,
+    Rating,
+    Response,
+    is_practice,
+)
+from cyborg.odds import sigmoid
+from cyborg.protocol.protocol import Protocol
+
+
+class Evidence(Interface):
+    """One trial's messages by seat or machine, whether they came in time or not."""
+
+    @property
+    def responses(self) -> Mapping[str, Response]: ...
+    @property
+    def confidences(self) -> Mapping[str, Confidence]: ...
+    @property
+    def ratings(self) -> Mapping[str, Rating]: ...
+    @property
+    def machines(self) -> Mapping[str, MachineVote]: ...
+
+
+def counted_votes(
+    seats: Sequence[str], machines: Sequence[str], evidence: Evidence, inputs: Inputs
+) -> Votes:
+    """Return those parts of the evidence that `inputs` names, as one trial's votes."""
+    people, others = np.full((5, len(seats), 1), np.nan), np.full((3, len(machines), 1), np.nan)
+    people[0] = others[0] = 0
+    for row, seat in enumerate(seats):
+        if seat in inputs.votes:
+            click = evidence.responses[seat]
+            said = evidence.confidences[seat] if seat in inputs.confidences else None
+            people[:, row, 0] = (
+                1 if click.present else -1,
+                said.weight if said else None,
+                said.eeg_evidence if said else None,
+                click.rt_ms,
+                evidence.ratings[seat].percent / 100 if seat in inputs.ratings else None,
+            )
+    for row, name in enumerate(machines):
+        if name in inputs.machines:
+            vote = evidence.machines[name]
+            others[:, row, 0] = (1 if vote.present else -1, vote.weight, vote.p_present)
+    return Votes(*people, *others)
+
+
+class Judge:
+    """`expected` is what the bayes rule starts from."""
+
+    def __init__(self, protocol: Protocol, seats: Sequence[str], expected: Crowd) -> None:
+        self._protocol, self._seats, self._expected = protocol, seats, expected
+        self._machines = [machine.name for machine in protocol.machines]
+        self._everyone = np.ones((1, len(seats)))
+        self._unlabelled: dict[int, Votes] = {}
+        self._history: list[Votes] = []
+        self._truths: list[bool] = []
+        self._crowd, self.learnt_from = expected, 0
+
+    def outcomes(
+        self, rules: Sequence[str], trial: int, evidence: Evidence, inputs: Inputs
+    ) -> dict[str, Outcome]:
+        """The last call for a trial is the one that is learnt from, once its truth is told."""
+        votes = counted_votes(self._seats, self._machines, evidence, inputs)
+        if not is_practice(trial):
+            self._unlabelled[trial] = votes
+        return {rule: self._outcome(rule, trial, votes) for rule in rules}
+
+    def closed(self, trial: int, present: bool) -> None:
+        if trial in self._unlabelled:
+            self._history.append(self._unlabelled.pop(trial))
+            self._truths.append(present)
+
+    def learn(self, trials: int | None = None) -> None:
+        """Learn from all closed trials, or, in a replay, from the first so many."""
+        history, truths = self._history[:trials], np.array(self._truths[:trials], bool)
+        if history and len(history) != self.learnt_from:
+            self._crowd = fit_crowd(Votes.joined(history), truths, self._expected)
+            self.learnt_from = len(history)
+
+    def _outcome(self, rule: str, trial: int, votes: Votes) -> Outcome:
+        protocol = self._protocol
+
+        def coin(member: str) -> int:
+            toss = hashlib.sha256(f"{protocol.seed} {trial} {rule} {member}".encode())
+            return 1 if toss.digest()[0] < 128 else -1
+
+        neutral, cost = protocol.decoder.neutral_weight, protocol.fusion.miss_cost
+        coins = np.array([[coin(seat)] for seat in self._seats]) if rule == "paired" else 0.0
+        setting = Setting(self._crowd, neutral, neutral, cost, coins)
+        margin = float(margins(rule, votes, self._everyone, setting)[0, 0])
+        p_present = float(sigmoid(margin - np.log(cost))) if rule == "bayes" else None
+        return Outcome(present=(margin or coin("")) > 0, margin=margin, p_present=p_present)

@@ -1,0 +1,1 @@
+"""After the fact: vote tables, and recordings from any program."""

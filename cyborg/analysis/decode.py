@@ -1,0 +1,160 @@
+"""Decodes any recording with the live decoder's own filters and models."""
+
+import csv
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from cyborg.analysis.channels import choose_montage
+from cyborg.analysis.events import TrialEvent
+from cyborg.decoding import engines
+from cyborg.decoding.epochs import Epoch, Epocher
+from cyborg.decoding.montage import Montage
+from cyborg.decoding.quality import check_scale
+from cyborg.decoding.training import Answer, as_trials
+from cyborg.errors import InputError, refusal
+from cyborg.protocol.protocol import Decoder
+from cyborg.protocol.rig import MICROVOLTS
+from cyborg.stimuli.table import as_text
+from cyborg.storage.recordings import Recording, Track
+
+COLUMNS = ("trial", "correct", "p_correct")
+_READ_S = 10
+_UNITS = {"v": "volts", "volt": "volts", "mv": "millivolts", "millivolt": "millivolts"}
+
+
+@dataclass(frozen=True)
+class Decoded:
+    """Unless `status` is decoded, `p_correct` is the base rate of the training trials."""
+
+    event: TrialEvent
+    p_correct: float
+    status: str
+    eeg_evidence: float | None = None
+    rt_evidence: float | None = None
+
+
+def eeg_track(recording: Recording, name: str | None, file: Path) -> Track:
+    sampled = [t for t in recording.tracks if t.description.rate_hz and t.value_format != "string"]
+    fitting = [t for t in sampled if t.description.type.lower() == "eeg"] or sampled
+    if name:
+        fitting = [
+            track
+            for track in sampled
+            if name.lower() in (track.description.name.lower(), track.description.source_id.lower())
+        ]
+    if len(fitting) != 1:
+        found = "; ".join(str(track.description) for track in sampled) or "none"
+        raise refusal(f"name one EEG stream with --stream; those with samples are: {found}", file)
+    return fitting[0]
+
+
+def montage_for(
+    track: Track,
+    file: Path,
+    earlobes: Sequence[str] | None = None,
+    eyes: Sequence[str] | None = None,
+    unit: str | None = None,
+) -> Montage:
+    stream = track.description
+    middle = len(track.times) // 2
+    glimpse = track.read(middle, min(len(track.times), middle + round(_READ_S * stream.rate_hz)))
+    spreads = np.nan_to_num(glimpse.astype(float), posinf=0, neginf=0).std(axis=0)
+    try:
+        montage = choose_montage(stream, track.kinds, spreads > 0, earlobes, eyes)
+        stated = stream.units[montage.scalp[0]].lower()
+        microvolts = MICROVOLTS.get(unit or _UNITS.get(stated, stated), 1.0)
+        check_scale(spreads[list(montage.scalp)] * microvolts)
+    except InputError as error:
+        raise refusal(str(error), file) from error
+    # Slow amplifiers, and those that send rarely, stamp coarsely.
+    steps = np.diff(track.times[: middle + 2])
+    gap_s = max(montage.gap_s, 2 * float(np.quantile(steps, 0.999))) if len(steps) else 0.05
+    return replace(montage, microvolts=microvolts, gap_s=gap_s)
+
+
+def settings_for(engine: str, rate_hz: float) -> Decoder:
+    """Return the engine's defaults, as far as the recording's rate allows them."""
+    usual = Decoder.model_validate({"engine": engine})
+    lowpass_hz, epoch_hz = min(usual.lowpass_hz, 0.4 * rate_hz), min(usual.epoch_rate_hz, rate_hz)
+    return usual.model_copy(update={"lowpass_hz": lowpass_hz, "epoch_rate_hz": epoch_hz})
+
+
+def cut_answers(
+    track: Track,
+    events: Sequence[TrialEvent],
+    montage: Montage,
+    settings: Decoder,
+    each_read: Callable[[], None] = lambda: None,
+) -> dict[int, Answer]:
+    """Return, by index, the events that have a response and the samples for an epoch."""
+    epocher, answers = Epocher(montage, settings), {}
+    times, step = track.times - track.times[0], round(_READ_S * montage.rate_hz)
+    waiting = [(n, e, e.response_s) for n, e in enumerate(events) if e.response_s is not None][::-1]
+    for begin in range(0, len(times), step):
+        stamps = times[begin : begin + step]
+        samples = track.read(begin, begin + len(stamps)).astype(np.float32)
+        cut: list[object] = []
+        done = 0
+        # Markers go in at their place among the samples, as they would have live.
+        while waiting and waiting[-1][1].onset_s <= stamps[-1]:
+            index, event, response_s = waiting.pop()
+            until = max(done, int(np.argmax(stamps >= event.onset_s)))
+            cut += epocher.push(samples[done:until], stamps[done:until])
+            epocher.scene(index, event.onset_s)
+            cut += epocher.click(index, event.onset_s + response_s)
+            done = until
+        for epoch in cut + epocher.push(samples[done:], stamps[done:]):
+            if isinstance(epoch, Epoch) and epoch.data is not None:
+                event = events[epoch.trial]
+                rt_ms = 1e3 * (event.response_s or 0)
+                answers[epoch.trial] = Answer(epoch.trial, epoch.data, bool(event.vote), rt_ms)
+        each_read()
+        if not waiting and not epocher.awaiting:
+            break
+    return answers
+
+
+def decode(
+    answers: dict[int, Answer],
+    events: Sequence[TrialEvent],
+    train: int,
+    montage: Montage,
+    settings: Decoder,
+) -> list[Decoded]:
+    """Learn from the first `train` events, and judge each later one."""
+    known = [n for n in range(train) if events[n].correct is not None]
+    correct = {n: bool(events[n].correct) for n in known}
+    base_rate = (sum(correct.values()) + 2 * settings.neutral_weight) / (len(known) + 2)
+    taught = [n for n in known if n in answers]
+    model = None
+    if taught:
+        labels = np.array([correct[n] for n in taught])
+        model = engines.fit(as_trials([answers[n] for n in taught]), labels, montage, settings)
+    later = [n for n in range(train, len(events)) if n in answers]
+    judged = {}
+    if model and later:
+        judgement = model.judge(as_trials([answers[n] for n in later]))
+        values = np.array([judgement.p_correct, judgement.eeg_evidence, judgement.rt_evidence])
+        judged = dict(zip(later, values.T.tolist(), strict=True))
+    results = []
+    for n, event in enumerate(events[train:], start=train):
+        if n in judged:
+            results.append(Decoded(event, judged[n][0], "decoded", *judged[n][1:]))
+        else:
+            lacking = "no_response" if event.response_s is None else "no_eeg"
+            results.append(Decoded(event, base_rate, "untrained" if n in answers else lacking))
+    return results
+
+
+def write_decoded(path: Path, results: Sequence[Decoded]) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow([*COLUMNS, "eeg_evidence", "rt_evidence", "status"])
+        for each in results:
+            numbers = (each.p_correct, each.eeg_evidence, each.rt_evidence)
+            correct = "" if each.event.correct is None else int(each.event.correct)
+            cells = ("" if number is None else f"{number:.6f}" for number in numbers)
+            writer.writerow([as_text(each.event.trial), correct, *cells, each.status])

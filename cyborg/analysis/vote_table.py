@@ -1,0 +1,72 @@
+"""Reads a table with a row for each participant and trial."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from cyborg.aggregation.votes import Votes
+from cyborg.arrays import Flags
+from cyborg.errors import refusal
+from cyborg.stimuli.sheet import Sheet
+from cyborg.stimuli.table import Row
+
+MOST_PEOPLE, MOST_TRIALS, MOST_ROWS, MOST_MB = 200, 10_000, 500_000, 50
+_REQUIRED = ("participant", "trial", "vote", "truth")
+_OPTIONAL = ("confidence", "rt_ms")
+
+
+@dataclass(frozen=True)
+class VoteTable:
+    """People and trials are in the order of their ids, whatever the order of the rows."""
+
+    people: list[str]
+    trials: list[str]
+    votes: Votes
+    truth: Flags
+
+
+def read_votes(path: Path) -> VoteTable:
+    sheet = Sheet(path, (*_REQUIRED, *_OPTIONAL), max_rows=MOST_ROWS, max_mb=MOST_MB)
+    sheet.require(*_REQUIRED)
+    entries: dict[tuple[str, str], tuple[Row, tuple[float | None, ...]]] = {}
+    truths: dict[str, tuple[Row, bool]] = {}
+    spellings: dict[tuple[str, str], str] = {}
+    for row in sheet.rows:
+        cells = sheet.cells(row, ("participant", "trial"))
+        person, trial = cells["participant"], cells["trial"]
+        for column in ("participant", "trial"):
+            cell = cells[column]
+            if (first := spellings.setdefault((column, cell.casefold()), cell)) != cell:
+                sheet.fault(row, f"is {column} {cell} the same as {first}? Spell each one way")
+        vote, truth = sheet.flag(row, cells, "vote"), sheet.flag(row, cells, "truth")
+        sign = 0 if vote is None else 1 if vote else -1
+        values = sign, sheet.number(row, cells, "confidence"), sheet.number(row, cells, "rt_ms", 0)
+        earlier, same = entries.setdefault((person, trial), (row, values))
+        if same != values:
+            message = f"{person} has another row for trial {trial}, on line {earlier.line}"
+            sheet.fault(row, f"{message}; give each trial of each block its own id")
+        if truth is not None and truths.setdefault(trial, (row, truth))[1] != truth:
+            message = f"trial {trial} has another truth on line {truths[trial][0].line}"
+            sheet.fault(row, f"{message}; one id must mean the same stimulus for everyone")
+    for trial, row in {trial: row for (_, trial), (row, _) in entries.items()}.items():
+        if trial not in truths:
+            sheet.fault(row, f"trial {trial} has no truth in any row; fill it in or delete them")
+    sheet.finish()
+
+    people, trials = sorted({person for person, _ in entries}), sorted(truths)
+    if len(people) > MOST_PEOPLE or len(trials) > MOST_TRIALS:
+        found = f"{len(people)} people and {len(trials)} trials"
+        raise refusal(
+            f"{found} are too many; the limits are {MOST_PEOPLE} and {MOST_TRIALS:,}", path
+        )
+    rows, columns = ({name: n for n, name in enumerate(names)} for names in (people, trials))
+    table = np.full((3, len(people), len(trials)), np.nan)
+    for (person, trial), (_, entry) in entries.items():
+        table[:, rows[person], columns[trial]] = entry
+    signs = np.nan_to_num(table[0])
+    ratings, rt_ms = np.where(signs != 0, table[1:], np.nan)
+    # A weight below zero would turn a vote round.
+    ratings -= np.nanmin(ratings, initial=0)
+    votes = Votes.of(signs, ratings=ratings, rt_ms=rt_ms)
+    return VoteTable(people, trials, votes, np.array([truths[trial][1] for trial in trials]))

@@ -1,0 +1,42 @@
+"""`train`: a lab's prior from its earlier sessions."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cyborg.cli.progress import progress_bar
+
+
+def train(
+    sessions: Annotated[list[Path], typer.Argument(metavar="SESSION...", help="Their folders.")],
+    out: Annotated[Path, typer.Option(metavar="MODEL", help="A new file, such as lab.npz.")],
+    protocol: Annotated[
+        Path | None,
+        typer.Option(metavar="YAML", help="Train for this one's decoder, not the first session's."),
+    ] = None,
+) -> None:
+    """Learn a prior for new and returning people, which a protocol's learning.prior can name."""
+    from cyborg.protocol.loading import load
+    from cyborg.protocol.protocol import Protocol
+    from cyborg.session.training import train as learn
+    from cyborg.storage.folder import SessionFolder
+    from cyborg.storage.models import LAB, encode
+    from cyborg.storage.output import result_file
+
+    folders = [SessionFolder.open(path) for path in sessions]
+    settings = (load(Protocol, protocol) if protocol else folders[0].protocol).decoder
+    # Never replaced: a study's earlier sessions may have started from it.
+    with result_file(out, lambda path: False) as draft:
+        with progress_bar("Learning") as advance:
+            prior = learn(folders, settings, advance)
+        draft.write_bytes(encode(prior))
+    made = prior.description
+    own = [code for code in made.decoded if code != LAB]
+    decoders = (
+        f"a decoder ({settings.engine}) for new people" if LAB in made.decoded else "no decoder"
+    )
+    typer.echo(
+        f"{out}, from {made.data} data: the records of {len(made.voters)} people, {decoders}"
+        + (f", and their own for {', '.join(own)}" if own else "")
+    )

@@ -1,0 +1,49 @@
+"""Both decoders behind one door."""
+
+from dataclasses import dataclass
+
+from cyborg.arrays import Flags
+from cyborg.decoding import csp, default
+from cyborg.decoding.filtering import delay_s
+from cyborg.decoding.montage import Montage
+from cyborg.decoding.trials import Trials
+from cyborg.protocol.protocol import Decoder
+
+Model = csp.CspModel | default.DefaultModel
+MODELS: dict[str, type[Model]] = {"paper": csp.CspModel, "default": default.DefaultModel}
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """A model from earlier sessions: the person's own if `returning`, or else the lab's."""
+
+    model: Model
+    returning: bool
+
+
+def enough_to_learn(correct: Flags, settings: Decoder) -> bool:
+    rarer = min(correct.sum(), (~correct).sum())
+    return len(correct) >= settings.fewest_trials and bool(rarer >= settings.fewest_of_each)
+
+
+def frame_of(montage: Montage, settings: Decoder) -> default.Frame:
+    start_s = -settings.before_response_ms / 1e3 - delay_s(settings)
+    return default.Frame(montage.row_sites, settings.epoch_rate_hz, start_s)
+
+
+def fit(
+    trials: Trials,
+    correct: Flags,
+    montage: Montage,
+    settings: Decoder,
+    earlier: Earlier | None = None,
+) -> Model | None:
+    """None means that there is too little to learn from. CSP has no use for an earlier model."""
+    if not enough_to_learn(correct, settings):
+        return None
+    if settings.engine == "paper":
+        return csp.fit(trials.epochs, correct, montage, settings)
+    start = earlier.model if earlier and isinstance(earlier.model, default.DefaultModel) else None
+    returning = earlier is not None and earlier.returning
+    frame = frame_of(montage, settings)
+    return default.fit(trials, correct, frame, settings.neutral_weight, start, returning)

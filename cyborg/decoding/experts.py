@@ -1,0 +1,99 @@
+"""Three readings of an epoch: its wave, its power where errors usually show, and where they did."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from cyborg.arrays import Flags, Floats
+from cyborg.decoding import evoked, physiology
+from cyborg.decoding.induced import Sources, find_sources
+from cyborg.decoding.noise import Noise, Spectrum, fit_noise, loudness
+
+_THETA_HZ = 5.5
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """What is believed of a person before any trial of theirs."""
+
+    difference: Floats
+    """(rows, frequencies): right less wrong."""
+    modes: evoked.Modes
+    sources: Sources
+    noise: Noise | None = None
+    noise_worth: float = 0
+
+
+def from_physiology(sites: tuple[str, ...], times_s: Floats, spectrum: Spectrum) -> Expectation:
+    theta = int(np.abs(spectrum.hz - _THETA_HZ).argmin())
+    band = next(index for index, band in enumerate(spectrum.bands) if theta < band.stop)
+    midfrontal = physiology.field(sites, physiology.THETA_SITE, physiology.THETA_SPREAD_M)
+    return Expectation(
+        spectrum.of(physiology.expected_difference(sites, times_s)),
+        evoked.modes(sites, times_s, spectrum),
+        Sources(np.array([band], float), midfrontal[None], np.array([-1.0])),
+    )
+
+
+@dataclass(frozen=True)
+class Experts:
+    averages: Floats
+    """(2, rows, frequencies): the mean epoch for each vote, absent first."""
+    noise: Noise
+    difference: Floats
+    usual: Sources
+    own: Sources
+
+    @cached_property
+    def _aim(self) -> tuple[Floats, Floats]:
+        return self.usual.aimed(self.noise.whiteners), self.own.aimed(self.noise.whiteners)
+
+    def read(
+        self, spectra: Floats, votes: Flags, bands: tuple[slice, ...]
+    ) -> tuple[Floats, Floats]:
+        """Return (trials, 3) scores, which rise with being right, and each trial's loudness."""
+        usual, own = self._aim
+        centred = spectra - self.averages[votes.astype(int)]
+        white = self.noise.whiten(centred, bands)
+        power = loudness(white)
+        white /= np.sqrt(power)[:, None, None]
+        wave = self.noise.whiten(self.difference, bands).ravel()
+        scores = (
+            white.reshape(len(white), -1) @ wave / (np.linalg.norm(wave) + 1e-30),
+            self.usual.score(white, usual, bands),
+            self.own.score(white, own, bands),
+        )
+        return np.column_stack(scores), power
+
+
+def fit_experts(
+    spectra: Floats, votes: Flags, correct: Flags, bands: tuple[slice, ...], expected: Expectation
+) -> Experts:
+    """Right and wrong trials are compared only within one vote.
+
+    'Absent' is right more often than 'present', so EEG that merely shows which finger moved would
+    otherwise pass for confidence.
+    """
+    sizes = loudness(spectra)
+    centred = spectra - np.average(spectra, axis=0, weights=np.minimum(1, np.median(sizes) / sizes))
+    noise = fit_noise(centred, bands, expected.noise, expected.noise_worth)
+    power = loudness(noise.whiten(centred, bands))
+    weights = np.minimum(1, np.median(power) / power)
+
+    averages, contrast = [], np.zeros(len(spectra))
+    for vote in (False, True):
+        alike = votes == vote
+        among = weights * (alike if alike.sum() > 1 else 1)
+        averages.append(np.tensordot(among / among.sum(), spectra, 1))
+        if alike.any():
+            contrast[alike] = correct[alike] - np.average(correct[alike], weights=weights[alike])
+    centred = spectra - np.array(averages)[votes.astype(int)]
+
+    worth = float(weights @ contrast**2)
+    observed = np.tensordot(weights * contrast, centred, 1) / (worth + 1e-30)
+    difference = evoked.posterior_difference(
+        observed, worth, expected.difference, expected.modes, noise, bands
+    )
+    own = find_sources(noise.whiten(centred, bands), weights * contrast, noise.colourers, bands)
+    return Experts(np.array(averages), noise, difference, expected.sources, own)

@@ -1,0 +1,75 @@
+"""What errors are known to do to the EEG, in round textbook figures. Nothing here is fitted.
+
+An error is followed by a negativity over the mid-frontal scalp (the ERN), then by a broad
+positivity further back (the Pe), and comes with more mid-frontal theta power.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from cyborg.arrays import Floats
+
+# Wrong less right: microvolts, site, spread on the scalp in m, peak after the click in s, its SD.
+_WAVES = ((-8.0, "FCz", 0.07, 0.05, 0.035), (7.0, "CPz", 0.08, 0.28, 0.09))
+THETA_SITE, THETA_SPREAD_M = "FCz", 0.05
+
+# How people depart from that: mostly smoothly, and mostly after the click.
+_SCALP_DEPARTURES = ((4.0, 0.12), (0.5, 0.045))  # microvolts, over metres
+_ELECTRODE_UV = 0.15
+_UNPLACED_UV = 3.0
+_TIME_DEPARTURES = ((0.9, 0.15), (0.4, 0.04))  # share, over seconds
+_BEFORE_CLICK = 0.2
+_ONSET_S = -0.05
+
+
+@cache
+def _standard_places() -> dict[str, Floats]:
+    import mne
+
+    places = mne.channels.make_standard_montage("colin27_1005").get_positions()["ch_pos"]
+    return {site.lower(): place for site, place in places.items()}
+
+
+def places(sites: Sequence[str]) -> Floats:
+    """Return (sites, 3) in metres; NaN for a name that is not a 10-05 site."""
+    known = _standard_places()
+    return np.array([known.get(site.lower(), (np.nan,) * 3) for site in sites])
+
+
+def _bell(distance: Floats, spread: float) -> Floats:
+    return np.nan_to_num(np.exp(-0.5 * (distance / spread) ** 2))
+
+
+def field(sites: Sequence[str], centre: str, spread_m: float) -> Floats:
+    return _bell(np.linalg.norm(places(sites) - places([centre]), axis=1), spread_m)
+
+
+def expected_difference(sites: Sequence[str], times_s: Floats) -> Floats:
+    """Return (sites, times): right less wrong."""
+    waves = [
+        np.outer(size_uv * field(sites, site, spread_m), _bell(times_s - peak_s, width_s))
+        for size_uv, site, spread_m, peak_s, width_s in _WAVES
+    ]
+    difference: Floats = -np.sum(waves, axis=0)
+    return difference
+
+
+def scalp_covariance(sites: Sequence[str]) -> Floats:
+    located = places(sites)
+    apart = np.linalg.norm(located[:, None] - located, axis=2)
+    own_uv = np.where(np.isnan(located[:, 0]), _UNPLACED_UV, _ELECTRODE_UV)
+    own_uv *= [bool(site) for site in sites]
+    smooth = [size_uv**2 * _bell(apart, spread_m) for size_uv, spread_m in _SCALP_DEPARTURES]
+    covariance: Floats = np.sum(smooth, axis=0) + np.diag(own_uv**2)
+    return covariance
+
+
+def time_covariance(times_s: Floats) -> Floats:
+    rise = 1 / (1 + np.exp(-np.clip((times_s - _ONSET_S) / 0.04, -50, 50)))
+    size = _BEFORE_CLICK + (1 - _BEFORE_CLICK) * rise
+    apart = times_s[:, None] - times_s
+    smooth = [share**2 * _bell(apart, width_s) for share, width_s in _TIME_DEPARTURES]
+    covariance: Floats = np.sum(smooth, axis=0) * np.outer(size, size)
+    return covariance

@@ -1,0 +1,48 @@
+"""What participants are told after a trial: gathered by the conductor, worded at each seat."""
+
+from collections.abc import Mapping, Sequence
+
+from cyborg.experiment.wording import word
+from cyborg.messages.bodies import Decision, Told
+from cyborg.protocol.protocol import Protocol
+
+
+def gather(
+    protocol: Protocol,
+    truth: bool,
+    decision: Decision,
+    seats: Sequence[str],
+    votes: Mapping[str, bool | None],
+    machine_votes: Mapping[str, bool],
+) -> Told:
+    """Only votes that were counted are told."""
+    show, inputs = protocol.feedback.show, decision.inputs
+    machines = {
+        each.name: machine_votes.get(each.name) if each.name in inputs.machines else None
+        for each in protocol.machines
+    }
+    others = {seat: [votes.get(s) for s in inputs.votes if s != seat] for seat in seats}
+    teammates = {seat: (said.count(True), said.count(False)) for seat, said in others.items()}
+    return Told(
+        duration_ms=protocol.feedback.duration_ms,
+        truth=truth if "truth" in show else None,
+        group=decision.outcomes[decision.rule].present if "group" in show else None,
+        machines=machines if "machine" in show else {},
+        teammates=teammates if "teammates" in show else {},
+    )
+
+
+def wording(protocol: Protocol, told: Told, seat: str) -> str:
+    texts = protocol.texts
+
+    def say(text: str, present: bool | None, name: str = "") -> str:
+        answer = {True: texts.present, False: texts.absent, None: texts.undecided}[present]
+        return word(protocol, text, answer=word(protocol, answer), name=name)
+
+    lines = [say(texts.feedback_machine, vote, name) for name, vote in told.machines.items()]
+    if seat in told.teammates:
+        present, absent = told.teammates[seat]
+        lines.insert(0, word(protocol, texts.feedback_teammates, present=present, absent=absent))
+    lines += [] if told.group is None else [say(texts.feedback_group, told.group)]
+    lines += [] if told.truth is None else [say(texts.feedback_truth, told.truth)]
+    return "\n".join(lines)

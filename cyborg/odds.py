@@ -1,0 +1,87 @@
+"""How much each of a few cues says about a yes-or-no outcome, learnt from little data.
+
+A logistic regression in which every cue may also say nothing at all. Averaging over which of them
+do keeps the weights near zero while the data show nothing.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from cyborg.arrays import Flags, Floats
+
+_SILENT_SD = 1e-4
+_NEWTON_STEPS = 25
+
+
+def logit(probability: Floats | float) -> Floats:
+    odds: Floats = np.log(probability) - np.log1p(-np.asarray(probability))
+    return odds
+
+
+def sigmoid(log_odds: Floats | float) -> Floats:
+    probability: Floats = 0.5 + 0.5 * np.tanh(0.5 * np.asarray(log_odds))
+    return probability
+
+
+@dataclass(frozen=True)
+class Belief:
+    """For each cue: the chance that it says anything, and its likely weight if it does."""
+
+    chance: Floats
+    mean: Floats
+    sd: Floats
+
+    @classmethod
+    def of(cls, *cues: tuple[float, float, float]) -> "Belief":
+        return cls(*np.array(cues, float).T)
+
+    @property
+    def expected(self) -> Floats:
+        return self.chance * self.mean
+
+
+def near(weight: float) -> tuple[float, float, float]:
+    """Return the belief about a cue that had this weight with other people, or on another day."""
+    return min(0.95, max(0.2, abs(weight) / 0.2)), weight, 0.3 + 0.3 * abs(weight)
+
+
+def weigh(cues: Floats, outcomes: Flags, offsets: Floats, belief: Belief) -> Floats:
+    """Return the posterior mean weights of (cases, cues); `offsets` are the log-odds without."""
+    used = np.flatnonzero(cues.any(axis=0))
+    weights = belief.expected
+    if not len(used):
+        return weights
+    cues, chance = cues[:, used], belief.chance[used]
+    speaks = np.array(list(product((False, True), repeat=len(used))))
+    mean = speaks * belief.mean[used]
+    precision = np.where(speaks, belief.sd[used], _SILENT_SD) ** -2
+    pairs = (cues[:, :, None] * cues[:, None]).reshape(len(cues), -1)
+    guess = np.zeros(speaks.shape)
+    for _ in range(_NEWTON_STEPS):
+        p = sigmoid(offsets + guess @ cues.T)
+        slope = (outcomes - p) @ cues - precision * (guess - mean)
+        curvature = ((p * (1 - p)) @ pairs).reshape(len(speaks), len(used), len(used))
+        curvature += precision[:, :, None] * np.eye(len(used))
+        step = np.linalg.solve(curvature, slope[..., None])[..., 0]
+        guess += step / np.maximum(1, np.abs(step).max(axis=1, keepdims=True))
+        if np.abs(step).max() < 1e-8:
+            break
+    # Laplace's approximation of how well each choice of cues explains the outcomes.
+    signed = np.where(outcomes, 1, -1) * (offsets + guess @ cues.T)
+    support = -np.logaddexp(0, -signed).sum(axis=1) - 0.5 * np.linalg.slogdet(curvature)[1]
+    support += 0.5 * (np.log(precision) - precision * (guess - mean) ** 2).sum(axis=1)
+    support += np.log(np.where(speaks, chance, 1 - chance)).sum(axis=1)
+    shares = np.exp(support - support.max())
+    weights[used] = shares @ (guess * speaks) / shares.sum()
+    return weights
+
+
+def auc(scores: Sequence[float], outcomes: Sequence[bool]) -> float:
+    """Return the chance that a yes scores above a no, with ties counting half."""
+    values, yes = np.asarray(scores), np.asarray(outcomes)
+    noes = np.sort(values[~yes])
+    below = np.searchsorted(noes, values[yes]) + np.searchsorted(noes, values[yes], side="right")
+    return float(below.mean() / 2 / len(noes))
