@@ -6,10 +6,10 @@ python benchmarks/crowds.py [--shared ../shared]
 import argparse
 from pathlib import Path
 
-import cyborg  # noqa: F401, I001 (one BLAS thread)
 import numpy as np
 from scipy.stats import norm
 
+import cyborg  # noqa: F401 (one BLAS thread)
 from cyborg.aggregation import groups
 from cyborg.aggregation.votes import Votes
 from cyborg.analysis.group_table import score_groups
@@ -52,6 +52,4 @@ if __name__ == "__main__":
     groups.MOST_GROUPS = 100
     for name, crowd in CROWDS.items():
         gains = [gain(simulated(1000 + seed, *crowd), 0) for seed in range(40)]
-        print(
-            f"Simulated, 30 people, 50 trials, {name}: {np.mean(gains):+.2f} (SD {np.std(gains):.2f})"
-        )
+        print(f"Simulated 30 x 50, {name}: {np.mean(gains):+.2f} (SD {np.std(gains):.2f})")

@@ -10,7 +10,6 @@ import runpy
 import tempfile
 from pathlib import Path
 
-import cyborg  # noqa: F401, I001 (one BLAS thread)
 import mne
 import numpy as np
 import pandas as pd
@@ -21,6 +20,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+import cyborg  # noqa: F401 (one BLAS thread)
 from cyborg.analysis import decode as offline
 from cyborg.analysis.events import read_events
 from cyborg.decoding.calibration import calibrate

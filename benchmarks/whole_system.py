@@ -9,11 +9,12 @@ machines and the bayes rule learn after every trial. The first run takes about t
 
 import argparse
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
-import cyborg  # noqa: F401, I001 (one BLAS thread)
 import numpy as np
 
+import cyborg  # noqa: F401 (one BLAS thread)
 from cyborg.aggregation.bayes import Crowd, fit_crowd
 from cyborg.aggregation.rules import Setting, margins
 from cyborg.aggregation.votes import Votes
@@ -77,7 +78,7 @@ def person(seed, seat, items):
     rows[:3] = np.where(votes, 1, -1), rt_ms, [answer.rating_percent for answer in answers]
     for row, name in enumerate(ENGINES, start=3):
         trials, settings = Trials.of(cut[name], rt_ms, votes), Decoder(engine=name)
-        for known, until in zip(REFITS, REFITS[1:], strict=False):
+        for known, until in pairwise(REFITS):
             if model := engines.fit(trials[:known], correct[:known], montage, settings):
                 judged = model.judge(trials[known:until])
                 rows[row, known:until] = (

@@ -24,7 +24,7 @@ QUICK = {
     "blocks": {"practice_blocks": 0, "score_ms": 0, "end_ms": 0, "shortest_page_ms": 0},
     "trial": {"fixation_ms": 250},
     "rating": {"window_ms": 300},
-    "machine": "none",
+    "machines": "none",
     "simulation": {"response_ms": 400, "reading_ms": 10},
 }
 

@@ -119,5 +119,5 @@ def _trust(power: Floats, usual: float) -> Floats:
     """Return (trials, 4). EEG unlike the person's usual, from an artefact or a bad channel, says
     less the more unlike it is."""
     trust = np.ones((len(power), 4))
-    trust[:, _EEG] = np.minimum(1, _LOUD * usual / power)[:, None]
+    trust[:, _EEG] = np.minimum(1, _LOUD * usual / power)[:, None] ** 2
     return trust

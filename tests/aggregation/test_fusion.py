@@ -4,11 +4,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cyborg.aggregation.bayes import Crowd
 from cyborg.aggregation.fusion import Fusion
 from cyborg.messages.bodies import (
+    Closed,
     Confidence,
     Decision,
     MachineVote,
+    Page,
     Provisional,
     Rating,
     Response,
@@ -19,7 +22,14 @@ from tests.support import of_kind, protocol_with
 
 START = Start(step=0, trial=1, block="1", scene="s", target="t", at=0)
 MACHINE = MachineVote(
-    trial=1, present=False, weight=0.1, distance=0.6, faces=1, threshold=0.5, learnt_from=0
+    trial=1,
+    present=False,
+    weight=0.1,
+    p_present=0.2,
+    distance=0.6,
+    faces=1,
+    threshold=0.5,
+    learnt_from=0,
 )
 
 
@@ -42,7 +52,10 @@ TRIAL |= person("a", True, 0.9) | person("b", False, 0.3)
 
 def run(arrivals, seats=("a", "b")):
     """Return each message of fusion's with its time."""
-    fusion, said = Fusion(protocol_with(), seats, seats), []
+    fusion, said = (
+        Fusion(protocol_with(fusion={"announce": "bci_resnet"}), seats, seats, Crowd(0.25)),
+        [],
+    )
     before = 0
     for now, event in [*sorted(arrivals, key=lambda pair: pair[0]), (1e6, None)]:
         if (due := max(before, fusion.wake_at())) < now:
@@ -100,7 +113,24 @@ def test_a_marker_two_seconds_late_is_still_one_vote():
 
 
 def test_a_person_alone_is_waited_for_without_limit():
-    fusion = Fusion(protocol_with(), ["a"], [])
+    fusion = Fusion(protocol_with(), ["a"], [], Crowd(0.25))
     fusion.handle(START, 0)
     assert fusion.wake_at() == math.inf
     assert of_kind(fusion.tick(1e6), Decision) == []
+
+
+@pytest.mark.parametrize(
+    ("when", "known"), [("trial", [0, 0, 1, 2]), ("block", [0, 0, 0, 2]), ("never", [0, 0, 0, 0])]
+)
+def test_bayes_learns_when_the_protocol_says_and_never_from_practice(when, known):
+    protocol = protocol_with(machines="none", rating={"window_ms": 0}, learning={"when": when})
+    fusion, said = Fusion(protocol, ["a"], [], Crowd(0.25)), []
+    for trial in (-1, 1, 2, 3):
+        if trial == 3:
+            fusion.handle(Page(step=0, page="preview"), 0)
+        fusion.handle(START.model_copy(update={"trial": trial}), 0)
+        said += fusion.handle(Response(seat="a", trial=trial, time=2, present=True, rt_ms=1), 2)
+        fusion.handle(Closed(trial=trial, present=True), 2)
+    assert [decision.learnt_from for decision in said] == known
+    chances = [decision.outcomes["bayes"].p_present for decision in said]
+    assert len(set(chances)) == len(set(known)) and chances == sorted(chances)

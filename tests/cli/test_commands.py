@@ -16,13 +16,14 @@ def test_a_new_study_passes_check_as_it_is_and_is_not_overwritten(tmp_path):
     study = tmp_path / "faces: #1"
     cyborg("init", study)
     output = cyborg("check", "protocol.yaml", "--rig", "rig.yaml", cwd=study)
-    assert "faces: #1, seed" in output and "288 scenes" in output and "about 31 min" in output
+    assert "faces: #1, seed" in output and "288 scenes" in output and "about 36 min" in output
     assert (study / "protocol.schema.json").exists()
     assert "not an empty folder" in cyborg("init", study, status=2)
 
 
 @pytest.mark.parametrize(
-    ("protocol", "rig"), [("paper", "biosemi"), ("demo", "biosemi-daisy-chain")]
+    ("protocol", "rig"),
+    [("paper", "biosemi"), ("cyborg", "biosemi"), ("demo", "biosemi-daisy-chain")],
 )
 def test_the_shipped_files_pass_check(protocol, rig):
     protocol, rig = (config_folder() / f"{name}.yaml" for name in (protocol, rig))
@@ -43,7 +44,7 @@ def test_check_finds_what_protocol_rig_and_set_cannot_do_together(tmp_path):
     Image.new("L", (200, 200)).save(stimuli.scenes[0].target)
     assert load_set(tmp_path / "set")
     changes = {"blocks": {"names": ["1", "9"], "trials": 5}, "fusion": {"announce": "bci"}}
-    protocol = write_protocol(tmp_path, machine={"engine": "paper"}, **changes)
+    protocol = write_protocol(tmp_path, machines={"engine": "paper"}, **changes)
     rig = write_yaml(tmp_path / "rig.yaml", {"seats": [{"name": "a", "eeg": "none"}]})
     output = cyborg("check", protocol, "--rig", rig, "--stimuli", tmp_path / "set", status=2)
     for cause in ("bci needs a seat with EEG", "no block 9", "only 4 scenes", "no face was found"):

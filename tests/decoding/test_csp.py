@@ -1,8 +1,9 @@
 import mne
 import numpy as np
 
-from cyborg.decoding.csp import SUREST, fit
+from cyborg.decoding.csp import fit
 from cyborg.decoding.montage import Montage
+from cyborg.decoding.trials import SUREST, Trials
 from cyborg.protocol.protocol import Decoder
 
 
@@ -25,4 +26,8 @@ def test_the_filters_are_the_outermost_of_mne_s_csp():
         np.linalg.norm(model.filters, axis=1), np.linalg.norm(theirs, axis=1)
     )
     assert sorted(cosines.argmax(axis=1)) == [0, 1] and cosines.max(axis=1).min() > 0.9999
-    assert all(1 - SUREST <= model.p_correct(epoch * 1e9) <= SUREST for epoch in epochs)
+    for scale in (1e9, 0):
+        assert (
+            np.abs(model.judge(Trials.of(epochs * scale)).p_correct - 0.5).max()
+            <= SUREST - 0.5 + 1e-12
+        )

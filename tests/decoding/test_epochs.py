@@ -20,7 +20,7 @@ def recording():
 
 
 def cut(montage, samples, stamps, size=RATE, trials=TRIALS):
-    epocher, out = Epocher(montage, Decoder()), []
+    epocher, out = Epocher(montage, Decoder(engine="paper")), []
     for trial, (scene, click) in trials.items():
         epocher.scene(trial, scene)
         epocher.click(trial, click)

@@ -7,7 +7,9 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from cyborg.decoding.core import Decoders
+from cyborg.decoding.seat import SeatDecoder
 from cyborg.decoding.training import Trainer
+from cyborg.errors import InputError
 from cyborg.messages.bodies import (
     Alarm,
     Closed,
@@ -20,6 +22,7 @@ from cyborg.messages.bodies import (
     Shown,
 )
 from cyborg.messages.eeg import Chunk
+from cyborg.messages.lessons import Lessons
 from cyborg.protocol.protocol import Decoder
 from cyborg.protocol.rig import Eeg
 from cyborg.session.binding import bind
@@ -27,7 +30,7 @@ from cyborg.streams.offset import ClockOffset
 from tests.support import of_kind, simulated_eeg
 
 RATE = 256
-EAGER = Decoder(fewest_trials=8, fewest_of_each=2)
+EAGER = Decoder(engine="paper", fewest_trials=8, fewest_of_each=2)
 
 
 def scene_at(trial):
@@ -60,7 +63,9 @@ class Lab:
             yield 100 + (index + size) / RATE + delay_s, chunk
 
     def run(self, *sources, settings=EAGER, montage=None):
-        core = Decoders({"seat": montage or self.binding.montage}, settings, Trainer())
+        trainer = Trainer()
+        self.seat = seat = SeatDecoder("seat", montage or self.binding.montage, settings, trainer)
+        core = Decoders({"seat": seat}, trainer, Lessons("trial"))
         said = list(core.handle(Flowing(seat="seat", first_stamp=100), 100))
         events = [pair for source in sources or (self.markers(), self.chunks()) for pair in source]
         for now, event in sorted(events, key=lambda pair: pair[0]):
@@ -118,16 +123,20 @@ def test_chunks_of_any_size_give_the_same_confidences(lab, plain, size):
     assert weights(lab.run(lab.markers(), in_time())) == weights(plain)
 
 
-def test_markers_two_seconds_early_or_late_or_twice_give_the_same_epochs(lab, plain):
-    last_model = of_kind(plain, Model)[-1]
+def test_markers_two_seconds_early_or_late_or_twice_give_the_same_epochs(lab):
+    def last_model(*sources):
+        said = lab.run(*sources)
+        assert [each.trial for each in of_kind(said, Confidence)] == list(range(1, 25))
+        assert of_kind(said, Model)[-1].trials == tuple(range(1, 25))
+        return lab.seat.model.filters
+
+    expected = last_model(lab.markers(), lab.chunks())
     for sources in (
         (lab.markers(), lab.chunks(delay_s=2)),
         (lab.markers(delay_s=2), lab.chunks()),
         (lab.markers(), lab.markers(delay_s=0.01), lab.markers(delay_s=0.7), lab.chunks()),
     ):
-        said = lab.run(*sources)
-        assert [each.trial for each in of_kind(said, Confidence)] == list(range(1, 25))
-        assert of_kind(said, Model)[-1] == last_model
+        np.testing.assert_array_equal(last_model(*sources), expected)
 
 
 def test_an_amplifier_that_stops_for_three_seconds_costs_only_the_trials_in_the_gap(lab):
@@ -172,9 +181,46 @@ def test_with_no_error_or_one_it_says_so_and_stays_neutral(errors):
     assert {(c.status, c.weight) for c in of_kind(lab.run(), Confidence)} == {("untrained", 0.72)}
 
 
-def test_dead_channels_throughout_give_no_model(lab):
-    flat = replace(lab.eeg, samples=np.zeros_like(lab.eeg.samples))
-    assert set(weights(lab.run(lab.markers(), lab.chunks(eeg=flat))).values()) == {0.72}
+@pytest.mark.parametrize(("factor", "cause"), [(1e-6, "really volts"), (0, "flat or railed")])
+def test_samples_that_cannot_be_microvolts_of_eeg_are_refused_before_any_trial(lab, factor, cause):
+    with pytest.raises(InputError, match=f"seat: .*{cause}"):
+        lab.run(lab.chunks(eeg=replace(lab.eeg, samples=lab.eeg.samples * factor)))
+
+
+def test_a_rig_that_states_volts_gets_the_same_confidences(lab):
+    volts = lab.chunks(eeg=replace(lab.eeg, samples=lab.eeg.samples * 2.0**-20))
+    montage = replace(lab.binding.montage, microvolts=2.0**20)
+    said = lab.run(lab.markers(), volts, montage=montage, settings=Decoder())
+    assert weights(said) == pytest.approx(weights(lab.run(settings=Decoder())))
+
+
+@pytest.mark.parametrize(
+    ("damage", "alarm"),
+    [
+        (lambda x: x + 60_000 - x.mean(), "Cz is off by over 50 mV"),
+        (lambda x: x * 0 + 262_143, "Cz is railed"),
+        (lambda x: x * 0, "Cz is flat"),
+        (lambda x: x * np.nan, "Cz is not a number"),
+    ],
+)
+@pytest.mark.parametrize("settings", [EAGER, Decoder()], ids=["paper", "default"])
+def test_a_channel_that_fails_in_mid_block_raises_one_alarm(lab, damage, alarm, settings):
+    samples = lab.eeg.samples.copy()
+    samples[44 * RATE :, 48] = damage(samples[44 * RATE :, 48])
+    said = lab.run(
+        lab.markers(), lab.chunks(64, eeg=replace(lab.eeg, samples=samples)), settings=settings
+    )
+    assert [each.text.partition(";")[0] for each in of_kind(said, Alarm)] == [alarm]
+    assert len(weights(said)) == 24 and all(0 < weight < 1 for weight in weights(said).values())
+
+
+def test_healthy_channels_raise_no_alarm_and_the_trigger_is_never_decoded(lab, plain):
+    assert not of_kind(plain, Alarm)
+    samples = lab.eeg.samples.copy()
+    samples[::7, 0] += 255
+    assert weights(
+        lab.run(lab.markers(), lab.chunks(eeg=replace(lab.eeg, samples=samples)))
+    ) == weights(plain)
 
 
 def test_practice_trains_nothing(lab):

@@ -22,7 +22,7 @@ BLOCKS = {
     name: [Item(image=f"{n}_T", scene=f"{name}{n}", target="t", present=True) for n in range(2)]
     for name in "xyz"
 }
-NOTHING = Inputs(votes=(), confidences=(), ratings=(), machine=False)
+NOTHING = Inputs(votes=(), confidences=(), ratings=(), machines=())
 DECISION = Decision(trial=1, rule="majority", outcomes={}, inputs=NOTHING)
 
 

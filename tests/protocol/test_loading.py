@@ -33,8 +33,11 @@ def faults(read):
     return faults
 
 
-def test_the_defaults_are_the_published_protocol():
-    assert load(Protocol, PAPER) == Protocol(name="paper")
+def test_the_task_s_defaults_are_the_published_ones():
+    paper = load(Protocol, PAPER)
+    differing = {name for name, value in Protocol() if value != getattr(paper, name)}
+    assert differing == {"name", "decoder", "machines", "fusion"}
+    assert paper.decoder == Protocol(decoder={"engine": "paper"}).decoder
 
 
 def test_a_key_twice_names_both_lines(faults):
@@ -51,7 +54,7 @@ def test_a_misspelt_key_names_its_line_and_the_nearest(faults):
 
 def test_a_key_in_the_wrong_section_is_told_where_it_belongs(faults):
     assert faults("scene_ms: 300") == [
-        (1, "scene_ms is not a setting here; it belongs under trial")
+        (1, "scene_ms is not a setting here; it belongs under trial or conditions")
     ]
 
 
@@ -72,14 +75,14 @@ def test_settings_that_clash_are_placed_on_their_line(faults):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-8"])
 def test_notepad_saves_the_same_protocol(read, encoding):
     text = PAPER.read_text().replace("GBP", "£").replace("\n", "\r\n")
-    assert read(text.encode(encoding)) == Protocol(name="paper", pay={"currency": "£"})
+    assert read(text.encode(encoding)) == read(text) != load(Protocol, PAPER)
 
 
 def test_values_are_kept_as_they_were_meant(read):
     protocol = read("name: 010\nseed: 010\ndecoder: {inverse_penalty: 1e-3}\ntexts: {rating: off}")
     assert (protocol.name, protocol.seed, protocol.texts.rating) == ("010", 10, "off")
     assert protocol.decoder.inverse_penalty == 0.001
-    assert not read("machine: off").has_machine
+    assert read("machines: off").machines == read("feedback: {show: off}").feedback.show == ()
     assert read("seats: [{name: 010, eeg: none}]", Rig).seats[0].name == "010"
 
 

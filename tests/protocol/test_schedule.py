@@ -51,3 +51,15 @@ def test_a_shortened_block_keeps_its_share_of_targets():
         ("2C", 8, 2),
         ("1L", 8, 2),
     ]
+
+
+@pytest.mark.parametrize("count", [2, 3, 4])
+def test_conditions_are_balanced_over_places_and_over_blocks(count):
+    protocol = protocol_with(conditions=[{"name": f"c{n}"} for n in range(count)])
+    rows = range(6 * len(balanced_orders(count)))
+    sessions = [build_schedule(protocol, BLOCKS, row).blocks for row in rows]
+    assert {block.condition for blocks in sessions for block in blocks[:2]} == {None}
+    places = Counter((n, b.condition) for blocks in sessions for n, b in enumerate(blocks[2:]))
+    names = Counter((b.name, b.condition) for blocks in sessions for b in blocks[2:])
+    for pairs in (places, names):
+        assert len(pairs) == 6 * count and len(set(pairs.values())) == 1

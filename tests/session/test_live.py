@@ -65,7 +65,7 @@ def test_the_demo_closes_the_loop_and_replays(tmp_path):
 
 def test_a_replay_through_the_live_roles_changes_nothing(tmp_path):
     learning = {
-        "decoder": {"fewest_trials": 4, "fewest_of_each": 2},
+        "decoder": {"fewest_trials": 4},
         "simulation": {"specificity": 0.5, "specificity_sd": 0},
         "stimuli": {"draw": {"scenes_per_block": 10}},
     }

@@ -7,16 +7,16 @@ import numpy as np
 import pytest
 import pyxdf
 
-from cyborg.stimuli.drawn import THRESHOLD, draw_set
+from cyborg.stimuli.drawn import draw_set
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.ledger import Record
+from cyborg.storage.models import load_prior
 from cyborg.storage.xdf_reader import whole_chunks
 from tests.support import cyborg, merged, read_tsv, write_protocol, write_yaml
 
 SETTINGS = {
     "blocks": {"practice_blocks": 1, "practice_trials": 2},
-    "machine": {"engine": "paper", "first_threshold": THRESHOLD, "fewest_of_each": 2},
-    "decoder": {"fewest_trials": 6, "fewest_of_each": 2},
+    "machines": [{"fewest_of_each": 2}, {"name": "dlib", "engine": "paper"}],
     "simulation": {"specificity": 0.6, "specificity_sd": 0, "error_potential_uv": 60},
 }
 
@@ -44,18 +44,18 @@ def test_the_folder_holds_the_whole_session_and_says_that_it_is_simulated(study)
     info = json.loads((session / "session.json").read_text())
     assert (info["version"], info["status"], info["data"]) == (1, "complete", "simulated")
     trials, decisions = read_tsv(session / "trials.tsv"), read_tsv(session / "decisions.tsv")
-    assert (len(trials), len(decisions)) == (20 * 3, 20 * 6)
-    assert len(read_tsv(session / "practice.tsv")) == 2 * 3
+    assert (len(trials), len(decisions)) == (20 * 4, 20 * 7)
+    assert len(read_tsv(session / "practice.tsv")) == 2 * 4
     for row in (*trials, *decisions):
         assert (row["data"], row["note"], row["manifest_vote"]) == ("simulated", "'=SUM(A1)", "x")
     for recording in session.rglob("*.xdf"):
         assert pyxdf.load_xdf(recording)[1]["info"]["data"] == ["simulated"]
-    assert np.load(session / "sub-sim01/model.npz")["filters"].shape == (2, 64)
+    assert load_prior(session / "sub-sim01/model.npz").decoder_for("sim01").returning
 
 
 def test_replay_reproduces_everything_and_rebuilds_a_lost_table(study, copy):
     (copy / "trials.tsv").unlink()
-    assert "44 confidences (largest difference 0.0e+00), 22 machine" in cyborg("replay", copy)
+    assert "44 confidences (largest difference 0.0e+00), 44 machine" in cyborg("replay", copy)
     assert (copy / "trials.tsv").read_bytes() == (study / "s/trials.tsv").read_bytes()
 
 
@@ -108,8 +108,11 @@ def test_altered_labels_change_nothing_up_to_and_including_the_first_altered_tri
     def judgements(folder, number):
         trial = Record(folder).trials[number]
         weights = {seat: (c.status, round(c.weight, 6)) for seat, c in trial.confidences.items()}
-        decisions = {rule: each.present for rule, each in trial.decision.outcomes.items()}
-        return trial.machine, weights, decisions
+        decisions = {
+            rule: (each.present, round(each.margin, 6))
+            for rule, each in trial.decision.outcomes.items()
+        }
+        return trial.machines, weights, decisions
 
     again = SessionFolder.open(tmp_path / "again")
     assert all(
@@ -117,11 +120,20 @@ def test_altered_labels_change_nothing_up_to_and_including_the_first_altered_tri
     )
     assert {status for status, _ in judgements(source, first)[1].values()} == {"decoded"}
     assert judgements(source, first + 1)[1] != judgements(again, first + 1)[1]
-    assert judgements(source, first)[0].learnt_from == first - 1
+    assert judgements(source, first)[0]["dlib"].learnt_from == first - 1
 
 
 def test_other_settings_give_a_new_session_that_itself_replays(study, copy):
-    changes = {"machine": "none", "decoder": {"after_response_ms": 1500}, "trial": {"scene_ms": 9}}
+    changes = {
+        "machines": "none",
+        "decoder": {
+            "engine": "paper",
+            "fewest_trials": 6,
+            "fewest_of_each": 2,
+            "after_response_ms": 1500,
+        },
+        "trial": {"scene_ms": 9},
+    }
     other = write_protocol(copy.parent, **merged(SETTINGS, changes))
     output = cyborg("replay", copy, "--protocol", other)
     assert "cannot change them: trial" in output and "counted votes: 0 of 40" in output
@@ -131,6 +143,7 @@ def test_other_settings_give_a_new_session_that_itself_replays(study, copy):
         "majority",
         "bci",
         "reported",
+        "bayes",
     }
     assert "everything matches" in cyborg("replay", new)
 

@@ -1,16 +1,26 @@
 import math
 
 from cyborg.messages.bodies import Alarm, Closed, Page, Shown, Start
+from cyborg.messages.lessons import Lessons
 from cyborg.protocol.protocol import Machine
 from cyborg.vision.core import Vision
 from cyborg.vision.engine import Match
+from cyborg.vision.machines import Recogniser
 
 
 class Ruler:
     """Each scene's 'pixels' are its distance."""
 
-    def match(self, pixels, target):
+    def __init__(self):
+        self.remembered = []
+
+    def match(self, pixels, target, remember):
+        self.remembered += [pixels] * remember
         return Match(float(pixels), 1)
+
+
+def watching(engine, **settings):
+    return Vision([Recogniser(Machine(engine="paper", **settings), engine)], Lessons("trial"), str)
 
 
 def watch(vision, trial, scene, present):
@@ -26,14 +36,15 @@ def watch(vision, trial, scene, present):
 
 
 def test_the_threshold_is_learnt_from_closed_trials_and_never_from_practice():
-    vision = Vision(Ruler(), Machine(fewest_of_each=1), str)
+    vision = watching(ruler := Ruler(), fewest_of_each=1)
     scenes = {-2: ("0.1", True), -1: ("0.2", False), 1: ("0.3", True), 2: ("0.4", False)}
     votes = [watch(vision, n, *scene) for n, scene in (scenes | {3: ("0.4", False)}).items()]
     assert [vote.threshold for vote in votes] == [0.526] * 4 + [0.3]
     assert [vote.present for vote in votes[-2:]] == [True, False]
+    assert ruler.remembered == ["0.3", "0.4", "0.4"]
 
 
 def test_a_failure_costs_one_vote():
-    vision = Vision(Ruler(), Machine(), str)
+    vision = watching(Ruler())
     assert isinstance(watch(vision, 1, "broken", True), Alarm)
     assert watch(vision, 2, "0.1", True).present
