@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 from scipy.stats import norm
+from threadpoolctl import threadpool_limits
 
-import cyborg  # noqa: F401 (one BLAS thread)
 from cyborg.aggregation import groups
 from cyborg.aggregation.votes import Votes
 from cyborg.analysis.group_table import score_groups
@@ -43,6 +43,7 @@ def simulated(seed, accuracy, sd, shared, informative, people=30, trials=50):
 
 
 if __name__ == "__main__":
+    threadpool_limits(1)
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--shared", type=Path, default=Path("../shared"))
     real = read_votes(parser.parse_args().shared / "data/decisions/votes.csv")

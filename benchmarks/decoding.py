@@ -19,8 +19,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_limits
 
-import cyborg  # noqa: F401 (one BLAS thread)
 from cyborg.analysis import decode as offline
 from cyborg.analysis.events import read_events
 from cyborg.decoding.calibration import calibrate
@@ -107,6 +107,7 @@ def flanker(shared, own=48):
 
 
 if __name__ == "__main__":
+    threadpool_limits(1)
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--shared", type=Path, default=Path("../shared"))
     parser.add_argument("--people", type=int, default=24)

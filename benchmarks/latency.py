@@ -16,8 +16,8 @@ from pathlib import Path
 
 import numpy as np
 import psutil
+from threadpoolctl import threadpool_limits
 
-import cyborg  # noqa: F401 (one BLAS thread)
 from cyborg.decoding import engines
 from cyborg.decoding.trials import Trials
 from cyborg.messages import bodies as say
@@ -249,6 +249,7 @@ def refit_s(montage):
 
 
 def main():
+    threadpool_limits(1)
     network = Network(scope=SESSION)
     feed = Feed(network)
     results = {"cyborg, to the confidence": our_decoder(network, feed)}

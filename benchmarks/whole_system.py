@@ -13,8 +13,8 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
-import cyborg  # noqa: F401 (one BLAS thread)
 from cyborg.aggregation.bayes import Crowd, fit_crowd
 from cyborg.aggregation.rules import Setting, margins
 from cyborg.aggregation.votes import Votes
@@ -169,4 +169,5 @@ def main():
 
 
 if __name__ == "__main__":
+    threadpool_limits(1)
     main()

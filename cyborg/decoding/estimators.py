@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
+from threadpoolctl import threadpool_limits
 
 from cyborg.arrays import Flags, Floats
 from cyborg.decoding import csp, default
@@ -27,7 +28,8 @@ class _Decoder(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.classes_ = np.array([0, 1]).astype(labels.dtype)
         self.epoch_shape_ = trials.shape[1:]
         self.base_rate_ = float((labels.sum() + 1) / (len(labels) + 2))
-        self.model_ = self._fit(trials, labels.astype(bool))
+        with threadpool_limits(1):  # on matrices this small, threads only slow a fit down
+            self.model_ = self._fit(trials, labels.astype(bool))
         return self
 
     def judge(self, X: Any) -> Judgement:
