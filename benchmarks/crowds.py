@@ -52,5 +52,5 @@ if __name__ == "__main__":
     print(f"from {min(gains):+.2f} to {max(gains):+.2f}")
     groups.MOST_GROUPS = 100
     for name, crowd in CROWDS.items():
-        gains = [gain(simulated(1000 + seed, *crowd), 0) for seed in range(40)]
+        gains = [gain(simulated(1000 + seed, *crowd), 0) for seed in range(20)]
         print(f"Simulated 30 x 50, {name}: {np.mean(gains):+.2f} (SD {np.std(gains):.2f})")

@@ -13,6 +13,7 @@ from cyborg.aggregation.votes import Votes
 from cyborg.arrays import Flags, Floats
 
 FOLDS = 8
+REPEATS = 5  # of the split into folds, whose luck alone moves an accuracy by half a point
 MOST_GROUPS = 20_000
 _CELLS_AT_ONCE = 100_000  # groups times trials; small enough to stay in the processor's cache
 
@@ -47,10 +48,10 @@ def groups_of(people: int, size: int, seed: int) -> Floats:
 
 
 def cross_validated(
-    votes: Votes, truth: Flags, setting: Setting, seed: int
+    votes: Votes, truth: Flags, setting: Setting, rng: np.random.Generator
 ) -> list[tuple[Votes, Flags, Setting]]:
     """Return each fold's trials, with what `bayes` has learnt from all the other folds."""
-    order = np.random.default_rng(seed).permutation(len(truth))
+    order = rng.permutation(len(truth))
     # Equal shares of targets: otherwise a fold rich in them meets a prior that is poor in them.
     order = order[np.argsort(truth[order], kind="stable")]
     folds = []
@@ -70,13 +71,22 @@ def evaluate(
     each_size: Callable[[], None] = lambda: None,
 ) -> Iterator[GroupScore]:
     people = len(votes.signs)
-    learnt = cross_validated(votes, truth, setting, seed) if "bayes" in rules else []
+    rng, repeats = np.random.default_rng(seed), REPEATS * ("bayes" in rules)
+    splits = [cross_validated(votes, truth, setting, rng) for _ in range(repeats)]
     totals = np.array([(~truth).sum(), truth.sum()])
     for size in range(1, people + 1):
         groups = groups_of(people, size, seed)
         for rule in rules:
-            parts = learnt if rule == "bayes" else [(votes, truth, setting)]
-            right = np.sum([_right(rule, groups, *part) for part in parts], axis=0) / len(groups)
+            ways = splits if rule == "bayes" else [[(votes, truth, setting)]]
+            # Where groups are plenty, each split needs only its share of them.
+            plenty = len(groups) >= MOST_GROUPS / REPEATS
+            shares = [groups[n :: len(ways)] if plenty else groups for n in range(len(ways))]
+            counts = [
+                _right(rule, share, *part)
+                for share, parts in zip(shares, ways, strict=True)
+                for part in parts
+            ]
+            right = np.sum(counts, axis=0) / sum(map(len, shares))
             specificity, sensitivity = right / np.where(totals, totals, np.nan)
             sampled = len(groups) < math.comb(people, size)
             accuracy = right.sum() / len(truth)

@@ -1,5 +1,8 @@
 """Reads a table with a row for each participant and trial."""
 
+from collections import defaultdict
+from collections.abc import Container, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +16,7 @@ from cyborg.stimuli.table import Row
 
 MOST_PEOPLE, MOST_TRIALS, MOST_ROWS, MOST_MB = 200, 10_000, 500_000, 50
 _REQUIRED = ("participant", "trial", "vote", "truth")
+_LOST = ("na", "n/a", "nan", "#n/a", "#ref!", "#value!", "#div/0!")
 _OPTIONAL = ("confidence", "rt_ms")
 
 
@@ -49,9 +53,10 @@ def read_votes(path: Path) -> VoteTable:
         if truth is not None and truths.setdefault(trial, (row, truth))[1] != truth:
             message = f"trial {trial} has another truth on line {truths[trial][0].line}"
             sheet.fault(row, f"{message}; one id must mean the same stimulus for everyone")
-    for trial, row in {trial: row for (_, trial), (row, _) in entries.items()}.items():
-        if trial not in truths:
-            sheet.fault(row, f"trial {trial} has no truth in any row; fill it in or delete them")
+    sheet.finish()
+    _check_trials(sheet, {key: row for key, (row, _) in entries.items()}, truths)
+    if not any(values[0] for _, values in entries.values()):
+        sheet.fault(sheet.header, "the column vote is empty throughout")
     sheet.finish()
 
     people, trials = sorted({person for person, _ in entries}), sorted(truths)
@@ -70,3 +75,23 @@ def read_votes(path: Path) -> VoteTable:
     ratings -= np.nanmin(ratings, initial=0)
     votes = Votes.of(signs, ratings=ratings, rt_ms=rt_ms)
     return VoteTable(people, trials, votes, np.array([truths[trial][1] for trial in trials]))
+
+
+def _check_trials(
+    sheet: Sheet, rows: Mapping[tuple[str, str], Row], truths: Container[str]
+) -> None:
+    """A spreadsheet can respell a number, or lose it, which would split a trial in two."""
+    voters: dict[str, dict[str, Row]] = defaultdict(dict)
+    for (person, trial), row in rows.items():
+        voters[trial][person] = row
+    by_value: dict[float, str] = {}
+    for trial, own in voters.items():
+        row = next(iter(own.values()))
+        if trial.lower() in _LOST:
+            sheet.fault(row, f"trial is {trial}; fill it in or delete the row")
+        elif trial not in truths:
+            sheet.fault(row, f"trial {trial} has no truth in any row; fill it in or delete them")
+        with suppress(ValueError):
+            first = by_value.setdefault(float(trial), trial)
+            if voters[first].keys().isdisjoint(own):
+                sheet.fault(row, f"is trial {trial} the same as {first}? Spell each one way")

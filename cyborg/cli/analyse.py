@@ -20,7 +20,7 @@ def analyse(
     seed: Annotated[int, typer.Option(min=0, help="Decides the folds, and any sampling.")] = 0,
 ) -> None:
     """Score every rule that a vote table allows, at every group size."""
-    from cyborg.aggregation.groups import FOLDS, MOST_GROUPS
+    from cyborg.aggregation.groups import FOLDS, MOST_GROUPS, REPEATS
     from cyborg.analysis.group_table import COLUMNS, score_groups, write_groups
     from cyborg.analysis.vote_table import read_votes
     from cyborg.storage.output import result_file, starts_with
@@ -37,7 +37,7 @@ def analyse(
     typer.echo(
         f"{len(votes.people)} people, {len(votes.trials)} trials ({votes.truth.sum()} present), "
         f"{missing} votes missing. A tie or no vote counts half; bayes is cross-validated over "
-        f"{FOLDS} folds."
+        f"{FOLDS} folds, drawn {REPEATS} times."
     )
     rules = list(dict.fromkeys(score.rule for score in scores))
     typer.echo("size" + "".join(f"{rule:>10}" for rule in rules))

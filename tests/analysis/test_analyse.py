@@ -67,6 +67,7 @@ def test_a_table_as_a_spreadsheet_saves_it_is_the_same_table(tmp_path):
         ("11,a,maybe,present,1,1", "vote is 'maybe'"),
         ("11,a,yes,present,high,1", "confidence is 'high'"),
         ("11,c,yes,,1,1", "no truth"),
+        ("11,#REF!,yes,yes,1,1", "fill it in"),
         ("11,A,yes,yes,1,1", "the same as a?"),
     ],
 )
@@ -75,3 +76,9 @@ def test_a_row_that_cannot_be_right_is_named(tmp_path, row, cause):
     with pytest.raises(InputError) as caught:
         read_votes(tmp_path / "a.csv")
     assert caught.value.faults[0].line == 6 and cause in str(caught.value)
+
+
+def test_a_trial_s_number_spelt_in_two_ways_is_named(tmp_path):
+    (tmp_path / "a.csv").write_text("participant,trial,vote,truth\na,1,1,1\nb,1.0,1,1\n")
+    with pytest.raises(InputError, match=r"a.csv:3: is trial 1.0 the same as 1"):
+        read_votes(tmp_path / "a.csv")
