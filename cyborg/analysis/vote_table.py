@@ -14,7 +14,7 @@ from cyborg.errors import refusal
 from cyborg.stimuli.sheet import Sheet
 from cyborg.stimuli.table import Row
 
-MOST_PEOPLE, MOST_TRIALS, MOST_ROWS, MOST_MB = 200, 10_000, 500_000, 50
+MOST_PEOPLE, MOST_ROWS, MOST_MB = 200, 500_000, 50
 _REQUIRED = ("participant", "trial", "vote", "truth")
 _LOST = ("na", "n/a", "nan", "#n/a", "#ref!", "#value!", "#div/0!")
 _OPTIONAL = ("confidence", "rt_ms")
@@ -60,10 +60,10 @@ def read_votes(path: Path) -> VoteTable:
     sheet.finish()
 
     people, trials = sorted({person for person, _ in entries}), sorted(truths)
-    if len(people) > MOST_PEOPLE or len(trials) > MOST_TRIALS:
-        found = f"{len(people)} people and {len(trials)} trials"
+    if len(people) > MOST_PEOPLE or len(people) * len(trials) > MOST_ROWS:
+        limits = f"{MOST_PEOPLE} people, and {MOST_ROWS:,} for people times trials"
         raise refusal(
-            f"{found} are too many; the limits are {MOST_PEOPLE} and {MOST_TRIALS:,}", path
+            f"it has {len(people)} people and {len(trials)} trials; {limits} at most", path
         )
     rows, columns = ({name: n for n, name in enumerate(names)} for names in (people, trials))
     table = np.full((3, len(people), len(trials)), np.nan)
