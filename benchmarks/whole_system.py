@@ -34,7 +34,7 @@ from cyborg.stimuli.images import read_rgb
 from cyborg.stimuli.manifest import load_set
 from cyborg.vision.machines import Recogniser
 
-SIMULATION = Simulation(slower_when_wrong_ms=0, rating_drop_percent=0, error_potential_uv=14)
+SIMULATION = Simulation(slower_when_wrong_ms=0, rating_drop_percent=0, error_potential_uv=15.5)
 PEOPLE, SIZES, ORDERS = 10, range(2, 11), 2
 REFITS = (6, 12, 24, 48, 96, 144, 192, 240, 288)
 ENGINES = ("paper", "default")

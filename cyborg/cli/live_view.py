@@ -13,6 +13,8 @@ _LEGEND = (
     "Each member's vote and confidence; (n): the decoder is still learning and (!): no EEG in "
     "time, both with the neutral weight. Type p, r or q and Enter to pause, resume or abort."
 )
+_COLOURS = {True: "green", False: "red", None: ""}
+_VERDICTS = {True: "right", False: "wrong", None: ""}
 _PHASES = {
     "pausing": "Pausing once this trial or page is over.",
     "paused": "Paused. Type r and Enter to resume.",
@@ -58,7 +60,7 @@ class LiveView:
         def add(name: str, vote: bool | None, detail: str) -> None:
             word = {True: "yes", False: "no", None: "-"}[vote]
             line.append(f" | {name} ")
-            line.append(f"{word:<3}", "green" if vote == trial.truth else "red")
+            line.append(f"{word:<3}", _COLOURS[trial.right(vote)])
             line.append(f" {detail:<4}" if detail else "")
 
         for seat, member in folder.members.items():
@@ -72,7 +74,7 @@ class LiveView:
             weight = " " if vote is None else f"{record.machines[machine.name].weight:.2f}"
             add(machine.name, vote, weight)
         decided = trial.decision.outcomes[trial.decision.rule].present
-        add("group", decided, "right" if decided == trial.truth else "wrong")
+        add("group", decided, _VERDICTS[trial.right(decided)])
         return line
 
 

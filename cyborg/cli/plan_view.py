@@ -26,7 +26,7 @@ def describe_plan(plan: Plan) -> Iterator[str]:
         yield "Stimuli   none named or checked: pass --stimuli. The plan assumes the paper's."
     schedule = build_schedule(protocol, blocks, row=0)
     for block in schedule.blocks:
-        targets = sum(item.present for item in block.trials.values())
+        targets = sum(bool(item.present) for item in block.trials.values())
         carried = f", condition {block.condition}" if block.condition else ""
         yield f"Block     {block.name}: {len(block.trials)} trials, {targets} targets{carried}"
     main = [block for block in schedule.blocks if not block.practice]

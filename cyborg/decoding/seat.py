@@ -14,7 +14,6 @@ from cyborg.errors import InputError, refusal
 from cyborg.messages.bodies import (
     Alarm,
     Body,
-    Closed,
     Confidence,
     ConfidenceStatus,
     Filtering,
@@ -25,6 +24,7 @@ from cyborg.messages.bodies import (
     is_practice,
 )
 from cyborg.messages.eeg import Chunk
+from cyborg.messages.lessons import Lesson
 from cyborg.protocol.protocol import Decoder
 
 SILENCE_S = 1.0  # without samples, before the alarm
@@ -108,7 +108,7 @@ class SeatDecoder:
         epochs = self._epocher.click(marker.trial, marker.time - trial.clock_offset_s)
         return [self._judge(epoch) for epoch in epochs]
 
-    def closed(self, lessons: Sequence[Closed]) -> None:
+    def closed(self, lessons: Sequence[Lesson]) -> None:
         self._truths |= {each.trial: each.present for each in lessons}
         self._learn()
 

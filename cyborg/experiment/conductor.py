@@ -157,7 +157,8 @@ class Conductor(Core):
         )
 
     def _scores(self, trials: Collection[int]) -> dict[str, float]:
+        scored = [trial for trial in trials if self._items[trial].present is not None]
         return {
-            seat: fmean(self._votes[n].get(seat) == self._items[n].present for n in trials)
-            for seat in self._seats
+            seat: fmean(self._votes[n].get(seat) == self._items[n].present for n in scored)
+            for seat in (self._seats if scored else ())
         }

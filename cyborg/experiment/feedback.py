@@ -9,7 +9,7 @@ from cyborg.protocol.protocol import Protocol
 
 def gather(
     protocol: Protocol,
-    truth: bool,
+    truth: bool | None,
     decision: Decision,
     seats: Sequence[str],
     votes: Mapping[str, bool | None],

@@ -27,7 +27,7 @@ class PageTask:
             "break": (texts.rest, None),
             "paused": (texts.paused, 0.0),
             "feedback": ("", page.told.duration_ms if page.told else 0.0),
-            "end": (texts.end, blocks.end_ms),
+            "end": (texts.end if page.scores else texts.unscored_end, blocks.end_ms),
         }[page.page]
         text = word(
             protocol,

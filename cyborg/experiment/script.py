@@ -37,7 +37,7 @@ def write_script(protocol: Protocol, schedule: Schedule) -> list[Step]:
             for trial in block.trials:
                 steps.append(TrialStep(trial, block))
                 steps += [PageStep("feedback", block, trial=trial)] if feedback else []
-            if settings.score_ms:
+            if settings.score_ms and any(i.present is not None for i in block.trials.values()):
                 steps.append(PageStep("score", block))
             every = settings.break_every_blocks
             if not practice and every and number % every == 0 and number < len(blocks):

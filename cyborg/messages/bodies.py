@@ -65,11 +65,11 @@ class Start(Record):
 
 
 class Closed(Record):
-    """A trial's truth, sent only after its final decision."""
+    """A trial's truth, if it has one, sent only after its final decision."""
 
     kind: Literal["closed"] = "closed"
     trial: int
-    present: bool
+    present: bool | None
 
 
 class State(Record):

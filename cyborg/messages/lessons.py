@@ -1,20 +1,27 @@
 """Holds back the truths of closed trials until the protocol lets models learn from them."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from cyborg.messages.bodies import Closed, Page, is_practice
 from cyborg.messages.core import Event
 
 
+class Lesson(NamedTuple):
+    trial: int
+    present: bool
+
+
 class Lessons:
     def __init__(self, when: Literal["trial", "block", "never"]) -> None:
         self._when = when
-        self._held: list[Closed] = []
+        self._held: list[Lesson] = []
 
-    def due(self, event: Event) -> list[Closed]:
+    def due(self, event: Event) -> list[Lesson]:
         """Return the truths that may be learnt from as of this event. Practice never may."""
-        if isinstance(event, Closed) and not is_practice(event.trial) and self._when != "never":
-            self._held.append(event)
+        if self._when == "never":
+            return []
+        if isinstance(event, Closed) and not is_practice(event.trial) and event.present is not None:
+            self._held.append(Lesson(event.trial, event.present))
         between_blocks = isinstance(event, Page) and event.page not in ("paused", "feedback")
         if self._when == "block" and not between_blocks:
             return []

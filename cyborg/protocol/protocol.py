@@ -241,7 +241,9 @@ class Learning(Section):
     """When the decoders, the machines' thresholds and the bayes rule learn, and from where."""
 
     when: Annotated[Literal["trial", "block", "never"], AnyCase] = Field(
-        "trial", description="After every trial, between blocks, or never."
+        "trial",
+        description="After every trial, between blocks, or never. With never, a manifest may "
+        "leave present empty.",
     )
     prior: str | None = Field(
         None, description="A model from `cyborg train` to start from, relative to this file."
@@ -351,7 +353,7 @@ class Simulation(Section):
     )
     reading_ms: Duration = Field(1500, description="Time spent on a page before the click.")
     error_potential_uv: float = Field(
-        12,
+        15,
         ge=0,
         le=200,
         description="Peak of the potential that follows an error; may be 0. With the default, the "

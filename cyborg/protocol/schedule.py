@@ -21,7 +21,7 @@ class Item(_Record):
     image: str
     scene: str
     target: str
-    present: bool
+    present: bool | None
     extra: dict[str, str] = {}
 
 

@@ -87,3 +87,7 @@ class Texts(Section):
         "That was the last block. Thank you!\nYou were right on {score}% and have earned {pay}.",
         description="The last page; may hold {score} and {pay}.",
     )
+    unscored_end: Annotated[_Text, _allowing("pay")] = Field(
+        "That was the last block. Thank you!",
+        description="The last page where no scene has a label; may hold {pay}.",
+    )

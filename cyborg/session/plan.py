@@ -85,7 +85,7 @@ def blocks_of(stimuli: StimulusSet) -> dict[str, list[Item]]:
                 image=stimuli.name_of(scene),
                 scene=scene.image_hash,
                 target=scene.target_hash,
-                present=scene.present,
+                present=scene.truth,
                 extra=dict(scene.extra),
             )
             for scene in scenes
@@ -117,8 +117,9 @@ def misfits(tree: Tree, protocol: Protocol, seats: Sequence[Seat] | None) -> Ite
 def _stimuli(
     tree: Tree | None, protocol: Protocol | None, set_folder: Path | None, scratch: Path
 ) -> StimulusSet | None:
+    unlabelled = protocol is not None and protocol.learning.when == "never"
     if set_folder:
-        return load_set(set_folder)
+        return load_set(set_folder, unlabelled)
     if tree is None or not isinstance(tree.data, dict):
         return None
     try:
@@ -131,7 +132,7 @@ def _stimuli(
         if not folder.exists():
             message = f"there is no {folder}; correct folder, or run `cyborg stimuli import`"
             raise InputError(tree.fault(("stimuli", "folder"), message))
-        return load_set(folder)
+        return load_set(folder, unlabelled)
     if source.draw is None or protocol is None:
         return None
     from cyborg.stimuli.drawn import draw_set

@@ -119,6 +119,9 @@ def create_session(path: Path, plan: Plan, info: SessionInfo) -> SessionFolder:
         )
     assert plan.rig is not None
     refuse_unreal_prior(plan.inputs, info.data)
+    simulated = info.data == "simulated"
+    if simulated and not all(scene.labelled for scene in plan.stimuli.scenes):
+        raise refusal("simulated people need every scene's label", plan.stimuli.manifest)
     codes = {member.participant.lower() for member in info.members}
     for machine in plan.protocol.machines:
         if machine.name.lower() in codes:

@@ -38,7 +38,7 @@ def train(
         record = Record(folder)
         if record.altered:
             raise InputError(*record.altered)
-        closed = record.closed(practice=False)
+        closed = [trial for trial in record.closed(practice=False) if trial.truth is not None]
         seats = {member.participant.lower(): seat for seat, member in folder.members.items()}
         for trial in closed:
             present = [seats.get(code, "") for code in codes]
@@ -46,11 +46,11 @@ def train(
             truths.append(trial.truth)
         for seat in folder.eeg_seats:
             answers = recorded_answers(folder, record, seat, settings)
-            labelled = [(answers[t.number], t.truth) for t in closed if t.number in answers]
+            labelled = [(answers[t.number], bool(t.truth)) for t in closed if t.number in answers]
             examples[folder.members[seat].participant.lower()] += labelled
         advance()
     if not truths:
-        raise refusal("these sessions have no closed trial beyond practice to learn from")
+        raise refusal("these sessions have no labelled trial beyond practice to learn from")
 
     people = {code: _labelled(each) for code, each in examples.items() if each}
     decoders: dict[str, engines.Model] = {}

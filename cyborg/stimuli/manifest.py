@@ -32,6 +32,12 @@ class Scene:
     target_hash: str
     extra: Mapping[str, str] = field(hash=False)
     line: int | None = field(default=None, compare=False)
+    labelled: bool = True
+    """If not, `present` is False and means nothing."""
+
+    @property
+    def truth(self) -> bool | None:
+        return self.present if self.labelled else None
 
 
 @dataclass(frozen=True)
@@ -92,8 +98,11 @@ def write_manifest(folder: Path, entries: Sequence[Entry]) -> None:
             writer.writerow([entry.image, entry.block, entry.target, int(entry.present), *further])
 
 
-def load_set(folder: Path) -> StimulusSet:
-    """Read a set from its folder or manifest and check every image, or list all its faults."""
+def load_set(folder: Path, unlabelled: bool = False) -> StimulusSet:
+    """Read a set from its folder or manifest and check every image, or list all its faults.
+
+    With `unlabelled`, a scene's `present` may be empty.
+    """
     manifest = manifest_path(folder)
     if not manifest.is_file():
         raise refusal(
@@ -106,14 +115,14 @@ def load_set(folder: Path) -> StimulusSet:
         if name not in sheet.names:
             message = f"the column {name} is missing; a manifest needs {','.join(COLUMNS)}"
             sheet.fault(sheet.header, message)
-    scenes = tuple(scene for row in sheet.rows if (scene := _read_scene(sheet, row)))
+    scenes = tuple(scene for row in sheet.rows if (scene := _read_scene(sheet, row, unlabelled)))
     if sheet.faults:
         raise InputError(*sheet.faults)
     return StimulusSet(sheet.folder, scenes, manifest)
 
 
-def _read_scene(sheet: Sheet, row: Row) -> Scene | None:
-    cells = sheet.cells(row, required=COLUMNS)
+def _read_scene(sheet: Sheet, row: Row, unlabelled: bool) -> Scene | None:
+    cells = sheet.cells(row, [name for name in COLUMNS if not (unlabelled and name == "present")])
     extra = {name: cell for name, cell in cells.items() if name not in _RESERVED}
     version = cells.get(VERSION_COLUMN, "")
     if version not in ("", str(VERSION)):
@@ -128,9 +137,19 @@ def _read_scene(sheet: Sheet, row: Row) -> Scene | None:
     block = cells.get("block")
     if block and target:
         sheet.check_target(row, block, cells["target"], target[1])
-    if not (image and target and block) or present is None:
+    if not (image and target and block):
         return None
-    return Scene(image[0], block, target[0], present, image[1], target[1], extra, row.line)
+    return Scene(
+        image[0],
+        block,
+        target[0],
+        bool(present),
+        image[1],
+        target[1],
+        extra,
+        row.line,
+        present is not None,
+    )
 
 
 def _hash(image: Path) -> str:

@@ -38,6 +38,7 @@ class TrialRecord:
     ratings: dict[str, Rating] = field(default_factory=dict)
     machines: dict[str, MachineVote] = field(default_factory=dict)
     decision: Decision | None = None
+    closed: bool = False
     truth: bool | None = None
     sent: dict[tuple[type, str | None], float] = field(default_factory=dict)
     """When each kind of message was sent, by seat or machine."""
@@ -48,7 +49,10 @@ class ClosedTrial:
     number: int
     record: TrialRecord
     decision: Decision
-    truth: bool
+    truth: bool | None
+
+    def right(self, vote: object) -> bool | None:
+        return None if vote is None or self.truth is None else vote == self.truth
 
     def vote(self, seat: str) -> bool | None:
         """Return the seat's vote, if it was counted."""
@@ -96,11 +100,11 @@ class Ledger:
             case Decision():
                 trial.decision = body
             case Closed():
-                trial.truth = body.present
+                trial.closed, trial.truth = True, body.present
 
     def closed_trial(self, number: int) -> ClosedTrial | None:
         record = self.trials.get(number)
-        if record is None or record.decision is None or record.truth is None:
+        if record is None or record.decision is None or not record.closed:
             return None
         return ClosedTrial(number, record, record.decision, record.truth)
 

@@ -27,8 +27,7 @@ def trial_rows(folder: SessionFolder, trials: Sequence[ClosedTrial]) -> Iterator
         members = [_person(folder, trial, seat, common["condition"]) for seat in folder.members]
         members += [_machine(trial, machine.name) for machine in folder.protocol.machines]
         for member in members:
-            correct = None if member["vote"] is None else member["vote"] == trial.truth
-            row = common | member | {"correct": correct}
+            row = common | member | {"correct": trial.right(member["vote"])}
             yield {column: row.get(column) for column in TRIAL_COLUMNS} | extra
 
 
@@ -39,7 +38,7 @@ def decision_rows(folder: SessionFolder, trials: Sequence[ClosedTrial]) -> Itera
             row = common | {
                 "rule": rule,
                 "decision": outcome.present,
-                "correct": outcome.present == trial.truth,
+                "correct": trial.right(outcome.present),
                 "margin": outcome.margin,
                 "p_present": outcome.p_present,
                 "announced": rule == trial.decision.rule,

@@ -11,7 +11,7 @@ from cyborg.storage.rows import trial_rows
 
 @dataclass(frozen=True)
 class Score:
-    """Shares of all trials, so a missing vote is not a right one. None where there were none."""
+    """Shares of all labelled trials, so a missing vote is not a right one; None without any."""
 
     name: str
     accuracy: float | None
@@ -32,7 +32,7 @@ class Summary:
     troubles: dict[str, int]
 
 
-def _score(name: str, votes_and_truths: Iterable[tuple[bool | None, bool]]) -> Score:
+def _score(name: str, votes_and_truths: Iterable[tuple[bool | None, bool | None]]) -> Score:
     pairs = list(votes_and_truths)
 
     def share(*truths: bool) -> float | None:

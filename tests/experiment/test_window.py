@@ -1,6 +1,7 @@
 """The real PsychoPy window, driven with xdotool through the real command."""
 
 import os
+import re
 import secrets
 import subprocess
 import threading
@@ -14,6 +15,7 @@ from PIL import ImageGrab
 from cyborg.protocol.protocol import Simulation
 from cyborg.protocol.rig import Eeg
 from cyborg.simulation.amplifier import Amplifier
+from cyborg.stimuli.drawn import draw_set
 from cyborg.streams.network import now
 from tests.support import (
     cyborg,
@@ -164,3 +166,38 @@ def test_a_seat_recovers_from_its_amplifier_s_restart(x_display, tmp_path, biose
     assert [row["vote"] for row in trials] == ["1"] * 4
     assert np.isfinite(float(trials[3]["latency_ms"]))
     assert "everything matches" in cyborg("replay", tmp_path / "s")
+
+
+def test_a_session_without_truth_decides_and_is_scored_once_the_labels_are_known(
+    x_display, tmp_path
+):
+    stimuli = draw_set(tmp_path / "set", blocks=1, scenes_per_block=2, present_share=0.5, seed=0)
+    blind = stimuli.folder / "blind.csv"
+    blind.write_text(re.sub(r"(?m),[01]$", ",", (stimuli.folder / "manifest.csv").read_text()))
+    options = "--rehearsal", "--stimuli", blind
+    assert "present is empty" in cyborg(
+        *arguments(tmp_path, "none"), *options, display=x_display, status=2
+    )
+    changes = {
+        "learning": {"when": "never"},
+        "blocks": {"score_ms": 9000},
+        "trial": {"fixation_ms": 800},
+    }
+    session = start(*arguments(tmp_path, "none", **changes), *options, display=x_display)
+    person = Participant(x_display)
+    try:
+        person.passes_the_preview(session)
+        for _ in range(2):
+            person.sees("cross")
+            person.sees("target")
+            person.do("sleep", "0.05", "click", LEFT)
+        finish(session)
+    finally:
+        session.kill()
+    for table in ("trials", "decisions"):
+        assert {(r["truth"], r["correct"]) for r in read_tsv(tmp_path / f"s/{table}.tsv")} == {
+            ("", "")
+        }
+    assert "everything matches" in cyborg("replay", tmp_path / "s")
+    cyborg("replay", tmp_path / "s", "--stimuli", stimuli.folder, "--out", tmp_path / "scored")
+    assert sorted(row["correct"] for row in read_tsv(tmp_path / "scored/trials.tsv")) == ["0", "1"]

@@ -87,7 +87,7 @@ def test_every_fault_is_listed_with_its_line(load, tmp_path):
     ("text", "message"),
     [
         ("", ":1: no header"),
-        (HEADER, ":1: the set has no scenes"),
+        (HEADER, ":1: the table has no rows"),
         (PLAIN.replace("block", "blok"), ":1: the column block is missing"),
         (PLAIN.replace("Note", "PRESENT"), ":1: the column present stands 2 times"),
         (PLAIN.replace("Note", "Note,note"), ":1: the column note stands 2 times"),
@@ -110,7 +110,7 @@ def test_other_encodings_are_refused_with_the_remedy(load, encoding):
 
 def test_a_set_past_a_limit_is_refused(load, monkeypatch):
     monkeypatch.setattr(manifest, "MAX_SCENES", 2)
-    with pytest.raises(InputError, match=":4: the set has over 2 scenes"):
+    with pytest.raises(InputError, match=":4: the table has over 2 rows"):
         load(PLAIN)
     monkeypatch.setattr(manifest, "MAX_MANIFEST_MB", 1e-5)
     with pytest.raises(InputError, match="MB"):
