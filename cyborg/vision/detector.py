@@ -10,7 +10,6 @@ from cyborg.arrays import Pixels, Samples
 from cyborg.vision.hog_graph import WINDOW_CELLS, histogram_model, score_model
 from cyborg.vision.runtime import Network
 
-LOWEST_SCORE = -1.1
 _USUAL_AREA_PX = 800 * 600
 _USUAL_WINDOW_PX = 29
 _SMALLEST_WINDOW_PX = 18
@@ -34,6 +33,11 @@ class Candidate:
     side_px: float
     score: float
 
+    @property
+    def box_px(self) -> tuple[float, float, float, float]:
+        half_px = self.side_px / 2
+        return self.x_px - half_px, self.y_px - half_px, self.x_px + half_px, self.y_px + half_px
+
     def overlaps(self, other: "Candidate") -> bool:
         apart_px = max(abs(self.x_px - other.x_px), abs(self.y_px - other.y_px))
         return apart_px < max(self.side_px, other.side_px) / 2
@@ -42,7 +46,8 @@ class Candidate:
 class Detector:
     """Slides dlib's filters over every scale of an image."""
 
-    def __init__(self) -> None:
+    def __init__(self, lowest_score: float) -> None:
+        self._lowest_score = lowest_score
         self._histograms = {px: Network(histogram_model(px)) for px in (_FINE_CELL_PX, _CELL_PX)}
         self._score = Network(score_model())
 
@@ -60,7 +65,7 @@ class Detector:
             scores = self._scores(
                 np.asarray(cv2.resize(source, size, interpolation=method)), cell_px
             )
-            found += _peaks(scores, window_px)
+            found += _peaks(scores, window_px, self._lowest_score)
         kept: list[Candidate] = []
         for candidate in sorted(found, key=lambda each: -each.score):
             if not any(map(candidate.overlaps, kept)):
@@ -108,10 +113,10 @@ def _gradients(grey: Pixels, top: int, bottom: int) -> Samples:
     return np.ascontiguousarray(planes[None, :, above : above + bottom - top])
 
 
-def _peaks(scores: Samples, window_px: float) -> Iterator[Candidate]:
+def _peaks(scores: Samples, window_px: float, lowest: float) -> Iterator[Candidate]:
     cell_px = window_px / WINDOW_CELLS
     centre = (WINDOW_CELLS + 1) / 2 - _MARGIN_CELLS
     highest = cv2.dilate(scores, np.ones((3, 3), np.uint8))
-    for row, column in np.argwhere((scores > LOWEST_SCORE) & (scores == highest)).tolist():
+    for row, column in np.argwhere((scores > lowest) & (scores == highest)).tolist():
         x_px, y_px = (column + centre) * cell_px, (row + centre) * cell_px
         yield Candidate(x_px, y_px, window_px - cell_px, float(scores[row, column]))

@@ -71,8 +71,9 @@ def create_engine(name: str, weights: Path | None = None) -> Engine:
 
         return PaperEngine(weights_folder(weights))
     from cyborg.vision.default import DefaultEngine
+    from cyborg.vision.sight import Sight
 
-    return DefaultEngine(weights_folder(weights))
+    return DefaultEngine(Sight(weights_folder(weights)))
 
 
 def target_photos(photo: Path) -> list[Path]:

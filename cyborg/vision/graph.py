@@ -11,7 +11,7 @@ _IR_VERSION = 8
 
 
 class Graph:
-    """A graph with one input and one output, both float32 with four or two axes."""
+    """A graph with one input and one output, both float32."""
 
     INPUT = "input"
 

@@ -1,0 +1,135 @@
+"""Time and memory of both engines, beside face_recognition on the same scenes."""
+
+import multiprocessing
+import sys
+import time
+import warnings
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+
+import numpy as np
+import psutil
+from PIL import Image
+from vision_accuracy import Settings
+from vision_table import print_header, print_row
+
+from cyborg.arrays import Floats, Pixels
+from cyborg.errors import refusal
+from cyborg.stimuli.images import read_rgb
+from cyborg.stimuli.manifest import Scene, StimulusSet
+from cyborg.vision.engine import ENGINES, Engine, Match, create_engine, learn_targets
+from cyborg.vision.offline import seeded_order
+from cyborg.vision.voter import Voter
+
+PEER = "face_recognition"
+_BLOCK_SCENES = 48
+_REPEATS = 3
+
+
+class Peer:
+    """face_recognition with its default settings, as an engine."""
+
+    def __init__(self) -> None:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                import face_recognition
+        except (ImportError, SystemExit):
+            raise refusal(f"{PEER} does not load; docs/vision.md says how to install it") from None
+        self._library = face_recognition
+        self._targets: dict[str, Floats] = {}
+
+    def learn_target(self, key: str, pixels: Pixels) -> None:
+        self._targets[key] = self._library.face_encodings(pixels)[0]
+
+    def match(self, pixels: Pixels, target: str, remember: bool = True) -> Match:
+        faces = self._library.face_encodings(pixels)
+        distances = self._library.face_distance(faces, self._targets[target])
+        return Match(min(distances.tolist(), default=None), len(faces))
+
+
+def report(stimuli: StimulusSet) -> None:
+    # First, because a new process inherits its parent's peak on Linux.
+    with ProcessPoolExecutor(
+        1, multiprocessing.get_context("spawn"), max_tasks_per_child=1
+    ) as pool:
+        peaks_mb = dict(zip(ENGINES, pool.map(partial(_peak_mb, stimuli), ENGINES), strict=True))
+    engines: dict[str, Engine] = {PEER: Peer(), **{name: create_engine(name) for name in ENGINES}}
+    for engine in engines.values():
+        learn_targets(engine, stimuli.targets)
+    voters = {name: Voter(Settings("paper" if name == PEER else name)) for name in engines}
+    times_ms: dict[str, list[Floats]] = {name: [] for name in engines}
+    distances: dict[str, list[float | None]] = {name: [] for name in engines}
+
+    def vote(name: str, trial: int, pixels: Pixels, scene: Scene) -> None:
+        match = engines[name].match(pixels, scene.target_hash)
+        distances[name].append(voters[name].vote(trial, match).distance)
+
+    # The engines take turns on each scene, so that a busy moment slows them all.
+    for trial, scene in enumerate(seeded_order(stimuli, seed=0)):
+        pixels = read_rgb(scene.image)
+        for name in engines:
+            times_ms[name].append(_timed_ms(partial(vote, name, trial, pixels, scene)))
+            voters[name].closed(trial, scene.present)
+
+    print_header("Engine", "Mean", "p95", f"Speed over {PEER}", "By CPU time", "Peak memory")
+    for name, times in times_ms.items():
+        speed, cpu_speed = np.mean(times_ms[PEER], axis=0) / np.mean(times, axis=0)
+        wall_ms = np.array(times)[:, 0]
+        spans = (f"{ms:.0f} ms" for ms in (wall_ms.mean(), np.percentile(wall_ms, 95)))
+        memory = f"{peaks_mb[name]:.0f} MB" if name in peaks_mb else ""
+        print_row(name, *spans, f"{speed:.2f}x", f"{cpu_speed:.2f}x", memory)
+    ours, theirs = (np.array(distances[name], dtype=float) for name in ("paper", PEER))
+    gap = np.abs(np.nan_to_num(ours) - np.nan_to_num(theirs)).max()
+    print(f"\nThe paper engine's distances are within {gap:.1e} of {PEER}'s.")
+
+    print_header("Scene", *engines)
+    target = stimuli.scenes[0].target_hash
+    for label, pixels in _large_scenes(stimuli, engines["paper"]).items():
+        cells = []
+        for engine in engines.values():
+            work = partial(engine.match, pixels, target, remember=False)
+            faces = work().faces
+            wall_ms = np.median([_timed_ms(work)[0] for _ in range(_REPEATS)])
+            cells.append(f"{wall_ms:.0f} ms, {faces} faces")
+        print_row(label, *cells)
+
+
+def _timed_ms(work: Callable[[], object]) -> Floats:
+    """Return the time on the clock, and the processor's."""
+    start = np.array([time.perf_counter(), time.process_time()])
+    work()
+    return 1000 * (np.array([time.perf_counter(), time.process_time()]) - start)
+
+
+def _large_scenes(stimuli: StimulusSet, finder: Engine) -> dict[str, Pixels]:
+    """Return a scene enlarged to 4K, and 50 of the set's faces side by side."""
+    crowd, faces = Image.new("RGB", (1000, 500)), 0
+    for scene in stimuli.scenes:
+        pixels = read_rgb(scene.image)
+        for face in finder.match(pixels, scene.target_hash, remember=False).nearest_first:
+            left, top, right, bottom = face.box_px
+            rim = (right - left) / 3
+            head = Image.fromarray(pixels).crop((left - rim, top - rim, right + rim, bottom + rim))
+            crowd.paste(head.resize((100, 100)), (faces % 10 * 100, faces // 10 * 100))
+            faces += 1
+        if faces >= 50:
+            break
+    first = Image.fromarray(read_rgb(stimuli.scenes[0].image))
+    wide = first.crop((0, 0, first.width, first.width * 9 // 16)).resize((3840, 2160))
+    return {"4K (3840x2160)": np.array(wide), "50 faces (1000x500)": np.array(crowd)}
+
+
+def _peak_mb(stimuli: StimulusSet, name: str) -> float:
+    """Return the peak memory of this process after it has held a block and voted on it."""
+    engine, voter = create_engine(name), Voter(Settings(name))
+    learn_targets(engine, stimuli.targets)
+    block = [(scene, read_rgb(scene.image)) for scene in stimuli.scenes[:_BLOCK_SCENES]]
+    for trial, (scene, pixels) in enumerate(block):
+        voter.vote(trial, engine.match(pixels, scene.target_hash))
+    if sys.platform == "win32":
+        return float(psutil.Process().memory_info().peak_wset / 1e6)
+    import resource
+
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
