@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 from sklearn.metrics import roc_auc_score
+from vision_settings import Settings
 from vision_table import print_header, print_row
 
 from cyborg.arrays import Flags, Floats, Pixels
@@ -23,7 +24,6 @@ from cyborg.vision.folds import cross_validate
 from cyborg.vision.offline import seeded_order
 from cyborg.vision.sight import LOWEST_SCORE, Sight, Sighting
 from cyborg.vision.template import Growth
-from cyborg.vision.threshold import Criterion
 from cyborg.vision.voter import Voter
 from cyborg.vision.weights import weights_folder
 
@@ -35,16 +35,6 @@ _SHARES = (0, 0.05, 0.1, 0.15, 0.2)
 _PHOTO_WEIGHTS = (0.75, 1.5, 3)
 
 Order = Callable[[StimulusSet, int], Sequence[Scene]]
-
-
-@dataclass(frozen=True)
-class Settings:
-    """A live machine whose protocol names only the engine."""
-
-    engine: str
-    first_threshold: float | None = None
-    criterion: Criterion = "accuracy"
-    fewest_of_each: int = 4
 
 
 @dataclass(frozen=True)

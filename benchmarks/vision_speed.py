@@ -1,17 +1,16 @@
 """Time and memory of both engines, beside face_recognition on the same scenes."""
 
-import multiprocessing
+import subprocess
 import sys
 import time
 import warnings
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from pathlib import Path
 
 import numpy as np
-import psutil
 from PIL import Image
-from vision_accuracy import Settings
+from vision_settings import Settings
 from vision_table import print_header, print_row
 
 from cyborg.arrays import Floats, Pixels
@@ -23,7 +22,6 @@ from cyborg.vision.offline import seeded_order
 from cyborg.vision.voter import Voter
 
 PEER = "face_recognition"
-_BLOCK_SCENES = 48
 _REPEATS = 3
 
 
@@ -40,20 +38,19 @@ class Peer:
         self._targets: dict[str, Floats] = {}
 
     def learn_target(self, key: str, pixels: Pixels) -> None:
-        self._targets[key] = self._library.face_encodings(pixels)[0]
+        self._targets[key] = self._encodings(pixels)[0]
 
     def match(self, pixels: Pixels, target: str, remember: bool = True) -> Match:
-        faces = self._library.face_encodings(pixels)
+        faces = self._encodings(pixels)
         distances = self._library.face_distance(faces, self._targets[target])
         return Match(min(distances.tolist(), default=None), len(faces))
 
+    def _encodings(self, pixels: Pixels) -> list[Floats]:
+        return list(self._library.face_encodings(pixels, self._library.face_locations(pixels)))
+
 
 def report(stimuli: StimulusSet) -> None:
-    # First, because a new process inherits its parent's peak on Linux.
-    with ProcessPoolExecutor(
-        1, multiprocessing.get_context("spawn"), max_tasks_per_child=1
-    ) as pool:
-        peaks_mb = dict(zip(ENGINES, pool.map(partial(_peak_mb, stimuli), ENGINES), strict=True))
+    peaks_mb = {name: _peak_mb(stimuli, name) for name in ENGINES}
     engines: dict[str, Engine] = {PEER: Peer(), **{name: create_engine(name) for name in ENGINES}}
     for engine in engines.values():
         learn_targets(engine, stimuli.targets)
@@ -121,15 +118,5 @@ def _large_scenes(stimuli: StimulusSet, finder: Engine) -> dict[str, Pixels]:
 
 
 def _peak_mb(stimuli: StimulusSet, name: str) -> float:
-    """Return the peak memory of this process after it has held a block and voted on it."""
-    engine, voter = create_engine(name), Voter(Settings(name))
-    learn_targets(engine, stimuli.targets)
-    block = [(scene, read_rgb(scene.image)) for scene in stimuli.scenes[:_BLOCK_SCENES]]
-    for trial, (scene, pixels) in enumerate(block):
-        voter.vote(trial, engine.match(pixels, scene.target_hash))
-    if sys.platform == "win32":
-        return float(psutil.Process().memory_info().peak_wset / 1e6)
-    import resource
-
-    unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
+    script = Path(__file__).with_name("vision_memory.py")
+    return float(subprocess.check_output([sys.executable, script, stimuli.folder, name]))

@@ -8,6 +8,8 @@ from cyborg.vision.sight import Sight
 from cyborg.vision.template import Growth, Template
 
 _SECOND_LOOKS = 2
+# A face that trails the best by more than this is not worth a second look.
+_RIVAL_MARGIN = 0.06
 
 
 class DefaultEngine:
@@ -29,6 +31,7 @@ class DefaultEngine:
         everyone = np.array([face.glance for face in faces])
         distances = template.distances(everyone)
         best = np.argsort(distances, kind="stable")[:_SECOND_LOOKS]
+        best = best[distances[best] <= distances.min() + _RIVAL_MARGIN]
         nearest = np.array([faces[index].close_look for index in best])
         distances[best] = template.distances(nearest)
         distances *= template.scale(everyone)

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from cyborg.arrays import Pixels, Samples
-from cyborg.vision.hog_graph import WINDOW_CELLS, histogram_model, score_model
+from cyborg.vision.hog_graph import ROWS_A_STEP, WINDOW_CELLS, histogram_model, score_model
 from cyborg.vision.runtime import Network
 
 _USUAL_AREA_PX = 800 * 600
@@ -15,13 +15,14 @@ _USUAL_WINDOW_PX = 29
 _SMALLEST_WINDOW_PX = 18
 _SCALE_STEP = 1.25
 # The two finest scales hold most of the pixels, and their faces have no detail for larger cells.
-_FINE_SCALES, _FINE_CELL_PX, _CELL_PX = 2, 4, 6
+_FINE_SCALES, _FINE_CELL_PX, _CELL_PX = 2, 4, 5
 # A window may hang this far over the edge.
 _MARGIN_CELLS = 3
 # Bands keep the work inside the processor's cache, and bound the memory for any image.
 _BAND_PX, _BAND_CELLS = 60_000, 60_000
-# The square root opens up the shadows, where a backlit face hides.
-_TONES = np.rint(255 * np.sqrt(np.arange(256) / 255)).astype(np.uint8)
+# A logarithm opens up the shadows, where a backlit face hides. The toe keeps their noise down.
+_TOE = 12
+_TONES = np.rint(255 * np.log1p(np.arange(256) / _TOE) / np.log1p(255 / _TOE)).astype(np.uint8)
 
 
 @dataclass(frozen=True)
@@ -74,20 +75,27 @@ class Detector:
 
     def _scores(self, grey: Pixels, cell_px: int) -> Samples:
         """Return the best pose's score for a window at each cell, (rows, columns)."""
-        margin_px = _MARGIN_CELLS * cell_px
-        grey = np.pad(grey, margin_px, mode="edge")
+        margin_px = _MARGIN_CELLS * cell_px + 1
+        grey = np.asarray(cv2.copyMakeBorder(grey, *[margin_px] * 4, cv2.BORDER_REPLICATE))
         step_px = cell_px * max(8, _BAND_PX // (grey.shape[1] * cell_px))
         bands = [
-            self._histograms[cell_px](_gradients(grey, top, top + step_px + cell_px))
-            for top in range(0, len(grey) - 2 * cell_px + 1, step_px)
+            self._histograms[cell_px](_gradients(grey[top : top + step_px + cell_px + 2]))
+            for top in range(0, len(grey) - 2 * cell_px - 1, step_px)
         ]
         cells = np.concatenate(bands, axis=2)
         step = max(WINDOW_CELLS, _BAND_CELLS // cells.shape[3])
-        bands = [
-            self._score(np.ascontiguousarray(cells[:, :, top : top + step + WINDOW_CELLS - 1]))
-            for top in range(0, cells.shape[2] - WINDOW_CELLS + 1, step)
-        ]
-        return np.asarray(np.concatenate(bands, axis=2)[0].max(axis=0))
+        return np.concatenate(
+            [
+                self._score_band(cells[:, :, top : top + step + WINDOW_CELLS - 1])
+                for top in range(0, cells.shape[2] - WINDOW_CELLS + 1, step)
+            ]
+        )
+
+    def _score_band(self, cells: Samples) -> Samples:
+        scores = self._score(np.ascontiguousarray(cells))
+        steps, columns = scores.shape[2:]
+        best = scores.reshape(ROWS_A_STEP, -1, steps, columns).max(axis=1).transpose(1, 0, 2)
+        return np.asarray(best.reshape(-1, columns)[: cells.shape[2] - WINDOW_CELLS + 1])
 
 
 def _scales(rows: int, columns: int) -> Iterator[tuple[float, int]]:
@@ -101,16 +109,15 @@ def _scales(rows: int, columns: int) -> Iterator[tuple[float, int]]:
         window_px, scale = window_px * _SCALE_STEP, scale + 1
 
 
-def _gradients(grey: Pixels, top: int, bottom: int) -> Samples:
-    """Return (1, [x, y, length], rows, columns) for these rows."""
-    above = min(top, 1)
-    band = grey[top - above : bottom + 1]
-    planes = np.empty((3, *band.shape), np.float32)
-    cv2.Sobel(band, cv2.CV_32F, 1, 0, planes[0], ksize=1)
-    cv2.Sobel(band, cv2.CV_32F, 0, 1, planes[1], ksize=1)
-    # Plain arithmetic rounds alike wherever the arrays lie in memory, as replay needs.
-    np.sqrt(planes[0] * planes[0] + planes[1] * planes[1], out=planes[2])
-    return np.ascontiguousarray(planes[None, :, above : above + bottom - top])
+def _gradients(band: Pixels) -> Samples:
+    """Return (1, [x, y, length], rows - 2, columns - 2): the outermost pixels have none."""
+    levels = band.astype(np.float32)
+    planes = np.empty((3, len(band) - 2, band.shape[1] - 2), np.float32)
+    cv2.subtract(levels[1:-1, 2:], levels[1:-1, :-2], planes[0])
+    cv2.subtract(levels[2:, 1:-1], levels[:-2, 1:-1], planes[1])
+    # NumPy's root is exactly rounded, so a replay on another PC starts from the same numbers.
+    np.sqrt(np.einsum("prc,prc->rc", planes[:2], planes[:2], out=planes[2]), out=planes[2])
+    return planes[None]
 
 
 def _peaks(scores: Samples, window_px: float, lowest: float) -> Iterator[Candidate]:

@@ -12,6 +12,7 @@ from cyborg.vision.graph import Graph
 from cyborg.vision.serial import Reader
 
 WINDOW_CELLS = 10
+ROWS_A_STEP = 5
 _ORIENTATIONS = 16
 _DLIB_ORIENTATIONS = 18
 _DLIB_FEATURES = 31
@@ -41,7 +42,10 @@ def histogram_model(cell_px: int) -> bytes:
 
 
 def score_model() -> bytes:
-    """Return a model from cells (1, 16, rows, columns) to scores (1, 3, rows - 9, columns - 9)."""
+    """Return a model from cells (1, 16, rows, columns) to each window's score for each pose.
+
+    Scores are (1, rows of a step * poses, steps, columns - 9). The last step may overshoot.
+    """
     graph = Graph(1, _ORIENTATIONS, "rows", "columns")
     opposite = np.tile(np.eye(_ORIENTATIONS // 2), (2, 2))
     unsigned = graph.add("Conv", graph.INPUT, opposite[..., None, None])
@@ -57,7 +61,19 @@ def score_model() -> bytes:
     left, strengths, right = np.linalg.svd(rows, full_matrices=False)
     flow = graph.add("Conv", flow, right[:_RANK].reshape(_RANK, -1, 1, WINDOW_CELLS))
     down = (left * strengths)[:, :_RANK].reshape(_POSES, WINDOW_CELLS, _RANK)
-    return graph.serialise(graph.add("Conv", flow, down.transpose(0, 2, 1)[..., None], biases))
+    # Three outputs would leave most of a vector register idle, so each step scores several rows.
+    stacked = [
+        np.pad(down, ((0, 0), (row, ROWS_A_STEP - 1 - row), (0, 0))) for row in range(ROWS_A_STEP)
+    ]
+    flow = graph.add(
+        "Conv",
+        flow,
+        np.concatenate(stacked).transpose(0, 2, 1)[..., None],
+        np.tile(biases, ROWS_A_STEP),
+        strides=[ROWS_A_STEP, 1],
+        pads=[0, 0, ROWS_A_STEP - 1, 0],
+    )
+    return graph.serialise(flow)
 
 
 def _filters() -> tuple[Floats, Floats]:

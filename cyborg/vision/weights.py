@@ -5,11 +5,13 @@ from pathlib import Path
 from typing import Any
 
 import dlib
+import numpy as np
 
 from cyborg.errors import Fault, InputError, refusal
 
 RESNET = "dlib_face_recognition_resnet_model_v1.dat"
 LANDMARKS = "shape_predictor_5_face_landmarks.dat"
+_POINTS = 5
 _REMEDY = "copy it, unpacked, from face_recognition_models or dlib-models"
 
 
@@ -31,8 +33,13 @@ def damaged(path: Path) -> InputError:
 
 def load_landmarks(folder: Path) -> Any:
     """Return dlib's predictor of the eyes' four corners and the base of the nose."""
+    path = folder / LANDMARKS
+    # Given bytes, not a path: on Windows dlib opens no path with letters outside the code page.
+    predictor = dlib.shape_predictor.__new__(dlib.shape_predictor)
     try:
-        predictor = dlib.shape_predictor(str(folder / LANDMARKS))
+        predictor.__setstate__((path.read_bytes(),))
     except (RuntimeError, MemoryError, ValueError):
-        raise damaged(folder / LANDMARKS) from None
+        raise damaged(path) from None
+    if predictor(np.zeros((9, 9), np.uint8), dlib.rectangle(0, 0, 8, 8)).num_parts != _POINTS:
+        raise damaged(path)
     return predictor

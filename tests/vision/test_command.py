@@ -103,3 +103,16 @@ def test_a_small_or_one_sided_set_is_refused_and_the_old_table_kept(run, entries
     with pytest.raises(InputError, match="at least 8 scenes, and both kinds"):
         run()
     assert (tmp_path / "votes.csv").read_bytes() == before
+
+
+def test_annotations_show_every_scene_and_gather_the_errors(run, tmp_path):
+    rows = run("--annotate", str(tmp_path / "seen"), out="seen/votes.csv")[1]
+    names = [f"{n:02}-{row['image'][1:-4]}.jpg" for n, row in enumerate(rows, start=1)]
+    written = sorted(path.name for path in (tmp_path / "seen").iterdir())
+    assert written == [*names, "errors.jpg", "votes.csv"]
+
+
+def test_annotations_replace_nothing(run, engine, tmp_path):
+    with pytest.raises(InputError, match="not an empty folder"):
+        run("--annotate", str(tmp_path))
+    assert engine.seen == 0
