@@ -76,7 +76,7 @@ class Detector:
     def _scores(self, grey: Pixels, cell_px: int) -> Samples:
         """Return the best pose's score for a window at each cell, (rows, columns)."""
         margin_px = _MARGIN_CELLS * cell_px + 1
-        grey = np.asarray(cv2.copyMakeBorder(grey, *[margin_px] * 4, cv2.BORDER_REPLICATE))
+        grey = np.pad(grey, margin_px, mode="edge")
         step_px = cell_px * max(8, _BAND_PX // (grey.shape[1] * cell_px))
         bands = [
             self._histograms[cell_px](_gradients(grey[top : top + step_px + cell_px + 2]))

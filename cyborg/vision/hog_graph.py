@@ -8,8 +8,8 @@ import dlib
 import numpy as np
 
 from cyborg.arrays import Floats
+from cyborg.vision.frontal import Parts
 from cyborg.vision.graph import Graph
-from cyborg.vision.serial import Reader
 
 WINDOW_CELLS = 10
 ROWS_A_STEP = 5
@@ -78,16 +78,7 @@ def score_model() -> bytes:
 
 def _filters() -> tuple[Floats, Floats]:
     """Return dlib's filters over our features, (poses, 32, 10, 10), and their biases (poses,)."""
-    reader = Reader(dlib.get_frontal_face_detector().__getstate__()[0])
-    # The scanner's settings and the rule for overlaps come first.
-    for read in (*[reader.integer] * 11, reader.real, reader.integer, *[reader.real] * 2):
-        read()
-    reader.integer()
-    vectors = []
-    for _ in range(_POSES):
-        length, _columns = reader.integers(2)
-        vectors.append([reader.real() for _ in range(abs(length))])
-    weights = np.array(vectors)
+    weights = Parts.of(dlib.get_frontal_face_detector()).filters[:_POSES]
     signed, unsigned, texture = np.split(
         weights[:, :-1].reshape(_POSES, _DLIB_FEATURES, WINDOW_CELLS, WINDOW_CELLS),
         [_DLIB_ORIENTATIONS, _DLIB_ORIENTATIONS * 3 // 2],

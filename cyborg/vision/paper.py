@@ -8,17 +8,16 @@ import numpy as np
 
 from cyborg.arrays import Floats, Pixels
 from cyborg.vision.engine import Face, Match, TargetFaceError
+from cyborg.vision.frontal import FrontalDetector
 from cyborg.vision.resnet import CHIP_PADDING, CHIP_PX, ResNet
 from cyborg.vision.weights import load_landmarks
-
-_UPSAMPLINGS = 1
 
 
 class PaperEngine:
     """Scores a scene by the smallest Euclidean distance between a face and a target photo."""
 
     def __init__(self, weights: Path) -> None:
-        self._detect = dlib.get_frontal_face_detector()
+        self._detector = FrontalDetector()
         self._landmarks, self._resnet = load_landmarks(weights), ResNet(weights)
         self._photos: dict[str, list[Floats]] = {}
 
@@ -42,7 +41,7 @@ class PaperEngine:
         pixels = np.ascontiguousarray(pixels)
         # face_recognition cuts each box to the image, and that changes a face at the edge.
         frame = dlib.rectangle(0, 0, pixels.shape[1], pixels.shape[0])
-        boxes = [box.intersect(frame) for box in self._detect(pixels, _UPSAMPLINGS)]
+        boxes = [box.intersect(frame) for box in self._detector.find(pixels)]
         chips = [
             dlib.get_face_chip(pixels, self._landmarks(pixels, box), CHIP_PX, CHIP_PADDING)
             for box in boxes
