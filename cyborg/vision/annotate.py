@@ -31,7 +31,8 @@ def annotate(folder: Path, result: Evaluation, progress: Callable[[], None] | No
         for truth, vote in zip(result.present.tolist(), result.votes.vote.tolist(), strict=True)
     ]
     for trial, (scene, match) in enumerate(zip(result.scenes, result.matches, strict=True)):
-        picture = _boxed(Image.fromarray(read_rgb(scene.image)), match, (_LONGEST_PX,) * 2)
+        full = Image.fromarray(read_rgb(scene.image))
+        picture = _boxed(full, match, (_LONGEST_PX, _LONGEST_PX), labelled=True)
         p_present = result.votes.p_present[trial]
         caption = f"{outcomes[trial]}, {_distance(match)}, p_present {p_present:.2f}"
         name = f"{trial + 1:0{len(str(len(outcomes)))}}-{scene.image.stem[:100]}.jpg"
@@ -51,15 +52,17 @@ def annotate(folder: Path, result: Evaluation, progress: Callable[[], None] | No
         sheet.save(folder / ("errors.jpg" if page == 1 else f"errors-{page}.jpg"), quality=90)
 
 
-def _boxed(scene: Image.Image, match: Match, within_px: tuple[int, int]) -> Image.Image:
-    """Return the scene, no larger than asked, with each face; a full one also has distances."""
+def _boxed(
+    scene: Image.Image, match: Match, within_px: tuple[int, int], *, labelled: bool
+) -> Image.Image:
+    """Return the scene, no larger than asked, with each face and, if labelled, its distance."""
     picture = scene.copy()
     picture.thumbnail(within_px)
     zoom, pen = picture.width / scene.width, ImageDraw.Draw(picture)
     for rank, face in reversed(list(enumerate(match.nearest_first))):
         box, colour = [edge * zoom for edge in face.box_px], _OTHER if rank else _BEST
         pen.rectangle(box, outline=colour, width=1 if rank else 3)
-        if within_px != _TILE_PX:
+        if labelled:
             place = max(0, box[0]), max(0, min(box[3] + 2, picture.height - _LINE_PX))
             text = f"{face.distance:.2f}"
             pen.text(place, text, colour, _font(), stroke_width=2, stroke_fill="black")
@@ -70,7 +73,7 @@ def _tile(result: Evaluation, trial: int, outcome: str) -> Image.Image:
     scene, match = result.scenes[trial], result.matches[trial]
     full = Image.fromarray(read_rgb(scene.image))
     tile = Image.new("RGB", _TILE_PX, _PAPER)
-    tile.paste(_boxed(full, match, _TILE_PX))
+    tile.paste(_boxed(full, match, _TILE_PX, labelled=False))
     insets = [Image.fromarray(read_rgb(scene.target))]
     insets += [_portrait(full, face) for face in match.nearest_first[:1]]
     for place, inset in enumerate(insets):
