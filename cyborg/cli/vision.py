@@ -31,17 +31,19 @@ def vision(
     """Let the machine vote on every scene of a set, and score it over 8 folds."""
     from cyborg.stimuli.manifest import load_set
     from cyborg.stimuli.staging import staged_folder
+    from cyborg.storage.output import result_file
     from cyborg.vision.annotate import annotate as draw
     from cyborg.vision.engine import create_engine
     from cyborg.vision.offline import evaluate
-    from cyborg.vision.table import open_table, write_table
+    from cyborg.vision.table import is_vote_table, write_table
 
     stimuli = load_set(folder)
     machine = create_engine(engine, weights)
     # In this order, the table may lie in the pictures' folder.
     with (
         staged_folder(annotate) if annotate else nullcontext() as pictures,
-        open_table(out) as file,
+        result_file(out, is_vote_table) as draft,
+        draft.open("w", encoding="utf-8", newline="") as file,
     ):
         with progress_bar("Finding faces", len(stimuli.scenes)) as advance:
             result = evaluate(stimuli, machine, seed=seed, criterion=criterion, progress=advance)

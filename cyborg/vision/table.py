@@ -2,36 +2,15 @@
 
 import csv
 import math
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
-from cyborg.errors import refusal
 from cyborg.stimuli.manifest import StimulusSet
 from cyborg.stimuli.table import as_text
 from cyborg.vision.offline import Evaluation
 
 COLUMNS = ("image", "present", "distance", "vote", "weight", "p_present", "latency_ms")
 _FURTHER = ("faces", "block")
-
-
-@contextmanager
-def open_table(out: Path) -> Iterator[TextIO]:
-    """Yield a file that becomes `out` once it is whole. Only an earlier table is replaced."""
-    try:
-        if out.exists() and not _is_replaceable(out):
-            raise refusal("this exists and is not a table of votes; choose another --out", out)
-        out.parent.mkdir(parents=True, exist_ok=True)
-        scratch = tempfile.TemporaryDirectory(dir=out.parent, prefix=".unfinished-")
-    except OSError as error:
-        raise refusal(f"cannot write here ({error.strerror}); choose another --out", out) from None
-    with scratch:
-        draft = Path(scratch.name) / "votes.csv"
-        with draft.open("w", encoding="utf-8", newline="") as file:
-            yield file
-        draft.replace(out)
 
 
 def write_table(file: TextIO, stimuli: StimulusSet, evaluation: Evaluation) -> None:
@@ -56,15 +35,12 @@ def write_table(file: TextIO, stimuli: StimulusSet, evaluation: Evaluation) -> N
         )
 
 
-def _is_replaceable(path: Path) -> bool:
-    if not path.is_file():
-        return False
+def is_vote_table(path: Path) -> bool:
     header = ",".join((*COLUMNS, *_FURTHER)).encode()
-    # Opening for writing too finds a table that is read-only, or held by Excel, before the work.
-    with path.open("r+b") as file:
+    with path.open("rb") as file:
         start = file.readline(65536)
     # A table to which someone added a target column has become a manifest.
-    return not start or (start.startswith(header) and b"target" not in start.strip().split(b","))
+    return start.startswith(header) and b"target" not in start.strip().split(b",")
 
 
 def _extra_names(stimuli: StimulusSet) -> list[str]:
