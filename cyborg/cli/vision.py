@@ -1,6 +1,6 @@
 """`cyborg vision`: the machine's votes on a stimulus set."""
 
-from contextlib import nullcontext
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -39,12 +39,14 @@ def vision(
 
     stimuli = load_set(folder)
     machine = create_engine(engine, weights)
-    # In this order, the table may lie in the pictures' folder.
-    with (
-        staged_folder(annotate) if annotate else nullcontext() as pictures,
-        result_file(out, is_vote_table) as draft,
-        draft.open("w", encoding="utf-8", newline="") as file,
-    ):
+    with ExitStack() as stack:
+        pictures, table = None, out
+        if annotate:
+            pictures = stack.enter_context(staged_folder(annotate))
+            if out.resolve().is_relative_to(annotate.resolve()):
+                table = pictures / out.resolve().relative_to(annotate.resolve())
+        draft = stack.enter_context(result_file(table, is_vote_table))
+        file = stack.enter_context(draft.open("w", encoding="utf-8", newline=""))
         with progress_bar("Finding faces", len(stimuli.scenes)) as advance:
             result = evaluate(stimuli, machine, seed=seed, criterion=criterion, progress=advance)
         write_table(file, stimuli, result)
