@@ -66,7 +66,9 @@ def posterior_difference(
         surprise += white.T @ (whitener @ ((observed - expected)[:, band] @ weighted))
     # The sum over the bands of their Kronecker products, as one matrix product.
     information = np.tensordot(over_scalp, over_time, (0, 0)).transpose(0, 2, 1, 3)
-    information = information.reshape(surprise.size, -1) + np.eye(surprise.size)
+    information = information.reshape(surprise.size, -1)
+    # The prior's own share is 1, which rounding would swallow beside nearly noiseless channels.
+    information += np.eye(surprise.size) * max(1, 1e-10 * information.max())
     weights = linalg.cho_solve(linalg.cho_factor(information), surprise.ravel())
     difference: Floats = expected + scalp @ weights.reshape(surprise.shape) @ time.T
     return difference

@@ -25,7 +25,7 @@ _HOUR_MS = 3_600_000
 Duration = Annotated[float, Field(ge=0, le=_HOUR_MS)]
 Degrees = Annotated[float, Field(gt=0, le=120)]
 Share = Annotated[float, Field(gt=0, lt=1)]
-Seed = Annotated[int, Field(ge=0, lt=2**63)]
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
 
 class Drawing(Section):

@@ -73,4 +73,5 @@ def _values(option: Any) -> str:
         return ", ".join(option.get("enum") or [option["const"]])
     kinds = {"string": "text", "boolean": "true, false", "object": "pairs"}
     bounds = [f"{sign} {option[key]:.10g}" for key, sign in _BOUNDS.items() if key in option]
+    bounds = bounds[1:] if {"minimum", "exclusiveMinimum"} <= option.keys() else bounds
     return ", ".join([kinds.get(option["type"], option["type"]), *bounds])

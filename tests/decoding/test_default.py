@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from sklearn.base import clone
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_val_score
@@ -147,3 +149,30 @@ def test_both_decoders_work_in_cross_val_score(decoder):
     trials, correct = person(8, 120, on_error=burst)
     for X in (trials, trials.epochs):
         assert cross_val_score(decoder, X, correct.astype(int), cv=3, scoring="roc_auc").min() > 0.9
+
+
+@given(
+    st.integers(0, 10_000),
+    st.integers(6, 14),
+    st.sampled_from([4, 13, 96]),
+    st.sampled_from(["zeros", "copies", "one channel", "tiny", "huge", "steps", "mixed"]),
+)
+def test_degenerate_epochs_give_finite_confidences(seed, count, samples, kind):
+    rng = np.random.default_rng(seed)
+    noise = rng.normal(0, 10, (count, 12, samples))
+    epochs = {
+        "zeros": 0 * noise,
+        "copies": noise[:1, :1] + 0 * noise,
+        "one channel": noise * at("Cz"),
+        "tiny": noise * 1e-9,
+        "huge": noise * 1e7,
+        "steps": np.sign(noise) * 262_000,
+        "mixed": noise * rng.choice([0, 1, 1e5], (count, 12, 1)),
+    }[kind]
+    rt_ms = rng.choice([np.nan, 0, 500], count)
+    trials = Trials.of(epochs, rt_ms, rng.random(count) < rng.random())
+    correct = rng.random(count) < rng.random()
+    for decoder in (DefaultDecoder(SITES), PaperDecoder([0, 1])):
+        decoder.fit(trials, correct)
+        for judged in (decoder.judge(trials), decoder.judge(noise)):
+            assert np.isfinite(list(vars(judged).values())).all()
