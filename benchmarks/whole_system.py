@@ -34,7 +34,6 @@ from cyborg.stimuli.images import read_rgb
 from cyborg.stimuli.manifest import load_set
 from cyborg.vision.machines import Recogniser
 
-SIMULATION = Simulation(slower_when_wrong_ms=0, rating_drop_percent=0, error_potential_uv=15.5)
 PEOPLE, SIZES, ORDERS = 10, range(2, 11), 2
 REFITS = (6, 12, 24, 48, 96, 144, 192, 240, 288)
 ENGINES = ("paper", "default")
@@ -47,10 +46,10 @@ def cached(file, compute):
     return np.load(file)
 
 
-def epochs_of(seed, seat, correct):
+def epochs_of(simulation, seed, seat, correct):
     """Return the montage, and each engine's epochs of one person's simulated EEG."""
     eeg = Eeg(rate_hz=256)
-    amplifier = Amplifier({seat: eeg}, SIMULATION, seed)
+    amplifier = Amplifier({seat: eeg}, simulation, seed)
     montage = bind(seat, eeg, amplifier.description).montage
     epochers = {name: Epocher(montage, Decoder(engine=name)) for name in ENGINES}
     cut = {name: [] for name in ENGINES}
@@ -67,13 +66,13 @@ def epochs_of(seed, seat, correct):
     return montage, cut
 
 
-def person(seed, seat, items):
+def person(simulation, seed, seat, items):
     """Return rows: sign, RT, rating, the paper's weight, our EEG evidence, the paper's 8-fold w."""
-    answers = [Person(SIMULATION, seed, seat).answer(n, item) for n, item in enumerate(items)]
+    answers = [Person(simulation, seed, seat).answer(n, item) for n, item in enumerate(items)]
     votes = np.array([answer.present for answer in answers])
     rt_ms = np.array([answer.rt_ms for answer in answers])
     correct = votes == [item.present for item in items]
-    montage, cut = epochs_of(seed, seat, correct)
+    montage, cut = epochs_of(simulation, seed, seat, correct)
     rows = np.full((6, len(items)), np.nan)
     rows[:3] = np.where(votes, 1, -1), rt_ms, [answer.rating_percent for answer in answers]
     for row, name in enumerate(ENGINES, start=3):
@@ -121,8 +120,11 @@ def main():
     parser.add_argument("stimuli", type=Path)
     parser.add_argument("--cache", type=Path, required=True)
     parser.add_argument("--seeds", type=int, default=20)
-    parser.add_argument("--people-only", action="store_true", help="Only fill their cache.")
+    parser.add_argument("--potential-uv", type=float, default=14)
     arguments = parser.parse_args()
+    simulation = Simulation(
+        slower_when_wrong_ms=0, rating_drop_percent=0, error_potential_uv=arguments.potential_uv
+    )
     cache, stimuli = arguments.cache, load_set(arguments.stimuli)
     cache.mkdir(parents=True, exist_ok=True)
     results, aucs = [], []
@@ -132,17 +134,14 @@ def main():
         items = list(build_schedule(protocol, blocks_of(stimuli), order).items.values())
         truth = np.array([item.present for item in items])
         people = cached(
-            cache / f"people{seed}.npy",
-            lambda s=seed, i=items: [person(s, f"seat{n}", i) for n in range(PEOPLE)],
+            cache / f"people{seed}-{arguments.potential_uv:g}.npy",
+            lambda s=seed, i=items: [person(simulation, s, f"seat{n}", i) for n in range(PEOPLE)],
         ).transpose(1, 0, 2)
         for signs, *scores in zip(people[0], *people[3:], strict=True):
             correct = (signs > 0) == truth
             known = [~np.isnan(each) for each in scores]
             if all(0 < correct[k].sum() < k.sum() for k in known):
                 aucs.append([auc(s[k], correct[k]) for s, k in zip(scores, known, strict=True)])
-        if arguments.people_only:
-            print(seed, np.mean(aucs, axis=0).round(3), flush=True)
-            continue
         theirs, ours = (
             cached(cache / f"{name}{order}.npy", lambda n=name, i=items: machine(n, stimuli, i))
             for name in ENGINES
@@ -158,14 +157,11 @@ def main():
             results.append([errors(rule, votes, truth) for rule, votes in cases])
     live, default, folded = np.mean(aucs, axis=0)
     print(f"Mean AUC: paper 8-fold {folded:.3f}, paper online {live:.3f}, default {default:.3f}")
-    if results:
-        rates = np.reshape(results, (arguments.seeds, len(SIZES), 3)).mean(axis=0)
-        print("| size | paper's errors | ours | ratio | ours without EEG | ratio |")
-        for size, (paper, full, no_eeg) in zip(
-            [*SIZES, "all"], [*rates, rates.mean(0)], strict=True
-        ):
-            cells = f"{full:.1%} | {paper / full:.2f} | {no_eeg:.1%} | {paper / no_eeg:.2f}"
-            print(f"| {size} | {paper:.1%} | {cells} |")
+    rates = np.reshape(results, (arguments.seeds, len(SIZES), 3)).mean(axis=0)
+    print("| size | paper's errors | ours | ratio | ours without EEG | ratio |")
+    for size, (paper, full, no_eeg) in zip([*SIZES, "all"], [*rates, rates.mean(0)], strict=True):
+        cells = f"{full:.1%} | {paper / full:.2f} | {no_eeg:.1%} | {paper / no_eeg:.2f}"
+        print(f"| {size} | {paper:.1%} | {cells} |")
 
 
 if __name__ == "__main__":

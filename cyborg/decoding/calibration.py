@@ -23,7 +23,9 @@ class Calibration:
     def standard(self, scores: Floats, votes: Flags) -> Floats:
         """A score that is NaN says nothing."""
         standard = (scores - self.centres[votes.astype(int)]) / self.spreads
-        bounded: Floats = np.nan_to_num(standard).clip(-_LARGEST_SDS, _LARGEST_SDS)
+        bounded: Floats = np.where(np.isnan(standard), 0, standard).clip(
+            -_LARGEST_SDS, _LARGEST_SDS
+        )
         return bounded
 
     def evidence(self, scores: Floats, votes: Flags) -> Floats:

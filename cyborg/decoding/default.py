@@ -108,7 +108,7 @@ def _spectrum(trials: Trials, rate_hz: float) -> Spectrum:
 
 
 def _spectra(trials: Trials, transform: Spectrum) -> Floats:
-    return transform.of(np.nan_to_num(trials.epochs, posinf=0, neginf=0))
+    return transform.of(np.where(np.isfinite(trials.epochs), trials.epochs, np.float64(0)))
 
 
 def _with_rt(scores: Floats, trials: Trials) -> Floats:

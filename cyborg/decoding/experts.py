@@ -42,6 +42,8 @@ class Experts:
     """(2, rows, frequencies): the mean epoch for each vote, absent first."""
     noise: Noise
     difference: Floats
+    wave: Floats
+    """The difference, whitened and of length 1."""
     usual: Sources
     own: Sources
 
@@ -58,9 +60,8 @@ class Experts:
         white = self.noise.whiten(centred, bands)
         power = loudness(white)
         white /= np.sqrt(power)[:, None, None]
-        wave = self.noise.whiten(self.difference, bands).ravel()
         scores = (
-            white.reshape(len(white), -1) @ wave / (np.linalg.norm(wave) + 1e-30),
+            white.reshape(len(white), -1) @ self.wave.ravel(),
             self.usual.score(white, usual, bands),
             self.own.score(white, own, bands),
         )
@@ -96,4 +97,6 @@ def fit_experts(
         observed, worth, expected.difference, expected.modes, noise, bands
     )
     own = find_sources(noise.whiten(centred, bands), weights * contrast, noise.colourers, bands)
-    return Experts(np.array(averages), noise, difference, expected.sources, own)
+    wave = noise.whiten(difference, bands)
+    wave /= np.linalg.norm(wave) + 1e-30
+    return Experts(np.array(averages), noise, difference, wave, expected.sources, own)

@@ -28,10 +28,11 @@ class Sources:
 
     def score(self, white: Floats, directions: Floats, bands: tuple[slice, ...]) -> Floats:
         """Return one number for each of the whitened (trials, rows, frequencies)."""
-        total = np.zeros(len(white))
-        for band, direction, weight in zip(self.bands, directions, self.weights, strict=True):
-            power = ((direction @ white[..., bands[int(band)]]) ** 2).mean(axis=1)
-            total += weight * np.log((power + _FLOOR) / (1 + _FLOOR))
+        within = np.zeros((len(self.bands), white.shape[2]))
+        for row, band in zip(within, self.bands, strict=True):
+            row[bands[int(band)]] = 1
+        powers = ((directions @ white) ** 2 * within).sum(axis=2) / within.sum(axis=1)
+        total: Floats = np.log((powers + _FLOOR) / (1 + _FLOOR)) @ self.weights
         return total
 
 
