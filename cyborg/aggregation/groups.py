@@ -13,7 +13,7 @@ from cyborg.aggregation.votes import Votes
 from cyborg.arrays import Flags, Floats
 
 FOLDS = 8
-REPEATS = 5  # of the split into folds, whose luck alone moves an accuracy by half a point
+REPEATS = 20  # of the split into folds, whose luck alone moves an accuracy by half a point
 MOST_GROUPS = 20_000
 _CELLS_AT_ONCE = 100_000  # groups times trials; small enough to stay in the processor's cache
 
