@@ -48,13 +48,14 @@ class Verifier:
         folder, verdict = self._folder, self._verdict
         if self._record.altered:
             return verdict
-        verdict.faults += self._changed_stimuli()
+        changed = list(self._changed_stimuli())
+        verdict.faults += changed
         for seat in folder.eeg_seats:
             try:
                 self._confidences(seat, advance)
             except InputError as error:
                 verdict.faults += error.faults
-        if folder.protocol.machines and not list(self._changed_stimuli()):
+        if folder.protocol.machines and not changed:
             self._machine_votes(advance)
         self._decisions()
         verdict.faults += tables.differences(folder, self._record)
