@@ -19,13 +19,13 @@ import psutil
 from threadpoolctl import threadpool_limits
 
 from cyborg.decoding import engines
+from cyborg.decoding.binding import bind
 from cyborg.decoding.trials import Trials
 from cyborg.messages import bodies as say
 from cyborg.messages import roles
 from cyborg.messages.mailbox import Mailbox
 from cyborg.protocol.protocol import Decoder, Protocol, Simulation
 from cyborg.protocol.schedule import Schedule
-from cyborg.session.binding import bind
 from cyborg.session.cast import peers
 from cyborg.session.processes import spawn, stop
 from cyborg.session.setup import describe, seat_members, simulated_rig

@@ -19,13 +19,13 @@ from cyborg.aggregation.bayes import Crowd, fit_crowd
 from cyborg.aggregation.rules import Setting, margins
 from cyborg.aggregation.votes import Votes
 from cyborg.decoding import engines
+from cyborg.decoding.binding import bind
 from cyborg.decoding.epochs import Epocher
 from cyborg.decoding.trials import Trials
 from cyborg.odds import auc
 from cyborg.protocol.protocol import Decoder, Machine, Protocol, Simulation
 from cyborg.protocol.rig import Eeg
 from cyborg.protocol.schedule import build_schedule
-from cyborg.session.binding import bind
 from cyborg.session.learners import ready_engine
 from cyborg.session.plan import blocks_of
 from cyborg.simulation.amplifier import Amplifier

@@ -10,10 +10,10 @@ import numpy as np
 import psutil
 import yaml
 
+from cyborg.decoding.binding import bind
 from cyborg.messages.eeg import Chunk
 from cyborg.protocol.protocol import Protocol, Simulation
 from cyborg.protocol.rig import Eeg
-from cyborg.session.binding import bind
 from cyborg.simulation.amplifier import Amplifier
 
 # A session of a few seconds: one block of drawn scenes, and nothing to wait for.

@@ -63,10 +63,10 @@ class Epocher:
 
     def scene(self, trial: int, time: float) -> None:
         """The baseline is taken as soon as it can be: the response may be minutes away."""
-        self._requests[trial] = _Request(time)
+        self._requests[trial] = _Request(time + self._montage.scene_lag_s)
 
     def click(self, trial: int, time: float) -> list[Epoch]:
-        self._requests[trial].click_at = time
+        self._requests[trial].click_at = time + self._montage.click_lag_s
         return self._serve()
 
     def forget(self, trial: int) -> None:

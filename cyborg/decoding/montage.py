@@ -1,6 +1,7 @@
 """Where a seat's electrodes are among its stream's columns."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,16 @@ class Montage:
     """Of the rows, then of the earlobes. A scalp channel's name is its site."""
     microvolts: float = 1.0
     """In one unit of the samples."""
+    scene_lag_s: float = 0.0
+    """From a scene's marker to the sample that was taken as it lit up."""
+    click_lag_s: float = 0.0
+
+    def without(self, bad: Collection[str]) -> "Montage":
+        """Return the montage with no bad earlobe in its reference. The rows stay."""
+        named = dict(zip(self.earlobes, self.names[len(self.rows) :], strict=False))
+        kept = tuple(column for column in self.earlobes if named.get(column) not in bad)
+        names = (*self.names[: len(self.rows)], *(named[c] for c in kept if c in named))
+        return replace(self, earlobes=kept, names=names)
 
     @property
     def rows(self) -> tuple[int, ...]:

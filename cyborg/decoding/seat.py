@@ -88,7 +88,7 @@ class SeatDecoder:
             raise refusal(f"{self._seat}: {error}") from error
         if self._epocher.filtering and self._quality.checked and not self._announced:
             self._announced = True
-            out.append(Filtering(seat=self._seat))
+            out.append(Filtering(seat=self._seat, recorded_from=0))
         return out
 
     def shown(self, marker: Shown) -> None:

@@ -1,4 +1,4 @@
-"""Every message of a session. Times are seconds on the operator's LSL clock.
+"""Every message of a session. Times are seconds on the session's clock.
 
 Images go by their content hash and people by their seat, so a message gives away neither a
 label nor a participant. Practice trials have negative numbers; the others count from 1.
@@ -19,7 +19,9 @@ def is_practice(trial: int) -> bool:
 
 # From the conductor
 
-PageName = Literal["instructions", "preview", "score", "break", "paused", "feedback", "end"]
+PageName = Literal[
+    "instructions", "preview", "score", "break", "paused", "return", "feedback", "end"
+]
 Ending = Literal["complete", "aborted"]
 
 
@@ -39,6 +41,10 @@ class Page(Record):
 
     kind: Literal["page"] = "page"
     step: int
+    """Rises with every page and trial, even one that is shown again."""
+    place: int = 0
+    """In the session's script."""
+    absent: tuple[str, ...] = ()
     page: PageName
     block_number: int = 0
     block_count: int = 0
@@ -56,6 +62,10 @@ class Start(Record):
 
     kind: Literal["start"] = "start"
     step: int
+    place: int = 0
+    absent: tuple[str, ...] = ()
+    """The seats that the operator has dropped."""
+    without_eeg: tuple[str, ...] = ()
     trial: int
     block: str
     condition: str | None = None
@@ -65,18 +75,28 @@ class Start(Record):
 
 
 class Closed(Record):
-    """A trial's truth, if it has one, sent only after its final decision."""
+    """A trial's truth, if it has one, sent only once its final decision is on the disk."""
 
     kind: Literal["closed"] = "closed"
     trial: int
     present: bool | None
 
 
+class Broken(Record):
+    """A trial that will never close. Nothing learns from it, and its scene is not shown again."""
+
+    kind: Literal["broken"] = "broken"
+    trial: int
+    reason: str
+
+
 class State(Record):
     kind: Literal["state"] = "state"
-    phase: Literal["starting", "running", "pausing", "paused"]
+    phase: Literal["starting", "running", "pausing", "paused", "waiting"]
     step: int
     closed_trials: int
+    waiting_for: tuple[str, ...] = ()
+    """The roles and amplifiers without which no trial begins."""
 
 
 class End(Record):
@@ -92,6 +112,30 @@ class Rewind(Record):
 
 
 # From a display
+
+
+class Seated(Record):
+    """What a seat runs, and what its window found. Without a window, the sizes are None."""
+
+    kind: Literal["seated"] = "seated"
+    seat: str
+    software: str
+    fingerprint: str
+    """Of its protocol and images."""
+    refresh_hz: float | None = None
+    screen_px: tuple[int, int] | None = None
+    scene_px: tuple[int, int] | None = None
+    scaling: float = 1.0
+    """By which the operating system stretches the window."""
+
+
+class Clock(Record):
+    """What a seat on another PC adds to its own clock from now on, to reach the session's."""
+
+    kind: Literal["clock"] = "clock"
+    seat: str
+    offset_s: float
+    round_trip_s: float
 
 
 class Shown(Record):
@@ -163,6 +207,8 @@ class Confidence(Record):
     """What had to be added to the amplifier's stamps to reach the markers' clock."""
     filter_start: float | None = None
     """The raw stamp of the first sample that went through the filter. None without an epoch."""
+    bad: tuple[str, ...] = ()
+    """The channels that were marked bad."""
 
 
 class Model(Record):
@@ -172,15 +218,7 @@ class Model(Record):
     seat: str
     version: int
     trials: tuple[int, ...]
-
-
-class Gap(Record):
-    """The raw stamps on either side of lost samples or of a jump of the amplifier's clock."""
-
-    kind: Literal["gap"] = "gap"
-    seat: str
-    last_stamp: float
-    next_stamp: float
+    bad: tuple[str, ...] = ()
 
 
 class Filtering(Record):
@@ -188,6 +226,8 @@ class Filtering(Record):
 
     kind: Literal["filtering"] = "filtering"
     seat: str
+    recorded_from: float
+    """The `first_stamp` of the recorder's word that this answers."""
 
 
 # From vision
@@ -205,6 +245,8 @@ class MachineVote(Record):
     threshold: float | None
     learnt_from: int
     """The threshold comes from this many closed trials: the earliest that the machine saw."""
+    box_px: tuple[float, float, float, float] | None = None
+    """The nearest face's left, top, right and bottom."""
 
 
 # From fusion
@@ -220,10 +262,13 @@ class Inputs(Record):
 
 
 class Outcome(Record):
-    """`margin` is the weight for present less that for absent. At zero, a coin decided."""
+    """`margin` is the weight for present less that for absent. At zero, a coin decided.
+
+    It is None once a member has withdrawn, since it would give their vote away.
+    """
 
     present: bool
-    margin: float
+    margin: float | None
     p_present: float | None = None
 
 
@@ -257,14 +302,81 @@ class Flowing(Record):
     first_stamp: float
 
 
+class Gap(Record):
+    """The raw stamps on either side of lost samples or of a jump of the amplifier's clock."""
+
+    kind: Literal["gap"] = "gap"
+    seat: str
+    last_stamp: float
+    next_stamp: float
+
+
 class Synced(Record):
+    """The trial's decision, with all its inputs and EEG, would survive a power cut."""
+
     kind: Literal["synced"] = "synced"
     trial: int
 
 
+# From the operator
+
+
+class Check(Record):
+    """One finding about the room. No session starts while one fails or is pending."""
+
+    kind: Literal["check"] = "check"
+    seat: str | None
+    name: str
+    level: Literal["ok", "warning", "failed", "pending"]
+    text: str
+
+
+class Presence(Record):
+    """That `start` of a role, or an amplifier, has stopped, is back, or is given up."""
+
+    kind: Literal["presence"] = "presence"
+    role: str
+    state: Literal["down", "up", "gone"]
+    start: int = 1
+
+
+class Drop(Record):
+    """Go on without a person, or without their EEG; or take them back."""
+
+    kind: Literal["drop"] = "drop"
+    seat: str
+    part: Literal["seat", "eeg"]
+    dropped: bool = True
+
+
+class BadChannels(Record):
+    """All of a seat's channels that are bad from the next trial on, as its montage names them."""
+
+    kind: Literal["bad_channels"] = "bad_channels"
+    seat: str
+    channels: tuple[str, ...]
+
+
+MOST_NOTE_CHARACTERS = 2000
+
+
+class Note(Record):
+    kind: Literal["note"] = "note"
+    text: str = Field(max_length=MOST_NOTE_CHARACTERS)
+    seat: str | None = None
+
+
+class Unplug(Record):
+    """Pull a simulated amplifier's plug, or put it back: for practising what to do."""
+
+    kind: Literal["unplug"] = "unplug"
+    seat: str
+    unplugged: bool = True
+
+
 # From anyone
 
-Action = Literal["pause", "resume", "abort"]
+Action = Literal["start", "pause", "resume", "abort"]
 
 
 class Ready(Record):
@@ -288,13 +400,17 @@ class Alarm(Record):
     kind: Literal["alarm"] = "alarm"
     text: str
     seat: str | None = None
+    about: str | None = None
+    """A later alarm about the same thing replaces this one."""
+    over: bool = False
 
 
 Body = Annotated[
-    Page | Start | Closed | State | End | Rewind
-    | Shown | Hidden | Response | Rating | Done
-    | Confidence | Model | Gap | Filtering
-    | MachineVote | Provisional | Decision | Flowing | Synced
+    Page | Start | Closed | Broken | State | End | Rewind
+    | Seated | Clock | Shown | Hidden | Response | Rating | Done
+    | Confidence | Model | Filtering
+    | MachineVote | Provisional | Decision | Flowing | Gap | Synced
+    | Check | Presence | Drop | BadChannels | Note | Unplug
     | Ready | Finished | Command | Alarm,
     Field(discriminator="kind"),
 ]  # fmt: skip

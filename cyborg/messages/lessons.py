@@ -5,6 +5,8 @@ from typing import Literal, NamedTuple
 from cyborg.messages.bodies import Closed, Page, is_practice
 from cyborg.messages.core import Event
 
+_INSIDE_BLOCKS = ("paused", "return", "feedback")
+
 
 class Lesson(NamedTuple):
     trial: int
@@ -22,7 +24,7 @@ class Lessons:
             return []
         if isinstance(event, Closed) and not is_practice(event.trial) and event.present is not None:
             self._held.append(Lesson(event.trial, event.present))
-        between_blocks = isinstance(event, Page) and event.page not in ("paused", "feedback")
+        between_blocks = isinstance(event, Page) and event.page not in _INSIDE_BLOCKS
         if self._when == "block" and not between_blocks:
             return []
         due, self._held = self._held, []

@@ -7,7 +7,8 @@ FUSION = "fusion"
 RECORDER = "recorder"
 AMPLIFIERS = "amplifiers"
 OPERATOR = "operator"
-_DISPLAY = "display-"
+TEAMMATES = "teammates"
+_DISPLAY, _AMPLIFIER = "display-", "amplifier-"
 
 
 def display(seat: str) -> str:
@@ -18,5 +19,11 @@ def is_display(role: str) -> bool:
     return role.startswith(_DISPLAY)
 
 
-def seat_of(role: str) -> str:
-    return role.removeprefix(_DISPLAY)
+def amplifier(seat: str) -> str:
+    """No role, but waited for like one."""
+    return _AMPLIFIER + seat
+
+
+def seat_of(role: str) -> str | None:
+    """Return whose display or amplifier this is."""
+    return role.partition("-")[2] if role.startswith((_DISPLAY, _AMPLIFIER)) else None

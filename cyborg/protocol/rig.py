@@ -36,6 +36,13 @@ class Monitor(Section):
         description="On Linux, this seat's own X display, such as ':1', with its own mouse. "
         "Empty uses the operator's desktop, which only one seat can.",
     )
+    lag_ms: float = Field(
+        0,
+        ge=-100,
+        le=500,
+        description="From a flip to its light in the middle of the screen. `cyborg timing` "
+        "measures it.",
+    )
 
     def extent_cm(self, degrees: float) -> float:
         """Return the length that fills an angle at the centre of the screen."""
@@ -77,6 +84,16 @@ class Eeg(Section):
     gap_ms: float = Field(
         50, gt=0, description="A step in the stamps larger than this means lost samples."
     )
+    lag_ms: float = Field(
+        0,
+        ge=-100,
+        le=500,
+        description="From a voltage to its sample's stamp. `cyborg timing` measures it.",
+    )
+    photodiode: str | None = Field(
+        None, description="The label of the channel that carries a photodiode, such as AUX1."
+    )
+    trigger: str = Field("Trig1", description="The label of the channel with trigger codes.")
 
     @property
     def sites(self) -> dict[str, str]:
@@ -106,14 +123,39 @@ class Eeg(Section):
         return self
 
 
+class Triggers(Section):
+    """Hardware trigger codes, each sent as one byte over a serial port of the seat's PC."""
+
+    port: str = Field(min_length=1, description="Such as COM3 or /dev/ttyUSB0.")
+    baud: int = Field(115_200, ge=300, le=4_000_000, description="The port's speed.")
+    scene: int = Field(1, ge=1, le=255, description="The code at the scene's flip.")
+    present: int = Field(2, ge=1, le=255, description="The code at a click for 'present'.")
+    absent: int = Field(4, ge=1, le=255, description="The code at a click for 'absent'.")
+
+
+class Further(Section):
+    """Another LSL stream to record, such as an eye tracker's."""
+
+    stream: str = Field(min_length=1, description="The LSL stream's name.")
+    source_id: str | None = Field(None, description="Tells streams of one name apart.")
+
+
 class Seat(Section):
     """One participant's place."""
 
     name: str = Field(pattern=CODE_PATTERN, description="What the lab calls this seat.")
+    host: _Host | None = Field(
+        None,
+        description="The participant's own PC, on which `cyborg seat` runs. Empty: the operator's.",
+    )
     monitor: Monitor = Monitor()
     eeg: Annotated[
         Eeg | None, BeforeValidator(none_in_words, json_schema_input_type=Eeg | NoneInWords | None)
     ] = Field(description="The seat's EEG, or none for a behavioural pilot.")
+    triggers: Triggers | None = Field(None, description="Empty sends none.")
+    record: tuple[Further, ...] = Field(
+        (), max_length=8, description="Further streams about this person; they go into their file."
+    )
 
 
 class Rig(Section):
@@ -123,12 +165,34 @@ class Rig(Section):
     hosts: Annotated[tuple[_Host, ...], OneOrMore] = Field(
         (), description="Other PCs that run an amplifier. Streams are sought only there and here."
     )
+    operator: _Host | None = Field(
+        None, description="The operator's PC, as the seats' own PCs reach it."
+    )
+    port: int = Field(
+        16_800, ge=1024, le=65_535, description="There, where they fetch protocol and stimuli."
+    )
     stream_wait_ms: float = Field(
         10_000, ge=1000, le=60_000, description="How long to look for streams before refusing."
     )
     seats: tuple[Seat, ...] = Field(
         min_length=1, max_length=MOST_SEATS, description="Participants take them in this order."
     )
+    record: tuple[Further, ...] = Field(
+        (), max_length=8, description="Further streams about the room; they go into group.xdf."
+    )
+
+    @property
+    def all_hosts(self) -> tuple[str, ...]:
+        named = (*self.hosts, self.operator, *(seat.host for seat in self.seats))
+        return tuple(dict.fromkeys(host for host in named if host))
+
+    @model_validator(mode="after")
+    def _reachable(self) -> Self:
+        for index, seat in enumerate(self.seats):
+            if seat.host and not self.operator:
+                message = "a seat on its own PC must know the operator's; add operator: its address"
+                raise SettingError(message, "seats", index, "host")
+        return self
 
     @model_validator(mode="after")
     def _apart(self) -> Self:

@@ -28,6 +28,6 @@ def conduct(
 
 def conclude(folder: SessionFolder) -> Record:
     record = Record(folder)
-    folder.set_status("complete" if record.complete else "aborted")
+    folder.amend(status="complete" if record.complete else "aborted")
     rebuild(folder, record)
     return record

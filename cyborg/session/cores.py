@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from cyborg.arrays import Pixels
+from cyborg.decoding.binding import Binding
 from cyborg.messages import roles
 from cyborg.messages.core import Core
 from cyborg.messages.lessons import Lessons
 from cyborg.session import learners
-from cyborg.session.binding import Binding
 from cyborg.session.cast import peers
 from cyborg.session.playback import RecordedAmplifiers, RecordedConductor, RecordedDisplay
 from cyborg.storage.folder import SessionFolder
@@ -72,6 +72,7 @@ class Builder:
 
                 return Vision(learners.machines(folder), self._lessons(), self._read)
         seat = roles.seat_of(role)
+        assert seat is not None
         return RecordedDisplay(self._source, seat) if self._source else self._display(seat)
 
     def _lessons(self) -> Lessons:

@@ -3,9 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import replace
 
-from cyborg.errors import refusal
 from cyborg.messages import roles
 from cyborg.messages.bodies import (
     Body,
@@ -19,12 +17,12 @@ from cyborg.messages.bodies import (
     State,
 )
 from cyborg.messages.core import Core, Event
-from cyborg.messages.eeg import Chunk, StreamDescription
+from cyborg.messages.eeg import Chunk
 from cyborg.messages.envelope import Envelope
 from cyborg.protocol.schedule import Schedule
+from cyborg.storage.eeg import recorded_eeg, recorded_stream
 from cyborg.storage.folder import SessionFolder
-from cyborg.storage.ledger import read_envelopes
-from cyborg.storage.xdf_reader import read_eeg, read_eeg_description
+from cyborg.storage.ledger import history
 
 _LEAD_S = 0.5  # for the rewind to reach everyone
 
@@ -52,7 +50,7 @@ class _Recorded(Core):
 
 class RecordedDisplay(_Recorded):
     def __init__(self, source: SessionFolder, seat: str) -> None:
-        super().__init__(read_envelopes(source.recording(seat)), roles.display(seat))
+        super().__init__(history(source, [seat]), roles.display(seat))
 
     def handle(self, event: Event, now: float) -> Sequence[Event]:
         if isinstance(event, Rewind):
@@ -69,8 +67,8 @@ class RecordedConductor(_Recorded):
     """Takes its labels from `schedule`, and tells none before the new decision on that trial."""
 
     def __init__(self, source: SessionFolder, schedule: Schedule, others: Collection[str]) -> None:
-        super().__init__(read_envelopes(source.recording(None)), roles.CONDUCTOR)
-        firsts = (next(read_eeg(source.recording(s), s), None) for s in source.eeg_seats)
+        super().__init__(history(source, [None]), roles.CONDUCTOR)
+        firsts = (next(recorded_eeg(source, s), None) for s in source.eeg_seats)
         begins = [chunk.stamps[0] + chunk.offset_s for chunk in firsts if chunk]
         self._begin = float(min([self._script[0].sent, *begins]))
         self._items = schedule.items
@@ -125,7 +123,7 @@ class RecordedAmplifiers(Core):
 
     def __init__(self, source: SessionFolder, batch_s: float) -> None:
         self.descriptions = [recorded_stream(source, seat) for seat in source.eeg_seats]
-        self._readers = {s: read_eeg(source.recording(s), s, batch_s) for s in source.eeg_seats}
+        self._readers = {s: recorded_eeg(source, s, batch_s) for s in source.eeg_seats}
         self._next = {seat: next(reader, None) for seat, reader in self._readers.items()}
         self._shift_s = math.inf
 
@@ -150,10 +148,3 @@ class RecordedAmplifiers(Core):
 
     def _due_at(self, chunk: Chunk | None) -> float:
         return float(chunk.stamps[-1]) + self._moved_by(chunk) if chunk else math.inf
-
-
-def recorded_stream(source: SessionFolder, seat: str) -> StreamDescription:
-    description = read_eeg_description(source.recording(seat))
-    if description is None:
-        raise refusal("this recording holds no EEG stream", source.recording(seat))
-    return replace(description, source_id=seat, stand_in=True)

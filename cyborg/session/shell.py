@@ -5,12 +5,12 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 
+from cyborg.decoding.binding import Binding, bind_all
 from cyborg.errors import InputError, refusal
 from cyborg.messages.core import Core
 from cyborg.messages.eeg import Chunk, StreamDescription
 from cyborg.messages.envelope import Envelope, Packet
 from cyborg.messages.mailbox import Mailbox
-from cyborg.session.binding import Binding, bind_all
 from cyborg.session.cast import Actor, peers
 from cyborg.storage.folder import SessionFolder
 from cyborg.streams.bus import Bus

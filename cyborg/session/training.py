@@ -17,7 +17,7 @@ from cyborg.decoding.training import Answer, as_trials
 from cyborg.decoding.trials import Trials
 from cyborg.errors import Fault, InputError, refusal
 from cyborg.protocol.protocol import Decoder
-from cyborg.session.answers import montage_of, recorded_answers
+from cyborg.storage.eeg import montage_of, recorded_answers
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.ledger import Record
 from cyborg.storage.models import LAB, Description, Prior

@@ -11,9 +11,9 @@ from cyborg.decoding.training import Answer, Refit
 from cyborg.errors import Fault, InputError
 from cyborg.messages.bodies import Confidence, MachineVote, is_practice
 from cyborg.session import learners
-from cyborg.session.answers import montage_of, recorded_answers
 from cyborg.stimuli.images import content_hash, read_rgb
 from cyborg.storage import tables
+from cyborg.storage.eeg import montage_of, recorded_answers
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.ledger import Record, TrialRecord
 

@@ -4,12 +4,12 @@ import math
 from collections import deque
 from collections.abc import Iterable
 
+from cyborg.decoding.binding import Binding, bind_all
 from cyborg.messages import roles
 from cyborg.messages.core import Core
 from cyborg.messages.eeg import Chunk
 from cyborg.messages.envelope import Envelope
 from cyborg.messages.mailbox import Mailbox
-from cyborg.session.binding import Binding, bind_all
 from cyborg.session.cast import Actor, cast, peers
 from cyborg.session.cores import Builder
 from cyborg.session.operator import Operator

@@ -1,9 +1,11 @@
 """A session's folder: what is in it, how it is made, and how it is opened again."""
 
+import json
 import re
 import shutil
 from collections.abc import Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, Self, TypeVar
@@ -16,12 +18,13 @@ from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.rig import Rig, Seat
 from cyborg.protocol.schedule import Schedule
 from cyborg.protocol.section import CODE_PATTERN
+from cyborg.storage.disk import private, secure, write_whole
 
-DataKind = Literal["real", "rehearsal", "simulated"]
+DataKind = Literal["real", "pilot", "rehearsal", "simulated"]
 Status = Literal["running", "complete", "aborted"]
 _INFO, _SCHEDULE = "session.json", "schedule.json"
 _SCENES, _TARGETS = "stimuli/scenes", "stimuli/targets"
-_INPUTS, PRIOR_FILE = "inputs", "prior.npz"
+_INPUTS, PRIOR_FILE, USES_FILE = "inputs", "prior.npz", "uses.jsonl"
 M = TypeVar("M", bound=BaseModel)
 
 
@@ -49,6 +52,25 @@ class SessionInfo(BaseModel):
     started: str
     software: dict[str, str]
     replay_of: str | None = None
+    teammates: tuple[Member, ...] = ()
+    """People of earlier sessions, whose recorded answers join the group."""
+    reason: str | None = None
+    """Why it differs from the study's earlier sessions, and in what."""
+    differences: tuple[str, ...] = ()
+    study_file: str | None = None
+    """The study's register, relative to this folder."""
+    resumed: tuple[str, ...] = ()
+    clock_shift_s: float = 0.0
+    """From LSL's clock to the session's, which goes on across a reboot."""
+    withdrawn: int = 0
+    """How many people have been erased. With any, the decisions cannot be verified."""
+    withdrawing: str | None = None
+    prior_erased: bool = False
+
+    @property
+    def for_real(self) -> bool:
+        """Whether it needs true monitors, amplifiers and people."""
+        return self.data in ("real", "pilot")
 
     @property
     def recording_id(self) -> str:
@@ -68,10 +90,13 @@ class SessionFolder:
     """The lab's own file, for messages about it. Known only to the command that read it."""
 
     @classmethod
-    def open(cls, path: Path) -> Self:
+    def open(cls, path: Path, withdrawing: bool = False) -> Self:
         if not (path / _INFO).is_file():
             raise refusal(f"this is not a session's folder: it has no {_INFO}", path)
         info = _read(SessionInfo, path / _INFO)
+        if info.withdrawing and not withdrawing:
+            code = info.withdrawing
+            raise refusal(f"the withdrawal of {code} was cut short; run it again", path)
         return cls(path, info, load(Protocol, path / "protocol.yaml"), load(Rig, path / "rig.yaml"))
 
     def create(
@@ -98,8 +123,9 @@ class SessionFolder:
         for name, content in inputs.items():
             self.input(name).parent.mkdir(exist_ok=True)
             self.input(name).write_bytes(content)
-        for member in self.info.members:
-            self.recording(member.seat).parent.mkdir()
+        for seat in self.voters:
+            self.recording(seat).parent.mkdir(exist_ok=True)
+        secure(self.path)
 
     def discard(self) -> None:
         """Remove a folder in which nobody has seen anything yet."""
@@ -111,11 +137,17 @@ class SessionFolder:
         if self.path.resolve() != Path.cwd():
             self.path.rmdir()
 
-    def set_status(self, status: Status) -> None:
-        draft = self.path / f"{_INFO}.new"
-        info = self.info.model_copy(update={"status": status})
-        draft.write_text(info.model_dump_json(indent=2), encoding="utf-8")
-        draft.replace(self.path / _INFO)
+    def amend(self, **changes: object) -> Self:
+        """Change session.json, and return the folder as it then is."""
+        info = self.info.model_copy(update=changes)
+        write_whole(self.path / _INFO, info.model_dump_json(indent=2).encode())
+        return replace(self, info=info)
+
+    def note_use(self, what: str, place: Path) -> None:
+        """Remember something made of these people's data, for `withdraw` to list."""
+        line = json.dumps({"version": 1, "what": what, "place": str(place.resolve())})
+        with suppress(OSError), private(self.path / USES_FILE, "ab") as file:  # it may be read-only
+            file.write(line.encode() + b"\n")
 
     @cached_property
     def schedule(self) -> Schedule:
@@ -141,16 +173,38 @@ class SessionFolder:
         """Each member by their seat's name."""
         return {member.seat: member for member in self.info.members}
 
+    @cached_property
+    def voters(self) -> dict[str, Member]:
+        """The members, then any recorded teammates."""
+        return self.members | {member.seat: member for member in self.info.teammates}
+
     @property
     def eeg_seats(self) -> dict[str, Seat]:
         return {seat.name: seat for seat in self.rig.seats if seat.eeg}
 
     def recording(self, seat: str | None) -> Path:
-        """Return the XDF file of the person at a seat, or the group's."""
+        """Return the first XDF file of the person at a seat, or of the group."""
         if seat is None:
             return self.path / "group.xdf"
-        name = f"sub-{self.members[seat].participant}"
+        name = f"sub-{self.voters[seat].participant}"
         return self.path / name / f"{name}.xdf"
+
+    def recordings(self, seat: str | None) -> list[Path]:
+        """Return all of them in order: every start of the recorder begins another."""
+        first = self.recording(seat)
+        named = re.compile(re.escape(first.stem) + r"(\.\d+)?\.xdf").fullmatch
+        return sorted((f for f in first.parent.glob("*.xdf") if named(f.name)), key=_part_number)
+
+    def next_recording(self, seat: str | None) -> Path:
+        return self._part(seat, len(self.recordings(seat)) + len(self.missing(seat, 0)) + 1)
+
+    def missing(self, seat: str | None, least: int = 1) -> list[Path]:
+        last = max(map(_part_number, self.recordings(seat)), default=least)
+        return [path for n in range(1, last + 1) if not (path := self._part(seat, n)).is_file()]
+
+    def _part(self, seat: str | None, number: int) -> Path:
+        first = self.recording(seat)
+        return first.with_suffix(f".{number}.xdf") if number > 1 else first
 
     def input(self, name: str) -> Path:
         return self.path / _INPUTS / name
@@ -161,6 +215,10 @@ class SessionFolder:
 
     def log(self, role: str) -> Path:
         return self.path / "logs" / f"{role}.log"
+
+
+def _part_number(recording: Path) -> int:
+    return int(recording.stem.partition(".")[2] or 1)
 
 
 def votes_file(machine: str) -> str:

@@ -1,6 +1,8 @@
 """A session's messages, sorted by trial: gathered live, or read back from its recordings."""
 
 from collections import defaultdict
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,24 +11,37 @@ from pydantic import ValidationError
 
 from cyborg.errors import Fault
 from cyborg.messages.bodies import (
+    Alarm,
+    BadChannels,
+    Broken,
+    Check,
     Closed,
+    Command,
     Confidence,
     Decision,
+    Drop,
     End,
     Ending,
     Gap,
     Hidden,
     MachineVote,
     Model,
+    Note,
+    Page,
+    Presence,
     Rating,
     Response,
+    Seated,
     Shown,
+    Start,
     is_practice,
     member_of,
 )
 from cyborg.messages.envelope import Envelope
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.xdf_reader import check_integrity, read_texts
+
+_Noteworthy = Note | Alarm | Check | Command | Drop | BadChannels | Presence | Broken | Seated
 
 
 @dataclass
@@ -40,6 +55,8 @@ class TrialRecord:
     decision: Decision | None = None
     closed: bool = False
     truth: bool | None = None
+    broken: str | None = None
+    """Why it never closed."""
     sent: dict[tuple[type, str | None], float] = field(default_factory=dict)
     """When each kind of message was sent, by seat or machine."""
 
@@ -71,14 +88,24 @@ class Ledger:
         self.trials: dict[int, TrialRecord] = defaultdict(TrialRecord)
         self.gaps: list[Gap] = []
         self.ending: Ending | None = None
+        self.bad: dict[str, tuple[str, ...]] = {}
+        """Each seat's bad channels, as last marked."""
+        self.diary: list[Envelope] = []
+        """Notes, alarms, checks, commands and the like, in order."""
 
     def add(self, envelope: Envelope) -> None:
         """Of two messages that say the same thing, the first stands, as it does in fusion."""
         body = envelope.body
         if isinstance(body, End):
             self.ending = body.status
+        elif isinstance(body, Page | Start):
+            self.ending = None
         elif isinstance(body, Gap):
             self.gaps.append(body)
+        elif isinstance(body, BadChannels):
+            self.bad[body.seat] = body.channels
+        if isinstance(body, _Noteworthy):
+            self.diary.append(envelope)
         number, key = getattr(body, "trial", None), (type(body), member_of(body))
         if number is None or key in self.trials[number].sent:
             return
@@ -101,6 +128,8 @@ class Ledger:
                 trial.decision = body
             case Closed():
                 trial.closed, trial.truth = True, body.present
+            case Broken():
+                trial.broken = body.reason
 
     def closed_trial(self, number: int) -> ClosedTrial | None:
         record = self.trials.get(number)
@@ -115,32 +144,48 @@ class Ledger:
 
 
 class Record(Ledger):
-    """All that a session's recordings say, and what is wrong with them."""
+    """All that a session's recordings say, and what is wrong with them.
 
-    def __init__(self, folder: SessionFolder) -> None:
+    Without `checked`, no checksum is computed and no EEG is read, which is far quicker.
+    """
+
+    def __init__(self, folder: SessionFolder, checked: bool = True) -> None:
         super().__init__()
-        envelopes: list[Envelope] = []
         self.models: dict[tuple[str, int], Model] = {}
         self.altered: list[Fault] = []
         self.unfinished: list[Fault] = []
-        for seat in (None, *folder.members):
-            path = folder.recording(seat)
-            if not path.is_file():
-                self.altered.append(Fault("this recording is missing", path))
-                continue
-            found = check_integrity(path)
-            self.altered += [Fault(found.altered, path)] if found.altered else []
-            self.unfinished += [Fault(found.unfinished, path)] if found.unfinished else []
-            envelopes += read_envelopes(path)
-        envelopes.sort(key=lambda envelope: (envelope.sent, envelope.sequence))
-        for envelope in envelopes:
+        self.envelopes = history(folder)
+        for envelope in self.envelopes:
             self.add(envelope)
             if isinstance(envelope.body, Model):
                 self.models[envelope.body.seat, envelope.body.version] = envelope.body
+        if checked:
+            self._check(folder)
+
+    def _check(self, folder: SessionFolder) -> None:
+        paths = []
+        for seat in (None, *folder.voters):
+            paths += folder.recordings(seat)
+            self.altered += [Fault("this recording is missing", p) for p in folder.missing(seat)]
+        with ThreadPoolExecutor(2) as pool:
+            for path, found in zip(paths, pool.map(check_integrity, paths), strict=True):
+                self.altered += [Fault(found.altered, path)] if found.altered else []
+                self.unfinished += [Fault(found.unfinished, path)] if found.unfinished else []
 
     @property
     def complete(self) -> bool:
         return self.ending == "complete" and not self.altered and not self.unfinished
+
+
+def history(folder: SessionFolder, seats: Iterable[str | None] | None = None) -> list[Envelope]:
+    """Return every recorded message once, in the order sent; with `seats`, from their files."""
+    found = {
+        (each.sender, each.start, each.sequence): each
+        for seat in ((None, *folder.voters) if seats is None else seats)
+        for path in folder.recordings(seat)
+        for each in read_envelopes(path)
+    }
+    return sorted(found.values(), key=lambda each: (each.sent, each.sequence))
 
 
 def read_envelopes(path: Path) -> list[Envelope]:

@@ -11,6 +11,7 @@ VERSION = 1
 # Each of this stream's samples is the SHA-256 of the file up to its own chunk. It comes once a
 # second. The last says that it is, and only its stream's footer follows.
 CHECKSUM_STREAM = 1
+FURTHER = "cyborg_further"  # in the header of a stream that was only recorded
 
 
 def sample_type(channels: int) -> np.dtype:

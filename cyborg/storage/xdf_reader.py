@@ -2,7 +2,7 @@
 
 import hashlib
 import struct
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
@@ -29,8 +29,11 @@ class RawChunk:
         return int.from_bytes(self.content[:4], "little")
 
 
-def whole_chunks(path: Path) -> Iterator[RawChunk]:
-    """Yield any XDF file's chunks, up to the first that is cut short or makes no sense."""
+def whole_chunks(path: Path, unwanted: Container[int] = ()) -> Iterator[RawChunk]:
+    """Yield any XDF file's chunks, up to the first that is cut short or makes no sense.
+
+    The samples of `unwanted` streams are not even read. The caller may add to those on the way.
+    """
     size = path.stat().st_size
     with path.open("rb") as file:
         if file.read(len(xdf.MAGIC)) != xdf.MAGIC:
@@ -42,7 +45,13 @@ def whole_chunks(path: Path) -> Iterator[RawChunk]:
             end += 1 + width[0] + length
             if length < 2 or end > size:
                 return
-            yield RawChunk(int.from_bytes(head[-2:], "little"), head, file.read(length - 2), end)
+            tag = int.from_bytes(head[-2:], "little")
+            skippable = unwanted and tag == xdf.SAMPLES and length >= 6
+            stream = file.read(4) if skippable else b""
+            if stream and int.from_bytes(stream, "little") in unwanted:
+                file.seek(end)
+            else:
+                yield RawChunk(tag, head, stream + file.read(length - 2 - len(stream)), end)
 
 
 @dataclass(frozen=True)
@@ -82,13 +91,22 @@ def check_integrity(path: Path) -> Integrity:
 
 
 def read_texts(path: Path) -> Iterator[bytes]:
-    """Yield the samples of the text streams, the checksums apart, in the order written."""
-    streams = set()
-    for chunk in whole_chunks(path):
-        if chunk.tag == xdf.STREAM_HEADER and b">string</channel_format>" in chunk.content:
-            streams.add(chunk.stream)
-        elif chunk.tag == xdf.SAMPLES and xdf.CHECKSUM_STREAM != chunk.stream in streams:
-            yield chunk.content[_TEXT_START:]
+    """Yield cyborg's own messages, in the order written."""
+    others = {xdf.CHECKSUM_STREAM}
+    for chunk in whole_chunks(path, others):
+        if chunk.tag == xdf.STREAM_HEADER and not holds_messages(chunk):
+            others.add(chunk.stream)
+        elif chunk.tag == xdf.SAMPLES:
+            yield text_of(chunk)
+
+
+def holds_messages(header: RawChunk) -> bool:
+    further = f"<{xdf.FURTHER}>".encode() in header.content
+    return b">string</channel_format>" in header.content and not further
+
+
+def text_of(chunk: RawChunk) -> bytes:
+    return chunk.content[_TEXT_START:]
 
 
 def read_eeg_description(path: Path) -> StreamDescription | None:

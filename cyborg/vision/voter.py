@@ -59,6 +59,7 @@ class Voter:
             faces=match.faces,
             threshold=threshold,
             learnt_from=len(present),
+            box_px=match.nearest_first[0].box_px if match.nearest_first else None,
         )
 
     def closed(self, trial: int, present: bool) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from cyborg.decoding.binding import bind
 from cyborg.decoding.core import Decoders
 from cyborg.decoding.seat import SeatDecoder
 from cyborg.decoding.training import Trainer
@@ -25,7 +26,6 @@ from cyborg.messages.eeg import Chunk
 from cyborg.messages.lessons import Lessons
 from cyborg.protocol.protocol import Decoder
 from cyborg.protocol.rig import Eeg
-from cyborg.session.binding import bind
 from cyborg.streams.offset import ClockOffset
 from tests.support import of_kind, simulated_eeg
 

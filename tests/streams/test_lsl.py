@@ -6,13 +6,13 @@ import secrets
 import numpy as np
 import pytest
 
+from cyborg.decoding.binding import bind_all
 from cyborg.errors import InputError
 from cyborg.messages.bodies import Synced
 from cyborg.messages.eeg import StreamDescription
 from cyborg.messages.mailbox import Mailbox
 from cyborg.protocol.caps import cap_labels
 from cyborg.protocol.rig import Eeg, Seat
-from cyborg.session.binding import bind_all
 from cyborg.streams.bus import Bus
 from cyborg.streams.inlet import _first_true_stamp, find_inlets
 from cyborg.streams.network import Network, now

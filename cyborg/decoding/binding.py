@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from cyborg.decoding.montage import Montage
 from cyborg.errors import Fault, InputError, refusal
 from cyborg.messages.eeg import Chunk, StreamDescription
-from cyborg.protocol.rig import FOREHEAD, MICROVOLTS, Eeg, Seat
+from cyborg.protocol.rig import FOREHEAD, MICROVOLTS, Eeg, Further, Seat
 
 _IN_BOX = re.compile(r"(.*)_box(\d+)", re.IGNORECASE)
 _RATE_TOLERANCE = 0.001
@@ -42,7 +42,8 @@ def bind_all(
     for seat in seats:
         try:
             if seat.eeg:
-                bindings.append(bind(seat.name, seat.eeg, _choose(seat.eeg, streams, others)))
+                stream = choose(seat.eeg, streams, others)
+                bindings.append(bind(seat.name, seat.eeg, stream, seat.monitor.lag_ms))
         except InputError as error:
             faults += [Fault(f"{seat.name}: {fault.message}") for fault in error.faults]
     if faults:
@@ -50,8 +51,8 @@ def bind_all(
     return bindings
 
 
-def _choose(
-    eeg: Eeg, streams: Sequence[StreamDescription], others: Sequence[str]
+def choose(
+    eeg: Eeg | Further, streams: Sequence[StreamDescription], others: Sequence[str]
 ) -> StreamDescription:
     fitting = [
         stream
@@ -74,7 +75,7 @@ def _choose(
     return fitting[0]
 
 
-def bind(seat: str, eeg: Eeg, stream: StreamDescription) -> Binding:
+def bind(seat: str, eeg: Eeg, stream: StreamDescription, monitor_lag_ms: float = 0) -> Binding:
     boxed = [_IN_BOX.fullmatch(label) for label in stream.labels]
     boxes = sorted({int(match[2]) for match in boxed if match})
     if (eeg.box not in boxes) if eeg.box else boxes:
@@ -90,7 +91,12 @@ def bind(seat: str, eeg: Eeg, stream: StreamDescription) -> Binding:
         for column, match in enumerate(boxed)
         if match is None or int(match[2]) == eeg.box
     }
-    return Binding(seat, stream, tuple(own), _montage(eeg, list(own.values()), stream))
+    montage = replace(
+        _montage(eeg, list(own.values()), stream),
+        scene_lag_s=(monitor_lag_ms + eeg.lag_ms) / 1e3,
+        click_lag_s=eeg.lag_ms / 1e3,
+    )
+    return Binding(seat, stream, tuple(own), montage)
 
 
 def _montage(eeg: Eeg, labels: list[str], stream: StreamDescription) -> Montage:

@@ -1,0 +1,57 @@
+"""Files that only their owner can read, and that a power cut leaves whole."""
+
+import getpass
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import IO
+
+
+def private(path: Path, mode: str) -> IO[bytes]:
+    """Open a file in a binary mode. If it is new, nobody else can read it."""
+    return open(path, mode, opener=lambda name, flags: os.open(name, flags, 0o600))
+
+
+def sync(file: IO[bytes]) -> None:
+    file.flush()
+    os.fsync(file.fileno())
+
+
+def sync_names(folder: Path) -> None:
+    """A new file's name is part of its folder, which Windows writes through by itself."""
+    if sys.platform != "win32":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Replace a file, so that it is at all times either the old one or the new one."""
+    draft = path.with_name(f"{path.name}.new")
+    try:
+        with private(draft, "wb") as file:
+            file.write(content)
+            sync(file)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+    sync_names(path.parent)
+
+
+def secure(folder: Path) -> None:
+    """Keep all that is in a folder from other users, and put it on the disk."""
+    if sys.platform == "win32":
+        # What is made there later inherits this. It fails on a FAT drive, which has no owners.
+        owner = f"{getpass.getuser()}:(OI)(CI)F"
+        command = ["icacls", str(folder), "/inheritance:r", "/grant:r", owner]
+        subprocess.run(command, capture_output=True, check=False)
+    for path in (*folder.rglob("*"), folder):
+        path.chmod(0o700 if path.is_dir() else 0o600)
+        if path.is_dir():
+            sync_names(path)
+        else:
+            with path.open("r+b") as file:
+                sync(file)

@@ -1,0 +1,72 @@
+"""A recorded seat's raw EEG, and its clicks with their epochs, cut from that again."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from cyborg.decoding.binding import bind
+from cyborg.decoding.epochs import Epoch, Epocher
+from cyborg.decoding.montage import Montage
+from cyborg.decoding.training import Answer
+from cyborg.errors import refusal
+from cyborg.messages.eeg import Chunk, StreamDescription
+from cyborg.protocol.protocol import Decoder
+from cyborg.storage.folder import SessionFolder
+from cyborg.storage.ledger import Ledger
+from cyborg.storage.xdf_reader import read_eeg, read_eeg_description
+
+
+def recorded_stream(folder: SessionFolder, seat: str) -> StreamDescription:
+    for path in folder.recordings(seat):
+        if description := read_eeg_description(path):
+            return replace(description, source_id=seat, stand_in=True)
+    raise refusal("this recording holds no EEG stream", folder.recording(seat))
+
+
+def recorded_eeg(folder: SessionFolder, seat: str, batch_s: float = 0.0) -> Iterator[Chunk]:
+    """Yield the raw EEG of all the seat's files, in chunks of at least `batch_s` if it can be."""
+    for path in folder.recordings(seat):
+        yield from read_eeg(path, seat, batch_s)
+
+
+def montage_of(
+    folder: SessionFolder, seat: str, stream: StreamDescription | None = None
+) -> Montage:
+    place = folder.eeg_seats[seat]
+    assert place.eeg is not None
+    stream = stream or recorded_stream(folder, seat)
+    return bind(seat, place.eeg, stream, place.monitor.lag_ms).montage
+
+
+def recorded_answers(
+    folder: SessionFolder, record: Ledger, seat: str, settings: Decoder
+) -> dict[int, Answer]:
+    """Each epoch is cut from the filter start, and with the clock offset, that its trial names."""
+    montage = montage_of(folder, seat)
+    epochers: dict[float, Epocher] = {}
+    for number, trial in sorted(record.trials.items()):
+        said = trial.confidences.get(seat)
+        if said is None or said.filter_start is None or said.clock_offset_s is None:
+            continue
+        if seat in trial.shown and seat in trial.responses and not trial.broken:
+            if said.filter_start not in epochers:
+                epochers[said.filter_start] = Epocher(montage.without(said.bad), settings)
+            epocher = epochers[said.filter_start]
+            epocher.scene(number, trial.shown[seat].time - said.clock_offset_s)
+            epocher.click(number, trial.responses[seat].time - said.clock_offset_s)
+    answers: dict[int, Answer] = {}
+    current: Epocher | None = None
+    for chunk in recorded_eeg(folder, seat, batch_s=1.0):
+        starts = np.flatnonzero(np.isin(chunk.stamps, list(epochers))).tolist()
+        for begin, end in zip([0, *starts], [*starts, len(chunk.stamps)], strict=True):
+            if begin < end:
+                current = epochers.pop(float(chunk.stamps[begin]), current)
+            part = slice(begin, end)
+            for cut in current.push(chunk.samples[part], chunk.stamps[part]) if current else ():
+                if isinstance(cut, Epoch) and cut.data is not None:
+                    click = record.trials[cut.trial].responses[seat]
+                    answers[cut.trial] = Answer(
+                        cut.trial, cut.data, bool(click.present), click.rt_ms
+                    )
+    return answers
