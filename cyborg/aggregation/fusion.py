@@ -8,6 +8,8 @@ from cyborg.aggregation.bayes import Crowd
 from cyborg.aggregation.judge import Judge
 from cyborg.aggregation.rules import announced_rule, available_rules
 from cyborg.messages.bodies import (
+    Broken,
+    Closed,
     Confidence,
     Decision,
     Inputs,
@@ -20,6 +22,7 @@ from cyborg.messages.bodies import (
     member_of,
 )
 from cyborg.messages.core import Core, Event
+from cyborg.messages.envelope import Envelope
 from cyborg.messages.lessons import Lessons
 from cyborg.protocol.protocol import Protocol
 
@@ -28,6 +31,7 @@ from cyborg.protocol.protocol import Protocol
 class _Terms:
     """What a trial's start settles."""
 
+    start: Start
     protocol: Protocol
     planned_onset: float
     rules: list[str]
@@ -49,29 +53,69 @@ class _OpenTrial:
 
 
 class Fusion(Core):
+    """`teammates` are recorded people, whose answer is whole once its click is in."""
+
     def __init__(
-        self, protocol: Protocol, seats: Sequence[str], eeg_seats: Collection[str], expected: Crowd
+        self,
+        protocol: Protocol,
+        seats: Sequence[str],
+        eeg_seats: Collection[str],
+        expected: Crowd,
+        teammates: Sequence[str] = (),
     ) -> None:
         self._protocol, self._seats, self._eeg_seats = protocol, seats, eeg_seats
-        self._judge = Judge(protocol, seats, expected)
+        self._teammates = teammates
+        self._judge = Judge(protocol, [*seats, *teammates], expected)
         self._lessons = Lessons(protocol.learning.when)
         self._open: dict[int, _OpenTrial] = {}
         self._last_closed = -math.inf
         self._wake_at = math.inf
+        self._to_repeat: list[Event] = []
+
+    def recall(self, past: Sequence[Envelope]) -> None:
+        for envelope in past:
+            self._take(envelope.body, envelope.sent)
+        for body in (envelope.body for envelope in past):
+            if isinstance(body, Decision) and body.trial in self._open:
+                trial = self._open[body.trial]
+                if body.inputs.among(trial):
+                    self._judge.outcomes([], body.trial, trial, body.inputs)
+                self._close(body.trial)
+                self._to_repeat = [body]  # not everyone may have heard it
+            elif isinstance(body, Closed | Broken):
+                self._close(body.trial)
+                self._to_repeat = []
+            for lesson in self._lessons.due(body):
+                self._judge.closed(*lesson)
+        self._judge.learn()
+        self._wake_at = -math.inf
 
     def handle(self, event: Event, now: float) -> Sequence[Event]:
         if lessons := self._lessons.due(event):
             for closed in lessons:
                 self._judge.closed(closed.trial, closed.present)
             self._judge.learn()
+        if isinstance(event, Broken):
+            self._close(event.trial)
+        elif not self._take(event, now):
+            return ()
+        return self._review(-math.inf)
+
+    def _close(self, trial: int) -> None:
+        self._open.pop(trial, None)
+        self._last_closed = max(self._last_closed, trial)
+
+    def _take(self, event: Event, now: float) -> bool:
+        """Return whether the event is news about an open trial."""
         if not isinstance(event, Start | Shown | Response | Confidence | Rating | MachineVote):
-            return ()
+            return False
         if event.trial <= self._last_closed:
-            return ()
+            return False
         trial = self._open.setdefault(event.trial, _OpenTrial())
         key = (type(event), member_of(event))
-        if key in trial.arrivals:
-            return ()
+        # A conductor that restarts may begin a trial anew, if nobody has seen its scene.
+        if key in trial.arrivals and not isinstance(event, Start):
+            return False
         trial.arrivals[key] = now
         match event:
             case Start():
@@ -86,7 +130,7 @@ class Fusion(Core):
                 trial.ratings[event.seat] = event
             case MachineVote():
                 trial.machines[event.machine] = event
-        return self._review(-math.inf)
+        return True
 
     def wake_at(self) -> float:
         return self._wake_at
@@ -101,10 +145,10 @@ class Fusion(Core):
         if announced is None:
             raise ValueError("the session lacks an input of the rule to announce")
         onset = start.at + protocol.trial.fixation_ms / 1e3
-        return _Terms(protocol, onset, available_rules(protocol, has_eeg), announced)
+        return _Terms(start, protocol, onset, available_rules(protocol, has_eeg), announced)
 
     def _review(self, expired_until: float) -> list[Event]:
-        out: list[Event] = []
+        out, self._to_repeat = self._to_repeat, []
         self._wake_at, judge = math.inf, self._judge
         for number, trial in sorted(self._open.items()):
             if (terms := trial.terms) is None:
@@ -122,8 +166,7 @@ class Fusion(Core):
                         learnt_from=judge.learnt_from,
                     )
                 )
-                del self._open[number]
-                self._last_closed = number
+                self._close(number)
                 continue
             if oldest:
                 self._wake_at = awaited_until
@@ -146,7 +189,7 @@ class Fusion(Core):
 
         votes, confidences, ratings = [], [], []
         limit_s = fusion.response_limit_s(len(self._seats))
-        for seat in self._seats:
+        for seat in (seat for seat in self._seats if seat not in terms.start.absent):
             limit = trial.onsets.get(seat, terms.planned_onset) + limit_s
             if not in_time(Response, seat, limit + fusion.marker_deadline_ms / 1e3):
                 continue
@@ -155,11 +198,17 @@ class Fusion(Core):
                 continue
             votes.append(seat)
             wait_ms = protocol.decoder.after_response_ms + fusion.confidence_deadline_ms
-            if seat in self._eeg_seats and in_time(Confidence, seat, click.time + wait_ms / 1e3):
+            decoded = seat in self._eeg_seats and seat not in terms.start.without_eeg
+            if decoded and in_time(Confidence, seat, click.time + wait_ms / 1e3):
                 confidences.append(seat)
             wait_ms = protocol.rating.window_ms + fusion.rating_deadline_ms
             if protocol.rating.window_ms and in_time(Rating, seat, click.time + wait_ms / 1e3):
                 ratings.append(seat)
+        for seat in self._teammates:
+            if in_time(Response, seat, math.inf) and trial.responses[seat].present is not None:
+                votes.append(seat)
+                confidences += [seat] * (seat in trial.confidences)
+                ratings += [seat] * (seat in trial.ratings and protocol.rating.window_ms > 0)
         due = min(trial.onsets.values(), default=terms.planned_onset)
         due += fusion.machine_deadline_ms / 1e3
         inputs = Inputs(

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from cyborg.cli import analyse, decode, play, replay, sessions, stimuli, study, train, vision
+from cyborg.cli import analyse, decode, play, replay, room, sessions, stimuli, study, train, vision
 from cyborg.errors import InputError
 
 app = typer.Typer(
@@ -18,6 +18,9 @@ app.command()(sessions.demo)
 app.command()(study.init)
 app.command()(study.check)
 app.command()(sessions.run)
+app.command()(room.seat)
+app.command()(room.resume)
+app.command()(room.withdraw)
 app.command()(sessions.simulate)
 app.command()(replay.replay)
 app.command()(play.play)

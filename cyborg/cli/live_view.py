@@ -5,19 +5,20 @@ from contextlib import suppress
 from rich.progress import Progress
 from rich.text import Text
 
-from cyborg.messages.bodies import Alarm, Body, Closed, Decision, Gap, Page, State, is_practice
+from cyborg.messages.bodies import Alarm, Body, Broken, Start, Closed, Decision, Gap, Page, State, is_practice
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.ledger import ClosedTrial, Ledger
 
 _LEGEND = (
     "Each member's vote and confidence; (n): the decoder is still learning and (!): no EEG in "
-    "time, both with the neutral weight. Type p, r or q and Enter to pause, resume or abort."
+    "time, both with the neutral weight."
 )
 _COLOURS = {True: "green", False: "red", None: ""}
 _VERDICTS = {True: "right", False: "wrong", None: ""}
 _PHASES = {
     "pausing": "Pausing once this trial or page is over.",
     "paused": "Paused. Type r and Enter to resume.",
+    "waiting": "The group waits.",
 }
 
 
@@ -25,30 +26,34 @@ class LiveView:
     def __init__(self, folder: SessionFolder, progress: Progress, every_trial: bool) -> None:
         self._folder, self._progress, self._every_trial = folder, progress, every_trial
         self._task = progress.add_task("", total=len(folder.schedule.items))
+        self._numbers = list(folder.schedule.items)
         self._phase = "starting"
         self._printed: set[int] = set()
 
     def __call__(self, body: Body, ledger: Ledger) -> None:
         match body:
+            case Broken():
+                self.print(Text(f"trial {body.trial} is broken: {body.reason}.", "red"))
+            case Start():
+                self._progress.update(self._task, completed=self._numbers.index(body.trial))
             case Closed() | Decision() if body.trial not in self._printed:
                 if trial := ledger.closed_trial(body.trial):
                     self._printed.add(body.trial)
-                    self._progress.advance(self._task)
-                    self._print(self._line(trial) if self._every_trial else None)
+                    self.print(self._line(trial) if self._every_trial else None)
             case Page() if self._every_trial:
-                self._print(Text(_LEGEND, "dim") if body.step == 0 else None)
-                self._print(_page_line(body))
+                self.print(Text(_LEGEND, "dim") if body.step == 0 else None)
+                self.print(_page_line(body))
             case State() if body.phase != self._phase:
                 resumed = "Resumed." if self._phase in _PHASES else None
                 self._phase = body.phase
-                self._print(_PHASES.get(body.phase, resumed))
+                self.print(_PHASES.get(body.phase, resumed))
             case Alarm():
-                self._print(Text(f"{body.seat}: " * bool(body.seat) + body.text, "bold red"))
+                self.print(Text(f"{body.seat}: " * bool(body.seat) + body.text, "" if body.over else "bold red"))
             case Gap():
                 jump = body.next_stamp - body.last_stamp
-                self._print(Text(f"{body.seat}: the EEG's stamps jump by {jump:.2f} s.", "red"))
+                self.print(Text(f"{body.seat}: a gap of {jump:.2f} s in the recorded EEG.", "red"))
 
-    def _print(self, line: Text | str | None) -> None:
+    def print(self, line: Text | str | None) -> None:
         if line:
             with suppress(OSError):  # a terminal that has gone must not take the session with it
                 self._progress.console.print(line, soft_wrap=True)
@@ -63,12 +68,12 @@ class LiveView:
             line.append(f"{word:<3}", _COLOURS[trial.right(vote)])
             line.append(f" {detail:<4}" if detail else "")
 
-        for seat, member in folder.members.items():
+        for seat, member in folder.voters.items():
             said = record.confidences.get(seat) if seat in inputs.confidences else None
             status = said.status if said else "no_eeg"
             detail = f"{said.weight:.2f}" if said and status == "decoded" else "(!)"
             detail = "(n)" if status == "untrained" else detail
-            add(member.participant, trial.vote(seat), detail if seat in folder.eeg_seats else "")
+            add(member.participant, trial.vote(seat), detail if seat in folder.eeg_seats or said else "")
         for machine in folder.protocol.machines:
             vote = trial.machine_vote(machine.name)
             weight = " " if vote is None else f"{record.machines[machine.name].weight:.2f}"
@@ -80,5 +85,5 @@ class LiveView:
 
 def _page_line(page: Page) -> str | None:
     block = f"{'Practice' if page.practice else 'Block'} {page.block_number} of {page.block_count}"
-    waits = {"instructions": "Instructions", "preview": block, "break": "Break"}
+    waits = {"instructions": "Instructions", "preview": block, "break": "Break", "return": "Going on"}
     return f"{waits[page.page]}: waiting for every seat's click." if page.page in waits else None

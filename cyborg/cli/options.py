@@ -1,9 +1,12 @@
 """Arguments that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from cyborg.storage.folder import DataKind
 
 ProtocolFile = Annotated[Path, typer.Argument(metavar="PROTOCOL", help="The protocol's YAML file.")]
 RigFile = Annotated[Path | None, typer.Option("--rig", metavar="RIG", help="The rig's YAML file.")]
@@ -14,4 +17,19 @@ StimulusFolder = Annotated[
 SessionOut = Annotated[
     Path | None, typer.Option("--out", metavar="DIR", help="The session's folder: new, or empty.")
 ]
-Headless = Annotated[bool, typer.Option("--headless", help="Open no window.")]
+SessionPath = Annotated[Path, typer.Argument(metavar="SESSION", help="A session's folder.")]
+Headless = Annotated[
+    bool, typer.Option("--headless", help="Open no window or browser, and start at once.")
+]
+Teammates = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--teammates",
+        metavar="SESSION",
+        help="Seat its people by their recorded answers; SESSION/sub-ID for one. May be repeated.",
+    ),
+]
+
+
+def data_kind(simulate: bool, rehearsal: bool, pilot: bool = False) -> "DataKind":
+    return "simulated" if simulate else "rehearsal" if rehearsal else "pilot" if pilot else "real"

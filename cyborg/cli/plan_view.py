@@ -59,7 +59,6 @@ def describe_plan(plan: Plan) -> Iterator[str]:
         f"{minutes} min {seconds} s with responses of {response_ms:g} ms, plus reading"
         + (f" and {breaks} break{'s' * (breaks > 1)}" if breaks else "")
     )
-    yield "No faults found." + (" Streams and monitors are checked by `run`." if plan.rig else "")
 
 
 def _plain(value: float | tuple[str, ...]) -> str:

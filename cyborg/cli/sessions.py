@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from cyborg.cli.options import Headless, ProtocolFile, RigFile, SessionOut, StimulusFolder
+from cyborg.cli.options import Headless, ProtocolFile, RigFile, SessionOut, StimulusFolder, Teammates, data_kind
 
 
 def demo(
@@ -17,7 +17,7 @@ def demo(
     from cyborg.cli.terminal import follow
     from cyborg.session.requests import demo_session
 
-    follow(demo_session(seats, out, headless))
+    follow(demo_session(seats, out, headless), browser=not headless)
 
 
 def run(
@@ -39,18 +39,24 @@ def run(
             help="Real mice and streams, but scenes paced by the clock. Marked as a rehearsal.",
         ),
     ] = False,
+    pilot: Annotated[
+        bool, typer.Option("--pilot", help="All as in a real session, but kept apart from the study.")
+    ] = False,
+    teammates: Teammates = None,
+    reason: Annotated[
+        str | None, typer.Option(help="Why this session differs from the study's earlier ones.")
+    ] = None,
     headless: Headless = False,
 ) -> None:
-    """Run a session. Type p, r or q and Enter to pause, resume or abort; all keep the data."""
+    """Run a session, from the operator's console in the browser or from the terminal."""
     from cyborg.cli.terminal import follow
     from cyborg.session.requests import lab_session
-    from cyborg.storage.folder import DataKind
-    from cyborg.storage.study import Study
 
     # The parser gives an option one value; the other codes come as further arguments.
     codes = [code for word in (*participants, *(more or ())) for code in word.split(",") if code]
-    data: DataKind = "simulated" if simulate else "rehearsal" if rehearsal else "real"
-    follow(lab_session(protocol, rig, stimuli, codes, out, data, headless), Study(protocol))
+    data = data_kind(simulate, rehearsal, pilot)
+    folder = lab_session(protocol, rig, stimuli, codes, out, data, headless, teammates or (), reason)
+    follow(folder, attended=not headless, browser=not headless)
 
 
 def simulate(
@@ -65,9 +71,10 @@ def simulate(
     eeg_rate: Annotated[
         float | None, typer.Option(min=100, max=20_000, metavar="HZ", help="Instead of 2048.")
     ] = None,
+    teammates: Teammates = None,
 ) -> None:
     """Simulate a whole session on a virtual clock, as fast as this PC can."""
     from cyborg.cli.terminal import follow
     from cyborg.session.requests import virtual_session
 
-    follow(virtual_session(protocol, rig, stimuli, participants, out, seed, eeg_rate))
+    follow(virtual_session(protocol, rig, stimuli, participants, out, seed, eeg_rate, teammates or ()))

@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from cyborg.cli.options import ProtocolFile, RigFile, StimulusFolder
+from cyborg.cli.options import ProtocolFile, RigFile, StimulusFolder, data_kind
 from cyborg.cli.progress import progress_bar
+from cyborg.errors import Fault
 
 
 def init(folder: Annotated[Path, typer.Argument(metavar="DIR", help="New, or empty.")]) -> None:
@@ -17,13 +18,26 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR", help="New, or emp
         create_study(folder, advance)
     typer.echo(
         f"{folder} now holds protocol.yaml, rig.yaml and {SCENES} drawn scenes. From there, try:\n"
-        "  cyborg check protocol.yaml --rig rig.yaml\n"
+        "  cyborg check protocol.yaml --rig rig.yaml --simulate\n"
         "  cyborg run protocol.yaml --rig rig.yaml --participants P01 P02 P03 --simulate"
     )
 
 
-def check(protocol: ProtocolFile, rig: RigFile = None, stimuli: StimulusFolder = None) -> None:
-    """List every fault of a protocol, its stimuli and a rig, or print the plan."""
+def check(
+    protocol: ProtocolFile,
+    rig: RigFile = None,
+    stimuli: StimulusFolder = None,
+    blink: Annotated[
+        bool, typer.Option("--blink", help="Also let each person blink, to show whose cap is whose.")
+    ] = False,
+    simulate: Annotated[
+        bool, typer.Option("--simulate", help="Try the rig on simulated amplifiers, with no window.")
+    ] = False,
+    rehearsal: Annotated[
+        bool, typer.Option("--rehearsal", help="Allow `cyborg play`, and any display.")
+    ] = False,
+) -> None:
+    """List every fault of a protocol and its stimuli, or print the plan. With a rig, try the room."""
     from cyborg.cli.plan_view import describe_plan
     from cyborg.protocol.loading import load
     from cyborg.protocol.rig import Rig
@@ -31,8 +45,15 @@ def check(protocol: ProtocolFile, rig: RigFile = None, stimuli: StimulusFolder =
 
     faults = Faults()
     room = faults.attempt(lambda: load(Rig, rig)) if rig else None
+    if blink and not rig:
+        faults.append(Fault("a blink test needs the room; name it with --rig"))
     with open_plan(protocol, room, stimuli, faults) as plan:
         typer.echo("\n".join(describe_plan(plan)))
+        if rig:
+            from cyborg.cli.rig_check import check_room
+
+            check_room(plan, rig, protocol.parent, data_kind(simulate, rehearsal), blink)
+    typer.echo("No faults found.")
 
 
 def schema(

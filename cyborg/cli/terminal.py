@@ -13,15 +13,15 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedCo
 
 from cyborg.cli.live_view import LiveView
 from cyborg.cli.summary_view import print_summary
-from cyborg.messages.bodies import Action, Body, Closed, Command, is_practice
+from cyborg.cli.typed import HELP, meaning
+from cyborg.errors import InputError
+from cyborg.messages.bodies import Body, Closed, Command, is_practice
 from cyborg.session.conduct import conduct
 from cyborg.session.operator import Operator
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.ledger import Ledger, Record
 from cyborg.storage.study import Study
 from cyborg.storage.summary import summarise
-
-_KEYS: dict[str, Action] = {"p": "pause", "r": "resume", "q": "abort"}
 
 
 class _Console(Console):
@@ -32,53 +32,69 @@ class _Console(Console):
 
 
 def follow(
-    folder: SessionFolder, study: Study | None = None, source: SessionFolder | None = None
+    folder: SessionFolder,
+    source: SessionFolder | None = None,
+    attended: bool = False,
+    browser: bool = False,
 ) -> Record:
-    """Run a new session to its end. Exits with status 1 if that end came early."""
-    console = _Console(highlight=False, markup=False, emoji=False)
-    live = folder.info.clock == "live"
-    first = min(trial for trial in folder.schedule.items if not is_practice(trial))
+    """Run a session to its end. Exits with status 1 if that end came early.
+
+    If `attended`, it waits for the operator's start.
+    """
+    console = _Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
+    live, study = folder.info.clock == "live", Study.of(folder)
 
     def register(body: Body, ledger: Ledger) -> None:
-        """A session that ends in practice leaves its row of the block order to the next."""
-        if study and isinstance(body, Closed) and body.trial == first:
+        """A session that ends in practice leaves its codes and its order of blocks to the next."""
+        nonlocal study
+        if study and isinstance(body, Closed) and not is_practice(body.trial):
             try:
                 study.enter(folder)
-            except OSError as error:
+                study = None
+            except (OSError, InputError) as error:
                 console.print(f"This session could not be added to the study's register: {error}")
 
-    console.print(
-        f"{folder.path}: starting a session of {folder.info.data} data...", soft_wrap=True
-    )
+    doing = "resuming" if folder.info.resumed else "starting"
+    console.print(f"{folder.path}: {doing} a session of {folder.info.data} data...")
+    for line in folder.info.differences:
+        console.print(f"Differs from the study's last session: {line}")
     columns = (BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
     progress = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
-    operator = Operator(LiveView(folder, progress, every_trial=live), register)
-    with progress, _controls(operator, keys=live and source is None):
-        record = conduct(folder, operator, source)
+    view = LiveView(folder, progress, every_trial=live)
+    operator = Operator(view, register)
+    front = None
+    if live and source is None:
+        from cyborg.cli.front import operators_front
+
+        front = operators_front(operator, view.print, attended, browser)
+    with progress, _controls(operator, folder if front else None):
+        record = conduct(folder, operator, source, front)
     if record is None:
         console.print("Stopped before anything was shown; nothing was kept.")
         raise typer.Exit(1)
     print_summary(console, folder, summarise(folder, record))
     for fault in (*record.altered, *record.unfinished):
-        console.print(str(fault), style="bold red", soft_wrap=True)
+        console.print(str(fault), style="bold red")
     state = "complete" if record.complete else "ended early, with all its closed trials"
-    console.print(f"Session {state}: {folder.path}", soft_wrap=True)
+    console.print(f"Session {state}: {folder.path}")
+    if not record.complete and source is None:
+        console.print(f'To go on: cyborg resume "{folder.path}"')
     if not record.complete and (source is None or operator.aborting or not operator.finished):
         raise typer.Exit(1)
     return record
 
 
 @contextmanager
-def _controls(operator: Operator, keys: bool) -> Iterator[None]:
+def _controls(operator: Operator, typed_for: SessionFolder | None) -> Iterator[None]:
     """Ctrl-C, a kill and a closed terminal all abort in good order."""
     numbers = [getattr(signal, n) for n in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, n)]
     heeded = [number for number in numbers if signal.getsignal(number) != signal.SIG_IGN]
     abort = Command(action="abort")
     before = {number: signal.signal(number, lambda *_: operator.say(abort)) for number in heeded}
-    if keys:
+    if typed_for:
         if hasattr(signal, "SIGTTIN"):  # or reading keys would freeze a job in the background
             signal.signal(signal.SIGTTIN, signal.SIG_IGN)
-        threading.Thread(target=_read_keys, args=(operator,), daemon=True).start()
+        threading.Thread(target=_read_keys, args=(operator, typed_for), daemon=True).start()
     try:
         yield
     finally:
@@ -86,11 +102,12 @@ def _controls(operator: Operator, keys: bool) -> Iterator[None]:
             signal.signal(number, handler)
 
 
-def _read_keys(operator: Operator) -> None:
+def _read_keys(operator: Operator, folder: SessionFolder) -> None:
     """Reads the descriptor, since a thread that waits in sys.stdin crashes Python's exit."""
     with suppress(OSError):
-        while typed := os.read(0, 256):
-            for word in typed.decode(errors="ignore").lower().split():
-                for key, action in _KEYS.items():
-                    if word in (key, action):
-                        operator.say(Command(action=action))
+        while typed := os.read(0, 4096):
+            for line in typed.decode(sys.stdin.encoding, errors="replace").splitlines():
+                for body in (bodies := meaning(line, list(folder.members))):
+                    operator.say(body)
+                if line.strip() and not bodies:
+                    typer.echo(f"{HELP} The seats are {', '.join(folder.members)}.")

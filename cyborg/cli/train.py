@@ -31,6 +31,8 @@ def train(
         with progress_bar("Learning") as advance:
             prior = learn(folders, settings, advance)
         draft.write_bytes(encode(prior))
+    for folder in folders:
+        folder.note_use("a trained prior", out)
     made = prior.description
     own = [code for code in made.decoded if code != LAB]
     decoders = (

@@ -4,11 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from cyborg.decoding.montage import Montage
 from cyborg.errors import Fault, InputError, refusal
 from cyborg.messages.eeg import Chunk, StreamDescription
-from cyborg.protocol.rig import FOREHEAD, MICROVOLTS, Eeg, Further, Seat
+from cyborg.protocol.rig import FOREHEAD, MICROVOLTS, Eeg, FurtherStream, Seat
 
 _IN_BOX = re.compile(r"(.*)_box(\d+)", re.IGNORECASE)
 _RATE_TOLERANCE = 0.001
@@ -22,7 +23,7 @@ class Binding:
     """The seat's share of the stream: its own box, and what belongs to no box (the trigger)."""
     montage: Montage
 
-    @property
+    @cached_property
     def description(self) -> StreamDescription:
         labels = tuple(self.stream.labels[column] for column in self.columns)
         units = tuple(self.stream.units[column] for column in self.columns)
@@ -31,7 +32,7 @@ class Binding:
     def pick(self, chunk: Chunk) -> Chunk:
         whole = len(self.columns) == len(self.stream.labels)
         samples = chunk.samples if whole else chunk.samples[:, self.columns]
-        return replace(chunk, source=self.seat, samples=samples)
+        return replace(chunk, source=self.seat, samples=samples, stream=self.description)
 
 
 def bind_all(
@@ -52,7 +53,7 @@ def bind_all(
 
 
 def choose(
-    eeg: Eeg | Further, streams: Sequence[StreamDescription], others: Sequence[str]
+    eeg: Eeg | FurtherStream, streams: Sequence[StreamDescription], others: Sequence[str]
 ) -> StreamDescription:
     fitting = [
         stream
@@ -70,7 +71,8 @@ def choose(
         found = "; ".join(sorted([*map(str, streams), *others])) or "none"
         raise refusal(
             f"no stream {wanted} was found (streams seen: {found}). Start the amplifier's LSL "
-            "app, and list its PC under hosts if it is another"
+            "app. If that is on another PC, list it under hosts; if it is listed, the likely cause "
+            "is a firewall on either PC"
         )
     return fitting[0]
 

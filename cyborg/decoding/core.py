@@ -1,45 +1,86 @@
 """The decoder role: hands each event to the seat that it concerns."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 
-from cyborg.decoding.engines import Model
+from cyborg.decoding import engines
 from cyborg.decoding.seat import SeatDecoder
-from cyborg.decoding.training import Trainer
-from cyborg.messages.bodies import Alarm, Body, End, Flowing, Response, Shown
+from cyborg.decoding.training import Answer, Trainer
+from cyborg.messages.bodies import (
+    Alarm,
+    BadChannels,
+    Body,
+    Broken,
+    End,
+    Flowing,
+    Gap,
+    Model,
+    Response,
+    Shown,
+    Start,
+)
 from cyborg.messages.core import Core, Event
-from cyborg.messages.eeg import Chunk
+from cyborg.messages.eeg import Chunk, StreamDescription
+from cyborg.messages.envelope import Envelope
 from cyborg.messages.lessons import Lessons
 
 
+@dataclass(frozen=True)
+class Recorded:
+    """What is on the disk of a seat, for a decoder that restarts."""
+
+    stream: StreamDescription
+    answers: Mapping[int, Answer]
+
+
 class Decoders(Core):
-    """`keep` is handed each seat's last model as the session ends."""
+    """`make` is called once a seat's stream is known, and `keep` with its last model."""
 
     def __init__(
         self,
-        seats: Mapping[str, SeatDecoder],
+        make: Callable[[str, StreamDescription | None], SeatDecoder],
         trainer: Trainer,
         lessons: Lessons,
-        keep: Callable[[str, Model], None] = lambda seat, model: None,
+        keep: Callable[[str, SeatDecoder, engines.Model], None] = lambda *_: None,
+        recorded: Mapping[str, Recorded] | None = None,
     ) -> None:
-        self._seats, self._trainer, self._lessons, self._keep = seats, trainer, lessons, keep
+        self._make, self._trainer, self._lessons, self._keep = make, trainer, lessons, keep
+        self._recorded = dict(recorded or {})
+        self._seats = {seat: make(seat, each.stream) for seat, each in self._recorded.items()}
+        self._early: list[Flowing | Gap | BadChannels] = []
         self._failure_told = False
+
+    def recall(self, past: Sequence[Envelope]) -> None:
+        lessons = [lesson for each in past for lesson in self._lessons.due(each.body)]
+        models = {each.body.seat: each.body for each in past if isinstance(each.body, Model)}
+        for envelope in past:
+            if isinstance(envelope.body, Flowing | Gap | BadChannels):
+                self._tell(envelope.body)
+        for name, seat in self._seats.items():
+            seat.restore(self._recorded.pop(name).answers, lessons, models.get(name))
 
     def handle(self, event: Event, now: float) -> Sequence[Event]:
         out: list[Body] = []
         match event:
             case Chunk():
-                out += self._seats[event.source].samples(event, now)
-            case Flowing():
-                self._seats[event.seat].recorded_from(event.first_stamp)
+                out += self._seat(event).samples(event)
+            case Flowing() | Gap() | BadChannels():
+                self._tell(event)
             case Shown() if event.seat in self._seats:
                 self._seats[event.seat].shown(event)
             case Response() if event.seat in self._seats:
                 out += self._seats[event.seat].response(event)
+            case Start():
+                for seat in self._seats.values():
+                    seat.begin_trial()
+            case Broken():
+                for seat in self._seats.values():
+                    seat.forget(event.trial)
             case End():
                 for name, seat in self._seats.items():
                     out += seat.finish()
                     if seat.model:
-                        self._keep(name, seat.model)
+                        self._keep(name, seat, seat.model)
         if lessons := self._lessons.due(event):
             for seat in self._seats.values():
                 seat.closed(lessons)
@@ -51,10 +92,24 @@ class Decoders(Core):
         return out
 
     def wake_at(self) -> float:
-        return min(seat.wake_at() for seat in self._seats.values())
+        return min((seat.wake_at() for seat in self._seats.values()), default=super().wake_at())
 
     def tick(self, now: float) -> Sequence[Event]:
         return [body for seat in self._seats.values() for body in seat.tick(now)]
 
     def close(self) -> None:
         self._trainer.close()
+
+    def _seat(self, chunk: Chunk) -> SeatDecoder:
+        if chunk.source not in self._seats:
+            self._seats[chunk.source] = self._make(chunk.source, chunk.stream)
+            early, self._early = self._early, []
+            for event in early:
+                self._tell(event)
+        return self._seats[chunk.source]
+
+    def _tell(self, event: Flowing | Gap | BadChannels) -> None:
+        if event.seat in self._seats:
+            self._seats[event.seat].hear(event)
+        else:
+            self._early.append(event)

@@ -84,13 +84,9 @@ class QualityWatch:
         self._waiting: list[Samples] = []
         self._count = 0
         self._told: set[tuple[str, str]] = set()
-        self.checked = False
 
     def push(self, samples: Samples) -> list[str]:
-        """Return a sentence for each kind of new trouble. A channel's trouble is told once.
-
-        If the first second cannot be EEG in the stated unit, raise an InputError.
-        """
+        """Return a sentence for each kind of new trouble. A channel's trouble is told once."""
         self._waiting.append(samples)
         self._count += len(samples)
         if self._count < self._window:
@@ -98,9 +94,6 @@ class QualityWatch:
         data = np.concatenate(self._waiting).T[self._columns] * np.float64(self._montage.microvolts)
         self._waiting, self._count = [], 0
         reading = read_channels(data, self._montage.rate_hz)
-        if not self.checked:
-            self.checked = True
-            check_scale(reading.spreads_uv)
         # A clenched jaw is noisy too, and worth no alarm.
         found = zip(self._names, reading.troubles, strict=True)
         fresh = [pair for pair in found if pair[1] not in ("", "noisy") and pair not in self._told]

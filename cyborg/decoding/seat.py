@@ -1,7 +1,7 @@
 """One person's decoder: a confidence for every trial, and learning from the closed ones."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from cyborg.decoding import engines
@@ -13,6 +13,8 @@ from cyborg.decoding.training import Answer, Fitted, Refit, Trainer, as_trials
 from cyborg.errors import InputError, refusal
 from cyborg.messages.bodies import (
     Alarm,
+    BadChannels,
+    Flowing,
     Body,
     Confidence,
     ConfidenceStatus,
@@ -27,7 +29,6 @@ from cyborg.messages.eeg import Chunk
 from cyborg.messages.lessons import Lesson
 from cyborg.protocol.protocol import Decoder
 
-SILENCE_S = 1.0  # without samples, before the alarm
 _PATIENCE_S = 4.0  # for an epoch's samples. Fusion has its own, shorter deadline.
 
 
@@ -37,6 +38,7 @@ class _Trial:
     vote: bool | None = None
     rt_ms: float | None = None
     give_up_at: float = math.inf
+    lost: bool = False
 
 
 class SeatDecoder:
@@ -48,12 +50,15 @@ class SeatDecoder:
         trainer: Trainer,
         earlier: Earlier | None = None,
     ) -> None:
-        self._seat, self._montage, self._settings = seat, montage, settings
+        self._seat, self.montage, self._settings = seat, montage, settings
         self._trainer, self._earlier = trainer, earlier
         self._quality = QualityWatch(montage)
-        self._epocher = Epocher(montage, settings, start_at=math.inf)
-        self._recorded = self._announced = self._silent = False
-        self._alarm_at = math.inf
+        self._start_at = math.inf
+        self._epocher = Epocher(montage, settings, self._start_at)
+        self._recorded_from: float | None = None
+        self._announced = self._finished = False
+        self._bad: tuple[str, ...] = ()
+        self._marked: tuple[str, ...] = ()
         self._clock_offset_s = 0.0
         self._last_shown = -math.inf
         self._open: dict[int, _Trial] = {}
@@ -63,32 +68,45 @@ class SeatDecoder:
         self.model = earlier.model if earlier else None
         self._version = 0
 
-    def recorded_from(self, first_stamp: float) -> None:
-        """Begin, on samples that the recorder is sure to have as well."""
-        self._epocher = Epocher(self._montage, self._settings, first_stamp + SETTLE_S)
-        self._recorded = True
+    def restore(
+        self, answers: Mapping[int, Answer], lessons: Sequence[Lesson], last: Model | None
+    ) -> None:
+        """Take up where an earlier decoder left off, with the model that it had."""
+        self.begin_trial()
+        self._truths = dict(lessons)
+        self._unlabelled = {n: answer for n, answer in answers.items() if not is_practice(n)}
+        if last and all(n in self._unlabelled and n in self._truths for n in last.trials):
+            self._learnt = [self._unlabelled.pop(number) for number in last.trials]
+            self.model = self._refit(last.bad).run().model
+        self._version = last.version if last else 0
+        self._learn()
 
-    def samples(self, chunk: Chunk, now: float) -> list[Body]:
-        if not self._recorded:
+    def hear(self, event: Flowing | Gap | BadChannels) -> None:
+        """The filter begins anew on samples that the recorder is sure to have as well."""
+        match event:
+            case Flowing():
+                self._recorded_from, self._announced = event.first_stamp, False
+                self._restart(event.first_stamp + SETTLE_S)
+            case Gap():
+                self._restart(event.next_stamp + SETTLE_S)
+            case BadChannels():
+                self._marked = event.channels
+
+    def begin_trial(self) -> None:
+        before, self._bad = self._bad, self._marked
+        if self.montage.without(before) != self.montage.without(self._bad):
+            self._restart(-math.inf if self._epocher.filtering else self._start_at)
+
+    def samples(self, chunk: Chunk) -> list[Body]:
+        if self._recorded_from is None or self._finished:
             return []
-        out: list[Body] = []
-        self._clock_offset_s, self._alarm_at = chunk.offset_s, now + SILENCE_S
-        if self._silent:
-            self._silent = False
-            out.append(Alarm(seat=self._seat, text="EEG is arriving again."))
-        for result in self._epocher.push(chunk.samples, chunk.stamps):
-            if isinstance(result, Break):
-                last, following = result.last_stamp, result.next_stamp
-                out.append(Gap(seat=self._seat, last_stamp=last, next_stamp=following))
-            else:
-                out.append(self._judge(result))
-        try:
-            out += [Alarm(seat=self._seat, text=text) for text in self._quality.push(chunk.samples)]
-        except InputError as error:
-            raise refusal(f"{self._seat}: {error}") from error
-        if self._epocher.filtering and self._quality.checked and not self._announced:
+        self._clock_offset_s = chunk.offset_s
+        cuts = self._epocher.push(chunk.samples, chunk.stamps)
+        out: list[Body] = [self._judge(cut) for cut in cuts if isinstance(cut, Epoch)]
+        out += [Alarm(seat=self._seat, text=text) for text in self._quality.push(chunk.samples)]
+        if self._epocher.filtering and not self._announced:
             self._announced = True
-            out.append(Filtering(seat=self._seat, recorded_from=0))
+            out.append(Filtering(seat=self._seat, recorded_from=self._recorded_from))
         return out
 
     def shown(self, marker: Shown) -> None:
@@ -101,8 +119,9 @@ class SeatDecoder:
         trial = self._open.get(marker.trial)
         if trial is None or trial.vote is not None:
             return []
-        if marker.present is None:
-            return [self._abandon(marker.trial, "no_response")]
+        if marker.present is None or trial.lost:
+            status: ConfidenceStatus = "no_response" if marker.present is None else "no_eeg"
+            return [self._abandon(marker.trial, status)]
         trial.vote, trial.rt_ms = marker.present, marker.rt_ms
         trial.give_up_at = marker.time + self._settings.after_response_ms / 1e3 + _PATIENCE_S
         epochs = self._epocher.click(marker.trial, marker.time - trial.clock_offset_s)
@@ -117,28 +136,34 @@ class SeatDecoder:
             return []
         self.model = fitted.model
         self._version += 1
-        return [Model(seat=self._seat, version=self._version, trials=fitted.trials)]
+        return [Model(seat=self._seat, version=self._version, trials=fitted.trials, bad=fitted.bad)]
+
+    def forget(self, trial: int) -> None:
+        """A broken trial."""
+        self._last_shown = max(self._last_shown, trial)
+        self._open.pop(trial, None)
+        self._unlabelled.pop(trial, None)
+        self._epocher.forget(trial)
 
     def wake_at(self) -> float:
-        return min([self._alarm_at, *(trial.give_up_at for trial in self._open.values())])
+        return min((trial.give_up_at for trial in self._open.values()), default=math.inf)
 
     def tick(self, now: float) -> list[Body]:
         overdue = [number for number, trial in self._open.items() if trial.give_up_at <= now]
-        out: list[Body] = [self._abandon(number, "no_eeg") for number in overdue]
-        if now >= self._alarm_at:
-            self._silent, self._alarm_at = True, math.inf
-            text = (
-                "No EEG is arriving. Check the amplifier's battery, its cable and its LSL app. "
-                "Votes still count, with the neutral weight."
-            )
-            out.append(Alarm(seat=self._seat, text=text))
-        return out
+        return [self._abandon(number, "no_eeg") for number in overdue]
 
     def finish(self) -> list[Body]:
         """Answer for the clicks whose epochs will now never come."""
-        self._recorded, self._alarm_at = False, math.inf
+        self._finished = True
         clicked = [number for number, trial in self._open.items() if trial.vote is not None]
         return [self._abandon(number, "no_eeg") for number in clicked]
+
+    def _restart(self, at: float) -> None:
+        self._start_at = at
+        self._epocher = Epocher(self.montage.without(self._bad), self._settings, at)
+        for trial in self._open.values():
+            trial.lost = True
+            trial.give_up_at = math.inf if trial.vote is None else -math.inf
 
     def _abandon(self, number: int, status: ConfidenceStatus) -> Confidence:
         del self._open[number]
@@ -151,11 +176,13 @@ class SeatDecoder:
             return self._abandon(epoch.trial, "no_eeg")
         trial = self._open.pop(epoch.trial)
         answer = Answer(epoch.trial, epoch.data, bool(trial.vote), trial.rt_ms)
-        confidence = judge(self._seat, answer, self.model, self._settings).model_copy(
+        mended = answer.without(self._bad, self.montage)
+        confidence = judge(self._seat, mended, self.model, self._settings).model_copy(
             update={
                 "model": self._version if self.model else None,
                 "clock_offset_s": trial.clock_offset_s,
                 "filter_start": epoch.filter_start,
+                "bad": self._bad,
             }
         )
         if not is_practice(epoch.trial):
@@ -167,11 +194,12 @@ class SeatDecoder:
         labelled = [number for number in self._unlabelled if number in self._truths]
         if labelled:
             self._learnt += [self._unlabelled.pop(number) for number in labelled]
-            answers = tuple(self._learnt)
-            truths = tuple(self._truths[answer.trial] for answer in answers)
-            self._trainer.submit(
-                Refit(self._seat, answers, truths, self._montage, self._settings, self._earlier)
-            )
+            self._trainer.submit(self._refit(self._bad))
+
+    def _refit(self, bad: tuple[str, ...]) -> Refit:
+        answers = tuple(self._learnt)
+        truths = tuple(self._truths[answer.trial] for answer in answers)
+        return Refit(self._seat, answers, truths, self.montage, self._settings, self._earlier, bad)
 
 
 def judge(seat: str, answer: Answer, model: engines.Model | None, settings: Decoder) -> Confidence:

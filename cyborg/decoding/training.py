@@ -1,12 +1,13 @@
 """Refits as jobs, so that a live session can run them elsewhere."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from cyborg.arrays import Samples
 from cyborg.decoding import engines
+from cyborg.decoding.interpolation import interpolation
 from cyborg.decoding.montage import Montage
 from cyborg.decoding.trials import Trials
 from cyborg.protocol.protocol import Decoder
@@ -21,6 +22,11 @@ class Answer:
     vote: bool
     rt_ms: float | None
 
+    def without(self, bad: Collection[str], montage: Montage) -> "Answer":
+        """Return it with each bad channel made up from its neighbours."""
+        mixing = interpolation(montage, tuple(bad)) if bad else None
+        return self if mixing is None else replace(self, epoch=mixing @ self.epoch)
+
 
 def as_trials(answers: Sequence[Answer]) -> Trials:
     epochs = np.array([answer.epoch for answer in answers])
@@ -32,6 +38,7 @@ class Fitted:
     seat: str
     trials: tuple[int, ...]
     model: engines.Model | None
+    bad: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -42,12 +49,13 @@ class Refit:
     montage: Montage
     settings: Decoder
     earlier: engines.Earlier | None = None
+    bad: tuple[str, ...] = ()
 
     def run(self) -> Fitted:
-        trials = as_trials(self.answers)
+        trials = as_trials([answer.without(self.bad, self.montage) for answer in self.answers])
         correct = trials.votes == np.array(self.truths)
         model = engines.fit(trials, correct, self.montage, self.settings, self.earlier)
-        return Fitted(self.seat, tuple(answer.trial for answer in self.answers), model)
+        return Fitted(self.seat, tuple(answer.trial for answer in self.answers), model, self.bad)
 
 
 class Trainer:

@@ -1,38 +1,42 @@
-"""The conductor: keeps every seat on the same step, and tells each trial's truth once it closes."""
+"""The conductor: keeps every seat on the same step, and alone says how each trial ends."""
 
 import math
-from collections import defaultdict
-from collections.abc import Collection, Sequence
-from statistics import fmean
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 
-from cyborg.experiment import feedback
+from cyborg.experiment.attendance import Attendance
 from cyborg.experiment.script import PageStep, TrialStep, write_script
+from cyborg.experiment.tally import Tally
+from cyborg.messages import roles
 from cyborg.messages.bodies import (
-    Action,
     Body,
+    Broken,
     Closed,
     Command,
     Decision,
     Done,
     End,
-    Filtering,
-    MachineVote,
     Page,
-    Ready,
-    Response,
     Start,
     State,
     Synced,
-    is_practice,
 )
 from cyborg.messages.core import Core, Event
+from cyborg.messages.eeg import Chunk
+from cyborg.messages.envelope import Envelope
+from cyborg.messages.runs import NEW_RUN, started
 from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.schedule import Schedule
 
 _STATE_EVERY_S = 1.0
+_SYNC_WITHIN_S = 15.0  # after a decision; an input that the recorder lacks by then died unrecorded
+_UNRECORDED_STEPS = 100  # more than a conductor can have said without its reaching the disk
+_READ_AGAIN = ("instructions", "preview", "break", "end")
 
 
 class Conductor(Core):
+    """It only listens in `receive`, and acts in `tick`, once it has heard all that was said."""
+
     def __init__(
         self,
         protocol: Protocol,
@@ -43,82 +47,153 @@ class Conductor(Core):
     ) -> None:
         self._protocol, self._seats = protocol, seats
         self._steps = write_script(protocol, schedule)
-        self._items = schedule.items
-        self._step = -1
-        # All that must still be heard before the next step, as (what, from whom or of which trial).
-        self._awaited: set[tuple[type, str | int]] = {(Ready, role) for role in other_roles}
-        self._awaited |= {(Filtering, seat) for seat in eeg_seats}
-        self._votes: dict[int, dict[str, bool | None]] = defaultdict(dict)
-        self._machine_votes: dict[int, dict[str, bool]] = defaultdict(dict)
-        self._decisions: dict[int, Decision] = {}
-        self._pause_wanted = self._paused = self._ended = False
-        self._state_at = -math.inf
+        self._room = Attendance(seats, eeg_seats, other_roles)
+        self._tally = Tally(protocol, schedule, seats)
+        self._step = self._place = -1
+        self._current: Page | Start | None = None
+        self._cast: dict[str, int | None] = {}
+        """As it was when the current step began."""
+        self._prepared: dict[str, int | None] | None = None
+        """The cast that has this block's images; None after an interruption."""
+        self._awaited: set[str] = set()
+        self._synced: dict[int, int] = {}
+        self._sync_by = math.inf
+        self._started = self._pause_wanted = self._abort_wanted = self._ended = False
+        self._restarted = self._stirred = False
+        self._state: State | None = None
+        self._state_at = math.inf
 
-    def handle(self, event: Event, now: float) -> Sequence[Event]:
-        out: list[Body] = []
-        if self._ended:
-            return out
-        match event:
-            case Ready():
-                self._awaited.discard((Ready, event.role))
-            case Filtering():
-                self._awaited.discard((Filtering, event.seat))
-            case Done() if event.step == self._step:
-                self._awaited.discard((Done, event.seat))
+    def recall(self, past: Sequence[Envelope]) -> None:
+        for envelope in past:
+            self.receive(envelope, envelope.sent)
+        if self._current:
+            self._step += _UNRECORDED_STEPS
+            self._restarted, self._prepared, self._sync_by = True, None, math.inf
+        self._ended = False  # not everyone may have heard that
+
+    def receive(self, item: Envelope | Chunk, now: float) -> Sequence[Event]:
+        assert isinstance(item, Envelope)
+        self._stirred, self._started = True, started(self._started, item.body)
+        self._room.hear(item)
+        match body := item.body:
+            case Done() if self._current and body.step == self._current.step:
+                self._awaited.discard(body.seat)
             case Synced():
-                self._awaited.discard((Synced, event.trial))
-            case Response():
-                self._votes[event.trial].setdefault(event.seat, event.present)
-            case MachineVote():
-                self._machine_votes[event.trial].setdefault(event.machine, event.present)
-            case Decision() if (Decision, event.trial) in self._awaited:
-                self._awaited.remove((Decision, event.trial))
-                self._decisions[event.trial] = event
-                out.append(Closed(trial=event.trial, present=self._items[event.trial].present))
-            case Command():
-                out += self._obey(event.action)
-        if not self._awaited and not self._ended:
-            out += self._advance(now)
-        return out
+                self._synced.setdefault(body.trial, item.start)
+            case Command() if body.action in ("pause", "resume"):
+                self._pause_wanted = body.action == "pause"
+            case Command() if body.action == "abort":
+                self._abort_wanted = True
+            case _ if body == NEW_RUN:
+                self._pause_wanted = self._abort_wanted = False
+        if isinstance(body, Decision | Synced) and body.trial == self._open_trial:
+            self._sync_by = min(self._sync_by, now + _SYNC_WITHIN_S)
+        self._note(body)
+        return ()
 
     def wake_at(self) -> float:
-        return math.inf if self._ended else self._state_at
+        if self._ended or not self._started:
+            return math.inf
+        return -math.inf if self._stirred else min(self._state_at, self._sync_by)
 
     def tick(self, now: float) -> Sequence[Event]:
-        self._state_at = now + _STATE_EVERY_S
-        pause = "paused" if self._paused else "pausing" if self._pause_wanted else None
-        phase = pause or ("starting" if self._step < 0 else "running")
-        state = {"phase": phase, "step": self._step, "closed_trials": len(self._decisions)}
-        return [State.model_validate(state)]
+        self._stirred = False
+        out: list[Body] = []
+        while not self._ended and (body := self._next_word(now)):
+            self._note(body)
+            out.append(body)
+        if self._restarted and isinstance(self._current, Start) and self._current not in out:
+            out += [self._current] if self._open_trial is not None else []  # some may lack it
+        self._restarted = False
+        return out if self._ended else out + self._report(now)
 
-    def _obey(self, action: Action) -> list[Body]:
-        if action == "abort":
-            return [self._end()]
-        self._pause_wanted, self._state_at = action == "pause", -math.inf
-        return []
+    @property
+    def _open_trial(self) -> int | None:
+        current = self._current
+        is_open = isinstance(current, Start) and not self._tally.settled(current.trial)
+        return current.trial if is_open and isinstance(current, Start) else None
 
-    def _end(self) -> End:
-        self._ended = True
-        return End(status="complete" if len(self._decisions) == len(self._items) else "aborted")
+    @property
+    def _paused(self) -> bool:
+        return isinstance(self._current, Page) and self._current.page == "paused"
 
-    def _advance(self, now: float) -> list[Body]:
+    def _note(self, body: Body) -> None:
+        """Follow what is said, by others or by this or an earlier conductor."""
+        self._tally.hear(body)
+        match body:
+            case Page() | Start() if body.step > self._step:
+                self._current, self._step, self._place = body, body.step, body.place
+                self._cast = self._room.cast()
+                self._awaited = set() if self._paused else set(self._seats) - set(body.absent)
+                if isinstance(body, Page) and body.scenes:
+                    self._prepared = self._cast
+            case Closed():
+                self._sync_by = math.inf
+            case Broken():
+                self._sync_by, self._awaited, self._prepared = math.inf, set(), None
+            case End():
+                self._ended = True
+
+    def _next_word(self, now: float) -> Body | None:
+        if (trial := self._open_trial) is not None:
+            return self._outcome(trial, now)
+        if self._abort_wanted:
+            return self._end()
+        self._awaited -= set(self._room.absent)
+        if self._awaited:
+            if not self._restarted and not self._lost(map(roles.display, self._awaited)):
+                return None
+            self._awaited = set()
+            if isinstance(self._current, Page) and self._current.page in _READ_AGAIN:
+                self._place -= 1
+        return self._advance(now)
+
+    def _outcome(self, trial: int, now: float) -> Closed | Broken | None:
+        recorder = self._cast.get(roles.RECORDER)
+        if trial in self._tally.decisions and self._synced.get(trial, 0) == recorder:
+            return Closed(trial=trial, present=self._tally.items[trial].present)
+        needed = [roles.RECORDER, roles.TEAMMATES, *map(roles.display, sorted(self._awaited))]
+        if self._abort_wanted:
+            return Broken(trial=trial, reason="the session was aborted")
+        if lost := self._lost(needed):
+            what = "a display" if roles.is_display(lost[0]) else f"the {lost[0]}"
+            return Broken(trial=trial, reason=f"{what} stopped or was dropped")
+        if now >= self._sync_by:
+            return Broken(trial=trial, reason="an input of its decision was not recorded")
+        return None
+
+    def _lost(self, needed: Iterable[str]) -> list[str]:
+        cast = self._room.cast()
+        return [role for role in needed if cast.get(role) != self._cast.get(role)]
+
+    def _advance(self, now: float) -> Body | None:
         """A pause falls between steps, so it costs no trial."""
-        if self._step + 1 == len(self._steps):
-            return [self._end()]
-        was_paused, self._paused = self._paused, self._pause_wanted
-        if self._paused:
-            self._state_at = self._state_at if was_paused else -math.inf
-            return [] if was_paused else [Page(step=self._step, page="paused")]
-        self._step += 1
-        self._awaited = {(Done, seat) for seat in self._seats}
-        step = self._steps[self._step]
-        return [self._page(step) if isinstance(step, PageStep) else self._start(step, now)]
-
-    def _start(self, step: TrialStep, now: float) -> Start:
-        self._awaited |= {(Decision, step.trial), (Synced, step.trial)}
-        item = self._items[step.trial]
+        place, tally = self._place + 1, self._tally
+        if missing := self._missing():
+            self._prepared = None
+        while place < len(self._steps) and self._is_moot(self._steps[place]):
+            place += 1
+        if place == len(self._steps):
+            return self._end()
+        if missing or self._pause_wanted:
+            silent = self._paused or self._current is None
+            return None if silent else self._page(PageStep("paused"), self._place)
+        step = self._steps[place]
+        if isinstance(step, PageStep):
+            return self._page(step, place)
+        if step.trial in tally.spent:
+            return Broken(trial=step.trial, reason="the conductor stopped")
+        if self._prepared != self._room.cast():
+            # Each person goes on when ready, and a role that is new gets the block's images.
+            preview = next(each for each in self._steps if each.block is step.block)
+            assert isinstance(preview, PageStep)
+            return self._page(replace(preview, page="return"), self._place)
+        item = tally.items[step.trial]
         return Start(
-            step=self._step,
+            step=self._step + 1,
+            place=place,
+            absent=self._room.absent,
+            without_eeg=self._room.without_eeg,
             trial=step.trial,
             block=step.block.name,
             condition=step.block.condition,
@@ -127,38 +202,47 @@ class Conductor(Core):
             at=now + self._protocol.trial.gap_ms / 1e3,
         )
 
-    def _page(self, step: PageStep) -> Page:
-        if step.page == "end":
-            trials = [trial for trial in self._items if not is_practice(trial)]
-            return Page(step=self._step, page="end", scores=self._scores(trials))
-        if step.block is None:
-            return Page(step=self._step, page=step.page)
-        if step.page == "feedback":
-            told = feedback.gather(
-                self._protocol.under(step.block.condition),
-                self._items[step.trial].present,
-                self._decisions[step.trial],
-                self._seats,
-                self._votes[step.trial],
-                self._machine_votes[step.trial],
-            )
-            return Page(step=self._step, page="feedback", told=told)
-        if step.page == "score":
-            return Page(step=self._step, page="score", scores=self._scores(step.block.trials))
-        items = list(step.block.trials.values())
+    def _is_moot(self, step: PageStep | TrialStep) -> bool:
+        if isinstance(step, TrialStep):
+            return self._tally.settled(step.trial)
+        stale = step.trial not in self._tally.closed or self._prepared is None
+        return step.page == "feedback" and stale
+
+    def _missing(self) -> tuple[str, ...]:
+        """After the last trial, only the displays are needed."""
+        over = all(map(self._tally.settled, reversed(self._tally.items)))
+        return tuple(role for role in self._room.missing() if not over or roles.is_display(role))
+
+    def _page(self, step: PageStep, place: int) -> Page:
+        shown = self._tally.page(step)
         return Page(
-            step=self._step,
-            page=step.page,
-            block_number=step.block_number,
-            block_count=step.block_count,
-            practice=step.block.practice,
-            target=items[0].target,
-            scenes=tuple(sorted({item.scene for item in items})),
+            step=self._step + 1, place=place, absent=self._room.absent, page=step.page, **shown
         )
 
-    def _scores(self, trials: Collection[int]) -> dict[str, float]:
-        scored = [trial for trial in trials if self._items[trial].present is not None]
-        return {
-            seat: fmean(self._votes[n].get(seat) == self._items[n].present for n in scored)
-            for seat in (self._seats if scored else ())
+    def _end(self) -> End:
+        through = all(map(self._tally.settled, self._tally.items))
+        return End(status="complete" if through else "aborted")
+
+    def _report(self, now: float) -> list[Body]:
+        missing, halted = self._missing(), self._paused or self._current is None
+        phases = {
+            "paused": self._pause_wanted and halted,
+            "pausing": self._pause_wanted,
+            "starting": self._current is None,
+            "waiting": halted,
+            "running": True,
         }
+        state = State.model_validate(
+            {
+                "phase": next(phase for phase, holds in phases.items() if holds),
+                "step": self._step,
+                "closed_trials": len(self._tally.closed),
+                "waiting_for": missing,
+            }
+        )
+        before = self._state
+        if before and now < self._state_at:
+            if (before.phase, before.waiting_for) == (state.phase, missing):
+                return []
+        self._state, self._state_at = state, now + _STATE_EVERY_S
+        return [state]

@@ -21,21 +21,25 @@ class Display(Core):
         self._wanted = waiting_screen(protocol)
         self._showing: Screen | None = None
         self._paused = False
+        self._loaded: Sequence[str] = ()
+        self._begun: int | None = None
 
     def handle(self, event: Event, now: float) -> Sequence[Event]:
         match event:
+            case Page() | Start() if self._seat in event.absent:
+                self._task, self._wanted = None, waiting_screen(self._protocol)
             case Page():
                 if event.target:
                     self._surface.load(event.target, event.scenes)
+                    self._loaded = event.scenes
                 self._task = PageTask(self._protocol, self._seat, event)
                 self._paused = event.page == "paused"
-            case Start():
-                protocol, refresh_hz = (
-                    self._protocol.under(event.condition),
-                    self._surface.refresh_hz,
-                )
+            # A display that has just come back was not meant, and a repeat begins nothing.
+            case Start() if event.scene in self._loaded and event.step != self._begun:
+                protocol = self._protocol.under(event.condition)
+                refresh_hz = self._surface.refresh_hz
                 self._task = TrialTask(protocol, self._seat, self._people, event, refresh_hz)
-                self._paused = False
+                self._paused, self._begun = False, event.step
             case End():
                 self._task, self._wanted = None, Screen()
         if self._task:

@@ -26,6 +26,7 @@ class PageTask:
             "score": (texts.score, blocks.score_ms),
             "break": (texts.rest, None),
             "paused": (texts.paused, 0.0),
+            "return": (texts.back, None),
             "feedback": ("", page.told.duration_ms if page.told else 0.0),
             "end": (texts.end if page.scores else texts.unscored_end, blocks.end_ms),
         }[page.page]

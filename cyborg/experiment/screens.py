@@ -43,6 +43,9 @@ class Surface:
 
     refresh_hz: float | None = None
     """Set where flips follow the monitor's refresh, so that frames can be counted."""
+    screen_px: tuple[int, int] | None = None
+    scene_px: tuple[int, int] | None = None
+    scaling = 1.0
 
     def load(self, target: str, scenes: Sequence[str]) -> None:
         """Read a block's images, and let go of the previous block's."""

@@ -1,5 +1,7 @@
 """The PsychoPy window. Importing this needs a display and takes seconds."""
 
+import ctypes
+import sys
 import time
 from collections.abc import Callable, Sequence
 from itertools import pairwise
@@ -25,6 +27,14 @@ _TEST_FLIPS = 60
 
 def _grey(percent: float) -> list[float]:
     return [percent / 50 - 1] * 3
+
+
+def _scaling(handle: Any) -> float:
+    """Return by how much the operating system enlarges what programs draw."""
+    if sys.platform == "win32":
+        return float(ctypes.windll.shcore.GetScaleFactorForDevice(0)) / 100
+    else:
+        return float(handle.get_framebuffer_size()[0] / handle.get_size()[0])
 
 
 class Window(Surface):
@@ -66,6 +76,8 @@ class Window(Surface):
         )
         self._win.mouseVisible = not monitor.fullscreen
         self._layout = Layout(monitor, screen.width)
+        self.screen_px = (screen.width, screen.height)
+        self.scaling = _scaling(self.handle)
         self._check_fit()
         self._build()
 
@@ -104,11 +116,13 @@ class Window(Surface):
     def _check_fit(self) -> None:
         trial, (width, height) = self._protocol.trial, self._win.size
         needed = self._layout.px(trial.scene_width_deg), self._layout.px(trial.scene_height_deg)
+        self.scene_px = needed
         if needed[0] > width or needed[1] > height:
             raise refusal(
                 f"{self._seat.name}: the scene needs {needed[0]} x {needed[1]} pixels and the "
                 f"window has {width} x {height}; check the rig's width_cm and distance_cm, or "
                 "move the seat closer"
+                + (f". Display scaling is at {self.scaling:.0%}; set 100%" * (self.scaling != 1))
             )
 
     def _build(self) -> None:

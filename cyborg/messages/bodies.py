@@ -4,7 +4,7 @@ Images go by their content hash and people by their seat, so a message gives awa
 label nor a participant. Practice trials have negative numbers; the others count from 1.
 """
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -134,6 +134,7 @@ class Clock(Record):
 
     kind: Literal["clock"] = "clock"
     seat: str
+    host: str
     offset_s: float
     round_trip_s: float
 
@@ -259,6 +260,12 @@ class Inputs(Record):
     confidences: tuple[str, ...]
     ratings: tuple[str, ...]
     machines: tuple[str, ...]
+
+    def among(self, trial: Any) -> bool:
+        """Whether a trial's messages, each kind by its member's name, hold all of these."""
+        kinds = (trial.responses, trial.confidences, trial.ratings, trial.machines)
+        named = (self.votes, self.confidences, self.ratings, self.machines)
+        return all(held.keys() >= set(names) for held, names in zip(kinds, named, strict=True))
 
 
 class Outcome(Record):

@@ -13,6 +13,12 @@ Event = Body | Chunk
 class Core:
     """Events in, events out. The time comes as an argument: LSL's clock, or a virtual one."""
 
+    hears_itself = False
+    """Whether it receives each of its own messages, before anyone else does."""
+
+    def recall(self, past: Sequence[Envelope]) -> None:
+        """Catch up with the session's record, which includes what this role has said."""
+
     def receive(self, item: Envelope | Chunk, now: float) -> Sequence[Event]:
         return self.handle(item.body if isinstance(item, Envelope) else item, now)
 

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from cyborg.arrays import Floats, Samples
 
 
@@ -35,4 +37,18 @@ class Chunk:
     samples: Samples
     stamps: Floats
     offset_s: float = 0.0
-    """Added to a stamp, it gives the time on this PC's clock."""
+    """Added to a stamp, it gives the time on the session's clock."""
+    stream: StreamDescription | None = None
+    """What the columns are, once they have been picked for a seat."""
+
+
+class Further(Chunk):
+    """Of a stream that is only recorded: float64, or bytes. The room's have an empty `source`."""
+
+
+def breaks(stamps: Floats, before: float | None, rate_hz: float, gap_s: float) -> dict[int, float]:
+    """Return the index of each sample that does not follow on the last, with that one's stamp."""
+    previous = np.empty(len(stamps))
+    previous[0], previous[1:] = stamps[0] if before is None else before, stamps[:-1]
+    found = np.flatnonzero(np.abs(stamps - previous - 1 / rate_hz) > gap_s)
+    return {int(index): float(previous[index]) for index in found}

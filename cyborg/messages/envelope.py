@@ -25,6 +25,8 @@ class Receipt(_Header):
     """For each sender heard so far: its start count, and the last message taken in order."""
 
     heard: dict[str, tuple[int, int]]
+    said: int
+    """How many messages its own sender has sent."""
 
 
 Packet = Envelope | Receipt

@@ -1,26 +1,62 @@
 """Delivery in order and exactly once, over streams that keep no history."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 
 from cyborg.messages.bodies import Body
 from cyborg.messages.envelope import Envelope, Packet, Receipt
 
-RECEIPT_DELAY_S = 0.2
+Cursor = Mapping[str, tuple[int, int]]
+"""For each sender: its start count, and its last message that has been taken in order."""
+
+RECEIPT_EVERY_S = 0.25
 REPEAT_AFTER_S = 0.5
-REPEAT_AT_MOST = 32  # for each listener, so that a dead one cannot flood the living
+REPEAT_AT_MOST = 200
+ALIVE_S = 2.0  # after its last word; nothing is repeated for the dead
+
+
+@dataclass
+class _Link:
+    start: int = 0
+    taken: int = 0
+    said: int = 0
+    confirmed: int | None = None
+    """How many of our messages it has. None until it has heard of us."""
+    heard_at: float = -math.inf
 
 
 class Mailbox:
-    """Numbers one role's messages and repeats each until all `listeners` have taken it."""
+    """Numbers one role's messages and repeats each until all `peers` have taken it.
 
-    def __init__(self, session: str, role: str, listeners: Iterable[str], start: int = 1) -> None:
+    It keeps them all, because a peer that restarts has only those that reached the disk.
+    """
+
+    def __init__(
+        self,
+        session: str,
+        role: str,
+        peers: Iterable[str],
+        start: int = 1,
+        cursor: Cursor | None = None,
+    ) -> None:
         self._session, self._role, self._start = session, role, start
+        self._links = {peer: _Link(*(cursor or {}).get(peer, ())) for peer in peers}
+        self._sent: list[Envelope] = []
         self._sequence = 0
-        self._unconfirmed: dict[int, Envelope] = {}
-        self._confirmed = dict.fromkeys(listeners, 0)
-        self._heard: dict[str, tuple[int, int]] = {}
-        self._receipt_at = self._repeat_at = math.inf
+        self._receipt_at = self._repeat_at = -math.inf
+
+    @property
+    def cursor(self) -> Cursor:
+        return {peer: (link.start, link.taken) for peer, link in self._links.items()}
+
+    def heard_at(self, peer: str) -> float:
+        return self._links[peer].heard_at
+
+    def in_step(self, peer: str) -> bool:
+        """Whether the peer hears us, and we have all that it is known to have said."""
+        link = self._links[peer]
+        return link.confirmed is not None and link.taken >= link.said
 
     def post(self, body: Body, now: float) -> Envelope:
         self._sequence += 1
@@ -32,55 +68,56 @@ class Mailbox:
             sent=now,
             body=body,
         )
-        if self._confirmed:
-            self._unconfirmed[self._sequence] = envelope
-            self._repeat_at = min(self._repeat_at, now + REPEAT_AFTER_S)
+        if self._links:
+            self._sent.append(envelope)
         return envelope
 
     def accept(self, packet: Packet, now: float) -> Envelope | None:
         """Return the packet if it is its sender's next message in this session."""
-        if packet.session != self._session:
+        link = self._links.get(packet.sender)
+        if packet.session != self._session or link is None or packet.start < link.start:
             return None
+        if packet.start > link.start:
+            link = self._links[packet.sender] = _Link(packet.start)
+        link.heard_at = now
         if isinstance(packet, Receipt):
-            self._confirm(packet)
-            return None
-        self._receipt_at = min(self._receipt_at, now + RECEIPT_DELAY_S)
-        start, sequence = self._heard.get(packet.sender, (0, 0))
-        expected = (start, sequence + 1) if packet.start <= start else (packet.start, 1)
-        if (packet.start, packet.sequence) != expected:
-            return None
-        self._heard[packet.sender] = expected
-        return packet
+            start, sequence = packet.heard.get(self._role, (0, 0))
+            link.said, link.confirmed = packet.said, sequence if start == self._start else None
+        elif packet.sequence == link.taken + 1:
+            link.taken += 1
+            return packet
+        return None
 
     def due(self, now: float) -> list[Packet]:
-        """Return the receipt and the repeats that are to be sent now."""
+        """Return the receipt, which also shows that we live, and the repeats to be sent now."""
         packets: list[Packet] = []
         if now >= self._receipt_at:
-            self._receipt_at = math.inf
+            self._receipt_at = now + RECEIPT_EVERY_S
+            header = {"session": self._session, "sender": self._role, "start": self._start}
             packets.append(
-                Receipt(
-                    session=self._session, sender=self._role, start=self._start, heard=self._heard
-                )
+                Receipt.model_validate(header | {"heard": self.cursor, "said": self._sequence})
             )
         if now >= self._repeat_at:
-            self._repeat_at = now + REPEAT_AFTER_S if self._unconfirmed else math.inf
+            self._repeat_at = now + REPEAT_AFTER_S
             missed = {
-                sequence
-                for confirmed in self._confirmed.values()
-                for sequence in range(confirmed + 1, confirmed + 1 + REPEAT_AT_MOST)
+                envelope.sequence: envelope
+                for link in self._links.values()
+                if link.confirmed is not None and now - link.heard_at < ALIVE_S
+                for envelope in self._sent[link.confirmed : link.confirmed + REPEAT_AT_MOST]
+                if now - envelope.sent >= REPEAT_AFTER_S
             }
-            waiting = (self._unconfirmed[n] for n in sorted(missed & self._unconfirmed.keys()))
-            packets += [each for each in waiting if now - each.sent >= REPEAT_AFTER_S]
+            packets += [missed[sequence] for sequence in sorted(missed)]
         return packets
 
     def wake_at(self) -> float:
         return min(self._receipt_at, self._repeat_at)
 
-    def _confirm(self, receipt: Receipt) -> None:
-        start, sequence = receipt.heard.get(self._role, (0, 0))
-        if start != self._start or receipt.sender not in self._confirmed:
-            return
-        everyone_had = min(self._confirmed.values())
-        self._confirmed[receipt.sender] = max(self._confirmed[receipt.sender], sequence)
-        for number in range(everyone_had + 1, min(self._confirmed.values()) + 1):
-            del self._unconfirmed[number]
+
+def cursor_after(past: Iterable[Envelope]) -> Cursor:
+    """Return how far these messages reach without a hole, for each sender's last start."""
+    cursor: dict[str, tuple[int, int]] = {}
+    for sender, start, sequence in sorted((e.sender, e.start, e.sequence) for e in past):
+        known, taken = cursor.get(sender, (0, 0))
+        taken = taken if known == start else 0
+        cursor[sender] = (start, taken + (sequence == taken + 1))
+    return cursor

@@ -133,7 +133,7 @@ class Triggers(Section):
     absent: int = Field(4, ge=1, le=255, description="The code at a click for 'absent'.")
 
 
-class Further(Section):
+class FurtherStream(Section):
     """Another LSL stream to record, such as an eye tracker's."""
 
     stream: str = Field(min_length=1, description="The LSL stream's name.")
@@ -153,7 +153,7 @@ class Seat(Section):
         Eeg | None, BeforeValidator(none_in_words, json_schema_input_type=Eeg | NoneInWords | None)
     ] = Field(description="The seat's EEG, or none for a behavioural pilot.")
     triggers: Triggers | None = Field(None, description="Empty sends none.")
-    record: tuple[Further, ...] = Field(
+    record: tuple[FurtherStream, ...] = Field(
         (), max_length=8, description="Further streams about this person; they go into their file."
     )
 
@@ -177,7 +177,7 @@ class Rig(Section):
     seats: tuple[Seat, ...] = Field(
         min_length=1, max_length=MOST_SEATS, description="Participants take them in this order."
     )
-    record: tuple[Further, ...] = Field(
+    record: tuple[FurtherStream, ...] = Field(
         (), max_length=8, description="Further streams about the room; they go into group.xdf."
     )
 

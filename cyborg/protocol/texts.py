@@ -83,6 +83,10 @@ class Texts(Section):
         "Please wait.", description="While the session starts, and while others still read a page."
     )
     paused: _Plain = Field("Paused. Please stay seated.", description="During a pause.")
+    back: _Plain = Field(
+        "We go on with the same face.\nClick when you are ready.",
+        description="Under the target, after a fault has held the group up.",
+    )
     end: Annotated[_Text, _allowing("score", "pay")] = Field(
         "That was the last block. Thank you!\nYou were right on {score}% and have earned {pay}.",
         description="The last page; may hold {score} and {pay}.",

@@ -13,12 +13,12 @@ from cyborg.storage.folder import SessionFolder
 
 def cast(folder: SessionFolder) -> list[str]:
     has_eeg = bool(folder.eeg_seats)
-    stands_in = folder.info.data == "simulated" or folder.info.replay_of is not None
     present = {
-        roles.AMPLIFIERS: has_eeg and stands_in,
+        roles.AMPLIFIERS: has_eeg and folder.info.apart,
         roles.RECORDER: True,
         roles.DECODER: has_eeg,
         roles.VISION: bool(folder.protocol.machines),
+        roles.TEAMMATES: bool(folder.info.teammates),
         roles.FUSION: True,
         roles.CONDUCTOR: True,
         roles.OPERATOR: True,
@@ -42,20 +42,29 @@ class Actor:
         self._finished = role == roles.RECORDER  # it says so itself, once its files are closed
 
     def begin(self) -> list[Envelope | Chunk]:
-        return self._post([Ready(role=self.role)])
+        return self.say([Ready(role=self.role)])
 
     def receive(self, item: Envelope | Chunk, arrived: float) -> list[Envelope | Chunk]:
         ending = isinstance(item, Envelope) and isinstance(item.body, End)
-        return self._post(self.core.receive(item, arrived), ending)
+        return self.say(self.core.receive(item, arrived), ending)
 
     def tick(self, now: float) -> list[Envelope | Chunk]:
-        return self._post(self.core.tick(now))
+        return self.say(self.core.tick(now))
 
-    def _post(self, events: Sequence[Event], ending: bool = False) -> list[Envelope | Chunk]:
+    def say(self, events: Sequence[Event], ending: bool = False) -> list[Envelope | Chunk]:
         if not self._finished and (ending or any(isinstance(event, End) for event in events)):
             self._finished = True
             events = [*events, Finished(role=self.role)]
-        return [
+        said = [
             event if isinstance(event, Chunk) else self._mailbox.post(event, self._clock())
             for event in events
         ]
+        echoes = said.copy() if self.core.hears_itself else []
+        for item in echoes:
+            said += self.receive(item, self._clock())
+        return said
+
+
+def remembers(role: str) -> bool:
+    """Whether it reads the session's record when it starts. The others need only what is new."""
+    return role in (roles.CONDUCTOR, roles.DECODER, roles.VISION, roles.FUSION, roles.RECORDER)

@@ -1,33 +1,69 @@
-"""Takes a new session from its start to its tables, on whichever clock it has."""
+"""Takes a session from its start, or from where it stopped, to its tables."""
+
+from typing import TYPE_CHECKING
 
 from cyborg.session.operator import Operator
 from cyborg.storage.folder import SessionFolder
-from cyborg.storage.ledger import Record
+from cyborg.storage.ledger import Record, history
+from cyborg.storage.locks import sole_use
 from cyborg.storage.tables import rebuild
+from cyborg.storage.xdf_repair import mend
+
+if TYPE_CHECKING:
+    from cyborg.session.supervisor import Front
 
 
 def conduct(
-    folder: SessionFolder, operator: Operator, source: SessionFolder | None = None
+    folder: SessionFolder,
+    operator: Operator,
+    source: SessionFolder | None = None,
+    front: "Front | None" = None,
 ) -> Record | None:
-    """Return what was recorded. A session that never begins leaves no folder, and gives None."""
+    """Return what was recorded. A new session that never begins leaves no folder, and gives None."""
+    record = None
     try:
-        if folder.info.clock == "live":
-            from cyborg.session.supervisor import Supervisor
-
-            Supervisor(folder, operator, source).run()
-        else:
-            from cyborg.session.virtual import VirtualSession
-
-            VirtualSession(folder, operator, source).run()
+        with sole_use(folder):
+            try:
+                _run(folder, operator, source, front)
+            finally:
+                if operator.begun or folder.info.resumed:
+                    record = conclude(folder, cut=not operator.finished)
     finally:
-        record = conclude(folder) if operator.begun else None
-        if record is None:
+        if not operator.begun and not folder.info.resumed:
             folder.discard()
     return record
 
 
-def conclude(folder: SessionFolder) -> Record:
+def _run(
+    folder: SessionFolder, operator: Operator, source: SessionFolder | None, front: "Front | None"
+) -> None:
+    past = history(folder)
+    if folder.info.clock == "live":
+        from cyborg.session.supervisor import Front, Supervisor
+
+        Supervisor(folder, operator, source, past, front or Front()).run()
+    else:
+        from cyborg.session.virtual import VirtualSession
+
+        VirtualSession(folder, operator, source, past).run()
+
+
+def close_recordings(folder: SessionFolder) -> float:
+    """Mend what a recorder that died has left open, and return when it last heard anything."""
+    last = max((envelope.sent for envelope in history(folder)), default=0.0)
+    for seat in (None, *folder.voters):
+        mend(folder, seat, last)
+    return last
+
+
+def conclude(folder: SessionFolder, cut: bool = False) -> Record:
+    if cut:
+        close_recordings(folder)
     record = Record(folder)
+    write_results(folder, record)
     folder.amend(status="complete" if record.complete else "aborted")
-    rebuild(folder, record)
     return record
+
+
+def write_results(folder: SessionFolder, record: Record) -> None:
+    rebuild(folder, record, replace=True)

@@ -1,20 +1,26 @@
 """Builds each role's core from a session's folder. A role imports only what it needs."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from cyborg.arrays import Pixels
-from cyborg.decoding.binding import Binding
 from cyborg.messages import roles
 from cyborg.messages.core import Core
+from cyborg.messages.eeg import StreamDescription
+from cyborg.messages.envelope import Envelope
 from cyborg.messages.lessons import Lessons
+from cyborg.protocol.rig import Seat
+from cyborg.protocol.schedule import Item
 from cyborg.session import learners
-from cyborg.session.cast import peers
+from cyborg.session.cast import peers, remembers
 from cyborg.session.playback import RecordedAmplifiers, RecordedConductor, RecordedDisplay
 from cyborg.storage.folder import SessionFolder
+from cyborg.storage.disk import write_whole
+from cyborg.storage.ledger import Record, history
 
 if TYPE_CHECKING:
-    from cyborg.experiment.screens import Hand
+    from cyborg.experiment.screens import Hand, Surface
     from cyborg.simulation.amplifier import Amplifiers
 
 VIRTUAL_CHUNK_S = 0.25
@@ -43,8 +49,18 @@ class Builder:
             CHUNK_S if self._live else VIRTUAL_CHUNK_S,
         )
 
-    def core(self, role: str, bindings: Sequence[Binding]) -> Core:
-        """Return the core of any role but the amplifiers and the operator."""
+    def core(self, role: str) -> tuple[Core, Sequence[Envelope]]:
+        """Return the core of any role but the amplifiers and the operator, and what it recalls."""
+        if role == roles.DECODER:
+            record = Record(self._folder, checked=False)
+            core, past = self._decoders(record), record.envelopes
+        else:
+            core = self._fresh(role)  # first, since a new recorder cuts off torn ends
+            past = history(self._folder) if remembers(role) else []
+        core.recall(past)
+        return core, past
+
+    def _fresh(self, role: str) -> Core:
         folder, seats = self._folder, list(self._folder.members)
         match role:
             case roles.CONDUCTOR if self._source:
@@ -57,23 +73,25 @@ class Builder:
             case roles.FUSION:
                 from cyborg.aggregation.fusion import Fusion
 
-                return Fusion(
-                    folder.protocol, seats, folder.eeg_seats, learners.expected_crowd(folder)
-                )
+                crowd, recorded = learners.expected_crowd(folder), list(folder.teammates)
+                return Fusion(folder.protocol, seats, folder.eeg_seats, crowd, recorded)
+            case roles.TEAMMATES:
+                from cyborg.aggregation.teammates import Answers, Teammates
+
+                files = {seat: folder.answers_file(seat).read_bytes() for seat in folder.teammates}
+                people = {seat: Answers.model_validate_json(file) for seat, file in files.items()}
+                return Teammates(folder.protocol, people)
             case roles.RECORDER:
                 from cyborg.storage.recorder import Recorder
 
-                streams = {binding.seat: binding.description for binding in bindings}
-                return Recorder(folder, streams, peers(folder, role), self._clock())
-            case roles.DECODER:
-                return self._decoders(bindings)
+                return Recorder(folder, peers(folder, role), self._clock())
             case roles.VISION:
                 from cyborg.vision.core import Vision
 
                 return Vision(learners.machines(folder), self._lessons(), self._read)
         seat = roles.seat_of(role)
         assert seat is not None
-        return RecordedDisplay(self._source, seat) if self._source else self._display(seat)
+        return RecordedDisplay(self._source, seat) if self._source else self.display(seat)[0]
 
     def _lessons(self) -> Lessons:
         return Lessons(self._folder.protocol.learning.when)
@@ -83,61 +101,69 @@ class Builder:
 
         return read_rgb(self._folder.images[key])
 
-    def _decoders(self, bindings: Sequence[Binding]) -> Core:
-        from cyborg.decoding.core import Decoders
+    def _decoders(self, record: Record) -> Core:
+        from cyborg.decoding.core import Decoders, Recorded
         from cyborg.decoding.engines import Model
         from cyborg.decoding.seat import SeatDecoder
         from cyborg.decoding.training import Trainer
         from cyborg.session.refits import BackgroundTrainer
+        from cyborg.storage.eeg import montage_of, recorded_answers, recorded_streams
         from cyborg.storage.models import Description, Prior, encode
 
         folder, settings = self._folder, self._folder.protocol.decoder
-        montages = {binding.seat: binding.montage for binding in bindings}
         trainer, earlier = (
             BackgroundTrainer() if self._live else Trainer(),
             learners.earlier_decoders(folder),
         )
 
-        def keep(seat: str, model: Model) -> None:
+        def keep(seat: str, decoder: SeatDecoder, model: Model) -> None:
             code = folder.members[seat].participant
             description = Description(
                 data=folder.info.data,
                 sessions=(folder.info.recording_id,),
                 decoder=settings,
-                sites=montages[seat].row_sites,
+                sites=decoder.montage.row_sites,
                 decoded=(code,),
             )
             path = folder.recording(seat).with_name("model.npz")
-            path.write_bytes(encode(Prior(description, {code: model})))
+            write_whole(path, encode(Prior(description, {code: model})))
 
-        seats = {
-            seat: SeatDecoder(seat, montage, settings, trainer, earlier[seat])
-            for seat, montage in montages.items()
+        def make(seat: str, stream: StreamDescription | None) -> SeatDecoder:
+            montage = montage_of(folder, seat, stream)
+            return SeatDecoder(seat, montage, settings, trainer, earlier[seat])
+
+        recorded = {
+            seat: Recorded(stream, recorded_answers(folder, record, seat, settings))
+            for seat, stream in recorded_streams(folder).items()
         }
-        return Decoders(seats, trainer, self._lessons(), keep)
+        return Decoders(make, trainer, self._lessons(), keep, recorded)
 
-    def _display(self, name: str) -> Core:
+    def display(self, name: str) -> tuple[Core, "Surface"]:
         from cyborg.experiment.display import Display
         from cyborg.experiment.screens import Surface
 
         folder, protocol = self._folder, self._folder.protocol
         member, people = folder.members[name], len(folder.members)
-        if not member.window:
-            return Display(protocol, name, people, Surface(), self._simulated_hand(name))
-        from cyborg.session.desktop import open_window
-
         place = list(folder.members).index(name)
-        window = open_window(protocol, folder.rig.seats[place], self._read, self._clock, place)
-        if folder.info.data == "real":
-            window.count_frames()
-        from cyborg.experiment.mouse import Mouse
+        seat, surface = folder.rig.seats[place], Surface()
+        hand = self._simulated_hand(seat) if member.simulated else None
+        if member.window:
+            from cyborg.session.desktop import open_window
 
-        stand_in = self._simulated_hand(name) if member.simulated else None
-        return Display(protocol, name, people, window, Mouse(window.handle, self._clock, stand_in))
+            surface = window = open_window(protocol, seat, self._read, self._clock, place)
+            if folder.info.for_real:
+                window.count_frames()
+            from cyborg.experiment.mouse import Mouse
 
-    def _simulated_hand(self, seat: str) -> "Hand":
+            hand = Mouse(window.handle, self._clock, hand)
+        assert hand is not None
+        return Display(protocol, name, people, surface, hand), surface
+
+    def _simulated_hand(self, seat: Seat) -> "Hand":
         from cyborg.simulation.people import Person, SimulatedHand
 
         folder = self._folder
-        person = Person(folder.protocol.simulation, folder.info.simulation_seed, seat)
-        return SimulatedHand(person, folder.protocol, folder.schedule.items)
+        person = Person(folder.protocol.simulation, folder.info.simulation_seed, seat.name)
+        # A seat's own PC is given no labels, so a stand-in there takes every target to be absent.
+        unknown = defaultdict[int, Item](lambda: Item(image="", scene="", target="", present=False))
+        return SimulatedHand(person, folder.protocol, unknown if seat.host else folder.schedule.items)

@@ -64,7 +64,7 @@ def gather(tree: Tree, protocol: Protocol, items: Iterable[Item], seats: Sequenc
 
 
 def refuse_unreal_prior(inputs: Inputs, data: str) -> None:
-    if data == "real" and inputs.prior_data not in (None, "real"):
+    if data == "real" and inputs.prior_data not in (None, "real", "pilot"):
         raise refusal(
             f"the protocol's prior was trained on {inputs.prior_data} data, which must not shape a "
             "real session; train one on real sessions, or remove learning.prior"

@@ -37,7 +37,7 @@ def machines(folder: SessionFolder) -> list["Member"]:
 
 def expected_crowd(folder: SessionFolder) -> Crowd:
     prior, share = _prior(folder), folder.protocol.fusion.target_share
-    codes = [member.participant for member in folder.info.members]
+    codes = [member.participant for member in folder.voters.values()]
     return prior.crowd_for(codes, share) if prior else Crowd(share)
 
 

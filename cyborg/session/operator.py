@@ -9,41 +9,63 @@ from cyborg.messages.core import Core, Event
 from cyborg.messages.eeg import Chunk
 from cyborg.messages.envelope import Envelope
 from cyborg.messages.roles import RECORDER
+from cyborg.messages.runs import NEW_RUN, START
 from cyborg.storage.ledger import Ledger
 
 Watcher = Callable[[Body, Ledger], None]
 
 
 class Operator(Core):
+    """Watchers are told what is new. Listeners get every message, recalled ones too."""
+
+    hears_itself = True
+
     def __init__(self, *watchers: Watcher) -> None:
-        self._watchers = watchers
+        self.watchers = list(watchers)
+        self.listeners: list[Callable[[Envelope], None]] = []
+        self.on_samples: Callable[[Chunk, float], None] = lambda chunk, now: None
         self._to_say: queue.SimpleQueue[Body] = queue.SimpleQueue()
+        self._to_say.put(NEW_RUN)
         self._ledger = Ledger()
+        self.start_wanted = self.started = False
         self.begun = self.aborting = self.ending = self.finished = False
 
     def say(self, body: Body) -> None:
-        """Safe from any thread, and from a signal handler."""
-        self._to_say.put(body)
+        """Safe from any thread, and from a signal handler. A start is only a wish."""
+        if body == START:
+            self.start_wanted = True
+        else:
+            self._to_say.put(body)
+
+    def start(self) -> None:
+        self.started = True
+        self._to_say.put(START)
+
+    def recall(self, past: Sequence[Envelope]) -> None:
+        for envelope in past:
+            self._hear(envelope)
 
     def receive(self, item: Envelope | Chunk, now: float) -> Sequence[Event]:
-        if isinstance(item, Envelope):
-            self._ledger.add(item)
-            self._follow(item.body)
+        if isinstance(item, Chunk):
+            self.on_samples(item, now)
+            return ()
+        self._hear(item)
+        body = item.body
+        self.begun |= isinstance(body, Page | Start)
+        self.aborting |= isinstance(body, Command) and body.action == "abort"
+        self.ending |= isinstance(body, End)
+        self.finished |= isinstance(body, Finished) and body.role == RECORDER
+        for watch in self.watchers:
+            watch(body, self._ledger)
         return ()
 
     def wake_at(self) -> float:
         return math.inf if self._to_say.empty() else -math.inf
 
     def tick(self, now: float) -> Sequence[Event]:
-        bodies = [self._to_say.get() for _ in range(self._to_say.qsize())]
-        for body in bodies:
-            self._follow(body)
-        return bodies
+        return [self._to_say.get() for _ in range(self._to_say.qsize())]
 
-    def _follow(self, body: Body) -> None:
-        self.begun |= isinstance(body, Page | Start)
-        self.aborting |= isinstance(body, Command) and body.action == "abort"
-        self.ending |= isinstance(body, End)
-        self.finished |= isinstance(body, Finished) and body.role == RECORDER
-        for watch in self._watchers:
-            watch(body, self._ledger)
+    def _hear(self, envelope: Envelope) -> None:
+        self._ledger.add(envelope)
+        for listen in self.listeners:
+            listen(envelope)

@@ -6,7 +6,10 @@ from collections.abc import Collection, Iterable, Sequence
 
 from cyborg.messages import roles
 from cyborg.messages.bodies import (
+    BadChannels,
     Body,
+    Clock,
+    Seated,
     Closed,
     Command,
     Decision,
@@ -25,6 +28,7 @@ from cyborg.storage.folder import SessionFolder
 from cyborg.storage.ledger import history
 
 _LEAD_S = 0.5  # for the rewind to reach everyone
+_UNSAID = Ready | Finished | State | Rewind | Clock | Seated
 
 
 class _Recorded(Core):
@@ -32,7 +36,8 @@ class _Recorded(Core):
         self._script = deque(
             each
             for each in envelopes
-            if each.sender == role and not isinstance(each.body, Ready | Finished | State | Rewind)
+            if (each.sender == role and not isinstance(each.body, _UNSAID))
+            or isinstance(each.body, BadChannels)
         )
         self._shift_s = math.inf
 

@@ -9,30 +9,33 @@ from cyborg.errors import Fault, InputError, refusal
 from cyborg.protocol.loading import load
 from cyborg.protocol.reference import config_folder
 from cyborg.protocol.rig import MOST_SEATS, Rig
+from cyborg.session.admission import admit, facts_of
 from cyborg.session.desktop import has_screen
-from cyborg.session.plan import Faults, open_plan
+from cyborg.session.plan import Faults, Plan, open_plan
 from cyborg.session.setup import (
     create_session,
     describe,
     fresh_name,
-    in_windows,
+    desktop_faults,
+    stood_in,
     participant_faults,
     seat_members,
     simulated_rig,
 )
 from cyborg.storage.folder import DataKind, SessionFolder, refuse_existing
-from cyborg.storage.study import Study
+from cyborg.storage.study import FACTS_FILE, Facts, Study, sessions_folder
 
 
-def _simulated_codes(count: int) -> list[str]:
-    return [f"sim{number:02}" for number in range(1, count + 1)]
+def _simulated_codes(count: int, seed: int = 0) -> list[str]:
+    """Another seed makes other people, who need other codes."""
+    return [f"sim{number:02}" + f"s{seed}" * bool(seed) for number in range(1, count + 1)]
 
 
 def demo_session(seats: int, out: Path | None, headless: bool) -> SessionFolder:
     out = out or fresh_name(Path("sessions"), "demo")
     refuse_existing(out)
-    rig = in_windows(simulated_rig(seats))
-    members = seat_members(rig, None, _simulated_codes(seats), simulated=True, windows=False)
+    rig = stood_in(simulated_rig(seats))
+    members = seat_members(rig, _simulated_codes(seats), simulated=True, windows=False)
     if has_screen() and not headless:
         you = {"participant": "you", "simulated": False, "window": True}
         members[0] = members[0].model_copy(update=you)
@@ -49,30 +52,44 @@ def lab_session(
     out: Path | None,
     data: DataKind,
     headless: bool,
+    teammates: Sequence[Path] = (),
+    reason: str | None = None,
 ) -> SessionFolder:
-    simulated, study = data == "simulated", Study(protocol_file)
+    simulated = data == "simulated"
     if not 1 <= len(codes) <= MOST_SEATS:
         raise refusal(f"name 1 to {MOST_SEATS} participants, not {len(codes)}")
-    out = out or fresh_name(study.sessions, data)
+    out = out or fresh_name(sessions_folder(protocol_file), data)
     faults = Faults(participant_faults(codes))
     faults.attempt(lambda: refuse_existing(out))
-    if headless and not simulated:
-        faults.append(Fault("people need a window to answer in; drop --headless, or --simulate"))
     if rig_file is None and not simulated:
         raise InputError(*faults, Fault("name the room's rig with --rig"))
     rig = _seats_in_use(rig_file, len(codes), faults)
-    members = None
-    if rig and not faults:
-        windows = not simulated or (has_screen() and not headless)
-        members = faults.attempt(lambda: seat_members(rig, rig_file, codes, simulated, windows))
-    with open_plan(
-        protocol_file, in_windows(rig) if rig and simulated else rig, set_folder, faults
-    ) as plan:
-        assert members is not None
-        row = study.next_row(plan.protocol.name, data)
+    rig = stood_in(rig) if rig and simulated else rig
+    with open_plan(protocol_file, rig, set_folder, faults) as plan:
+        assert rig is not None
+        study, facts = Study.beside(protocol_file, plan.protocol.name, data), facts_of(plan)
+        differences = faults.attempt(lambda: admit(study, codes, facts, reason)) if data == "real" else []
+        faults += () if simulated else desktop_faults(rig.seats, rig_file, headless)
+        if faults:
+            raise InputError(*faults)
         study.prepare()
-        info = describe(data, "live", members, row, plan.protocol.seed, secrets.randbits(31))
-        return replace(create_session(out, plan, info), rig_file=rig_file)
+        members = seat_members(rig, codes, simulated, not simulated or (has_screen() and not headless))
+        info = describe(data, "live", members, study.next_row(), plan.protocol.seed, secrets.randbits(31))
+        belongs = {"study_file": study.path_from(out), "reason": reason, "differences": tuple(differences or ())}
+        plan.inputs.files[FACTS_FILE] = Facts(facts=facts).model_dump_json().encode()
+        folder = create_session(out, plan, info.model_copy(update=belongs), teammates)
+        return replace(folder, rig_file=rig_file)
+
+
+def trial_run(plan: Plan, out: Path, data: DataKind, windows: bool) -> SessionFolder:
+    """Return a session of all the rig's seats that serves only to check the room."""
+    assert plan.rig is not None
+    simulated = data == "simulated"
+    rig = stood_in(plan.rig) if simulated else plan.rig
+    windows &= not simulated
+    members = seat_members(rig, _simulated_codes(len(rig.seats)), not windows, windows)
+    info = describe(data, "live", members, 0, plan.protocol.seed, plan.protocol.seed)
+    return create_session(out, replace(plan, rig=rig), info)
 
 
 def virtual_session(
@@ -83,10 +100,12 @@ def virtual_session(
     out: Path,
     seed: int,
     rate_hz: float | None,
+    teammates: Sequence[Path] = (),
 ) -> SessionFolder:
     faults = Faults()
     faults.attempt(lambda: refuse_existing(out))
     rig = _seats_in_use(rig_file, people, faults)
+    rig = rig and stood_in(rig)
     if rig and rate_hz:
         settings = rig.model_dump()
         for seat in settings["seats"]:
@@ -94,9 +113,9 @@ def virtual_session(
         rig = Rig.model_validate(settings)
     with open_plan(protocol_file, rig, set_folder, faults) as plan:
         assert rig is not None
-        members = seat_members(rig, None, _simulated_codes(people), simulated=True, windows=False)
+        members = seat_members(rig, _simulated_codes(people, seed), simulated=True, windows=False)
         info = describe("simulated", "virtual", members, seed, plan.protocol.seed, seed)
-        return create_session(out, plan, info)
+        return create_session(out, plan, info, teammates)
 
 
 def _seats_in_use(rig_file: Path | None, people: int, faults: Faults) -> Rig | None:

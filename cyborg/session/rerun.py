@@ -17,6 +17,7 @@ from cyborg.session.plan import misfits
 from cyborg.session.setup import describe
 from cyborg.session.verify import TOLERANCE
 from cyborg.stimuli.manifest import load_set
+from cyborg.storage.disk import write_whole
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.ledger import Record
 from cyborg.storage.models import load_prior
@@ -85,7 +86,9 @@ def create_rerun(
     home = source.path.resolve()
     names = (home.with_name(f"{home.name}_replay{number}") for number in count(1))
     rig = source.rig.model_dump()
+    rig["record"] = ()
     for seat in rig["seats"]:
+        seat |= {"host": None, "triggers": None, "record": ()}
         if seat["eeg"]:
             seat["eeg"]["source_id"] = seat["name"]
     old = source.info
@@ -99,8 +102,12 @@ def create_rerun(
         replay_of=old.recording_id,
     )
     path = out or next(name for name in names if not name.exists())
+    info = info.model_copy(update={"teammates": old.teammates})
     folder = SessionFolder(path, info, protocol, Rig.model_validate(rig))
     folder.create(schedule, source.images, inputs)
+    for seat in source.teammates:
+        write_whole(folder.answers_file(seat), source.answers_file(seat).read_bytes())
+    source.note_use("a replay", path)
     return folder
 
 

@@ -1,4 +1,4 @@
-"""One role's process: python -m cyborg.session.role ROLE FOLDER PARENT_PID [SOURCE_FOLDER]."""
+"""One role's process: python -m cyborg.session.role ROLE FOLDER PARENT_PID TICKET."""
 
 import gc
 import os
@@ -9,38 +9,49 @@ from pathlib import Path
 
 from cyborg.errors import InputError
 from cyborg.messages import roles
+from cyborg.messages.bodies import Body
 from cyborg.messages.core import Core
+from cyborg.session.child import REFUSED, refusal_file
 from cyborg.session.cores import Builder
+from cyborg.session.fingerprint import seated
 from cyborg.session.processes import follow_parent, yield_the_processor
 from cyborg.session.shell import Shell
-from cyborg.session.supervisor import REFUSED, refusal_file
+from cyborg.session.ticket import Ticket
 from cyborg.storage.folder import SessionFolder
-from cyborg.streams.network import now
+from cyborg.storage.locks import role_lock
 
 
-def _play(role: str, folder: SessionFolder, source: SessionFolder | None, parent: int) -> None:
-    stopping = threading.Event()
-    follow_parent(parent, stopping)
-    shell, builder = Shell(folder, role), Builder(folder, source, now)
+def _play(role: str, folder: SessionFolder, ticket: Ticket, stopping: threading.Event) -> None:
+    source = SessionFolder.open(Path(ticket.source)) if ticket.source else None
+    shell = Shell(folder, role, ticket)
+    builder, first = Builder(folder, source, shell.clock), list[Body]()
     core: Core
+    if role == roles.VISION:
+        yield_the_processor(5)
     if role == roles.AMPLIFIERS:
         core = builder.amplifiers()
         shell.offer_eeg(core.descriptions)
+    elif (seat := roles.seat_of(role)) and not source:
+        core, surface = builder.display(seat)
+        first = [seated(folder, seat, surface)]
     else:
-        needs_eeg = role in (roles.DECODER, roles.RECORDER)
-        core = builder.core(role, shell.take_eeg() if needs_eeg else [])
-    if role == roles.VISION:
-        yield_the_processor(5)
+        core, past = builder.core(role)
+        if role in (roles.DECODER, roles.RECORDER):
+            shell.take_eeg(further=role == roles.RECORDER, at_once=source is not None)
+        shell.recall(past)
     # A full collection walks every object of PsychoPy or SciPy, which takes several frames.
     gc.freeze()
     signal.signal(signal.SIGTERM, lambda *_: stopping.set())
-    shell.run(core, stopping.is_set)
+    shell.run(core, stopping.is_set, first)
 
 
-def main(role: str, path: str, parent: str, source: str | None = None) -> int:
+def main(role: str, path: str, parent: str, ticket: str) -> int:
+    stopping = threading.Event()
+    follow_parent(int(parent), stopping)
     folder = SessionFolder.open(Path(path))
     try:
-        _play(role, folder, SessionFolder.open(Path(source)) if source else None, int(parent))
+        with role_lock(folder, role):
+            _play(role, folder, Ticket.model_validate_json(ticket), stopping)
     except InputError as error:
         refusal_file(folder, role).write_text(str(error), encoding="utf-8")
         return REFUSED
@@ -48,6 +59,7 @@ def main(role: str, path: str, parent: str, source: str | None = None) -> int:
 
 
 if __name__ == "__main__":
+    os.umask(0o077)
     status = main(*sys.argv[1:])
     sys.stdout.flush()
     os._exit(status)  # liblsl's own teardown can wait seconds for peers that have gone

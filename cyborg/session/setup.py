@@ -17,6 +17,9 @@ from cyborg.protocol.section import CODE_HINT, CODE_PATTERN
 from cyborg.session.desktop import has_screen
 from cyborg.session.inputs import refuse_unreal_prior
 from cyborg.session.plan import Plan, blocks_of
+from cyborg.messages.bodies import is_practice
+from cyborg.session.teammates import gather_teammates
+from cyborg.storage.disk import write_whole
 from cyborg.storage.folder import DataKind, Member, SessionFolder, SessionInfo
 
 _LIBRARIES = (
@@ -40,14 +43,14 @@ def simulated_rig(seats: int) -> Rig:
     )
 
 
-def in_windows(rig: Rig) -> Rig:
-    """Return the rig with every seat in a window on the operator's desktop."""
-    changes = {"fullscreen": False, "screen": 0, "x_display": None}
-    seats = (
-        seat.model_copy(update={"monitor": Monitor(**dict(seat.monitor) | changes)})
-        for seat in rig.seats
-    )
-    return rig.model_copy(update={"seats": tuple(seats)})
+def stood_in(rig: Rig) -> Rig:
+    """Return the rig of a simulation: all on this PC's desktop, without lags or other devices."""
+    settings = rig.model_dump() | {"record": ()}
+    for seat in settings["seats"]:
+        seat |= {"host": None, "triggers": None, "record": ()}
+        seat["monitor"] |= {"fullscreen": False, "screen": 0, "x_display": None, "lag_ms": 0}
+        seat["eeg"] = seat["eeg"] and seat["eeg"] | {"lag_ms": 0}
+    return Rig.model_validate(settings)
 
 
 def participant_faults(codes: Sequence[str]) -> Iterator[Fault]:
@@ -60,27 +63,27 @@ def participant_faults(codes: Sequence[str]) -> Iterator[Fault]:
         taken.add(code.lower())
 
 
-def seat_members(
-    rig: Rig, rig_file: Path | None, codes: Sequence[str], simulated: bool, windows: bool
-) -> list[Member]:
-    """Seat the participants in the rig's order, or say why they cannot sit there."""
-    if not simulated and (faults := list(_desktop_faults(rig.seats, rig_file))):
-        raise InputError(*faults)
+def seat_members(rig: Rig, codes: Sequence[str], simulated: bool, windows: bool) -> list[Member]:
+    """Seat the participants in the rig's order."""
     return [
         Member(participant=code, seat=seat.name, simulated=simulated, window=windows)
         for code, seat in zip(codes, rig.seats, strict=True)
     ]
 
 
-def _desktop_faults(seats: Sequence[Seat], rig_file: Path | None) -> Iterator[Fault]:
+def desktop_faults(seats: Sequence[Seat], rig_file: Path | None, headless: bool) -> Iterator[Fault]:
+    """Say why people cannot sit at these seats."""
     for first, second in combinations(seats, 2):
-        if first.monitor.x_display == second.monitor.x_display:
+        if (first.host, first.monitor.x_display) == (second.host, second.monitor.x_display):
             yield Fault(
                 f"{first.name} and {second.name} share one desktop, where nobody can tell whose "
-                "mouse clicked; give each seat its own x_display",
+                "mouse clicked; give each seat its own host, or on Linux its own x_display",
                 rig_file,
             )
-    if not has_screen() and any(seat.monitor.x_display is None for seat in seats):
+    here = [seat for seat in seats if seat.host is None]
+    if here and headless:
+        yield Fault("people need a window to answer in; drop --headless, or --simulate")
+    elif not has_screen() and any(seat.monitor.x_display is None for seat in here):
         yield Fault("there is no screen for the participants; start from a desktop, or --simulate")
 
 
@@ -111,7 +114,9 @@ def fresh_name(parent: Path, kind: str) -> Path:
     return parent / f"{datetime.now():%Y-%m-%d_%H%M%S}{'' if kind == 'real' else f'_{kind}'}"
 
 
-def create_session(path: Path, plan: Plan, info: SessionInfo) -> SessionFolder:
+def create_session(
+    path: Path, plan: Plan, info: SessionInfo, teammates: Sequence[Path] = ()
+) -> SessionFolder:
     if plan.stimuli is None:
         raise refusal(
             "the protocol names no stimuli; pass --stimuli with a set that `cyborg stimuli "
@@ -126,7 +131,14 @@ def create_session(path: Path, plan: Plan, info: SessionInfo) -> SessionFolder:
     for machine in plan.protocol.machines:
         if machine.name.lower() in codes:
             raise refusal(f"a machine is called {machine.name}; give that participant another code")
-    folder = SessionFolder(path, info, plan.protocol, plan.rig)
     schedule = build_schedule(plan.protocol, blocks_of(plan.stimuli), info.order_row)
+    items = [item for number, item in schedule.items.items() if not is_practice(number)]
+    taken = [*codes, *(machine.name for machine in plan.protocol.machines)]
+    recorded = gather_teammates(teammates, items, taken, info.data)
+    info = info.model_copy(update={"teammates": tuple(each.member for each in recorded)})
+    folder = SessionFolder(path, info, plan.protocol, plan.rig)
     folder.create(schedule, plan.stimuli.files, plan.inputs.files)
+    for each in recorded:
+        write_whole(folder.answers_file(each.member.seat), each.answers.model_dump_json().encode())
+        each.source.note_use(f"a session with a recorded teammate", path)
     return folder

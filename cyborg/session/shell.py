@@ -1,115 +1,149 @@
 """Runs one core on the real clock, between LSL's inlets and outlets."""
 
+import math
 import queue
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 
-from cyborg.decoding.binding import Binding, bind_all
-from cyborg.errors import InputError, refusal
+from cyborg.messages import roles
+from cyborg.messages.bodies import Body, Clock
 from cyborg.messages.core import Core
 from cyborg.messages.eeg import Chunk, StreamDescription
 from cyborg.messages.envelope import Envelope, Packet
-from cyborg.messages.mailbox import Mailbox
-from cyborg.session.cast import Actor, peers
+from cyborg.messages.mailbox import ALIVE_S, Mailbox, cursor_after
+from cyborg.messages.runs import started
+from cyborg.session.cast import Actor, peers, remembers
+from cyborg.session.feed import Feed
+from cyborg.session.session_clock import SessionClock
+from cyborg.session.ticket import Ticket
 from cyborg.storage.folder import SessionFolder
 from cyborg.streams.bus import Bus
-from cyborg.streams.inlet import EegInlet, find_inlets
-from cyborg.streams.network import Network, now
+from cyborg.streams.network import Network
 from cyborg.streams.outlet import Outlet
 
 _LONGEST_WAIT_S = 0.1
 # On Windows a wait for the queue is good to 16 ms only, and a sleep to well under 1 ms.
 _SLEEP_BELOW_S = 0.011
-_STAND_IN_WAIT_S = 120.0  # our own amplifiers are sure to come, however slowly this PC starts them
+_MEET_WITHIN_S = 4.0  # after which a role begins without the peers that have not answered
+
+
+def network_of(folder: SessionFolder) -> Network:
+    """A session with stand-in amplifiers neither sees real ones nor can be mistaken for one."""
+    return Network(scope=folder.info.id) if folder.info.apart else Network(folder.rig.all_hosts)
 
 
 class Shell:
-    def __init__(self, folder: SessionFolder, role: str) -> None:
+    """A core listens from the first moment. It is ticked once it has caught up with its peers."""
+
+    def __init__(self, folder: SessionFolder, role: str, ticket: Ticket) -> None:
         info = folder.info
-        self._folder, self._role = folder, role
-        # A session with stand-in amplifiers neither sees real ones nor can be mistaken for one.
-        self._apart = info.data == "simulated" or info.replay_of is not None
-        self._network = Network(scope=info.id) if self._apart else Network(folder.rig.hosts)
+        self._folder, self._role, self._ticket = folder, role, ticket
+        self._network = network_of(folder)
         self._inbox: queue.SimpleQueue[tuple[Packet | Chunk, float]] = queue.SimpleQueue()
-        self._mailbox = Mailbox(info.id, role, peers(folder, role))
-        self._bus = Bus(self._network, info.id, role, peers(folder, role), self._arrive)
-        self._inlets: list[EegInlet] = []
+        self._peers = peers(folder, role)
+        self.clock = SessionClock(info.clock_shift_s)
+        clock_of = roles.OPERATOR if ticket.remote else None
+        self._bus = Bus(self._network, info.id, role, self._peers, self._arrive, clock_of)
+        if ticket.remote:
+            self.clock.follow(self._bus.clock, roles.seat_of(role) or role)
+        self.mailbox = Mailbox(info.id, role, self._peers, ticket.start, ticket.cursor)
         self._outlets: dict[str, Outlet] = {}
+        self._feed: Feed | None = None
+        self._started = self._feeding = self._begun = False
 
     def offer_eeg(self, streams: Iterable[StreamDescription]) -> None:
         self._outlets = {stream.source_id: Outlet(self._network, stream) for stream in streams}
 
-    def take_eeg(self) -> list[Binding]:
-        """Find and open every seat's stream, or refuse."""
-        rig = self._folder.rig
-        names = [seat.eeg.stream for seat in rig.seats if seat.eeg]
-        give_up_at = now() + (_STAND_IN_WAIT_S if self._apart else rig.stream_wait_ms / 1e3)
-        while names:
-            inlets, others = find_inlets(self._network, names)
-            try:
-                bindings = bind_all(rig.seats, [inlet.description for inlet in inlets], others)
-            except InputError:
-                if now() > give_up_at:
-                    raise
-                continue
-            for inlet in inlets:
-                self._open(inlet, [each for each in bindings if each.stream is inlet.description])
-            return bindings
-        return []
+    def take_eeg(self, further: bool, at_once: bool = False) -> Feed:
+        """The streams are opened as the session starts, unless `at_once`."""
+        from cyborg.storage.eeg import recorded_streams
 
-    def run(self, core: Core, finished: Callable[[], bool]) -> None:
-        actor = Actor(self._role, core, self._mailbox, now)
-        begun = False
+        folder = self._folder
+        self._feed = Feed(
+            self._network,
+            folder.rig,
+            self._arrive,
+            further=further,
+            known=recorded_streams(folder),
+            stand_ins=folder.info.apart or not folder.info.for_real,
+            shift_s=folder.info.clock_shift_s,
+        )
+        if at_once:
+            self._feeding = True
+            self._feed.start()
+        return self._feed
+
+    def recall(self, past: Sequence[Envelope]) -> None:
+        """Go on from what the core has read of the record. The peers repeat the rest."""
+        if remembers(self._role):
+            info, start = self._folder.info, self._ticket.start
+            self.mailbox = Mailbox(info.id, self._role, self._peers, start, cursor_after(past))
+        for envelope in past:
+            self._overhear(envelope.body)
+
+    def run(self, core: Core, finished: Callable[[], bool], first: Sequence[Body] = ()) -> None:
+        """`first` is said before the role says that it is ready."""
+        actor = Actor(self._role, core, self.mailbox, self.clock)
+        meet_by = self.clock.local() + _MEET_WITHIN_S
         try:
             while not finished():
-                if not begun and self._bus.connected:
-                    begun = True
-                    self._send(actor.begin())
-                items = self._wait(core.wake_at())
+                if not self._begun and self._has_met(self.clock.local() > meet_by):
+                    self._begun = True
+                    self._send(actor.say([*self.clock.adjust(), *first]) + actor.begin())
+                if self._begun and self._started and self._feed and not self._feeding:
+                    self._feeding = True
+                    self._feed.start()
+                items = self._wait(core.wake_at() if self._begun else math.inf)
                 # All that arrived before this moment is handled before its deadlines are.
-                moment = now()
+                moment = self.clock()
                 items += [self._inbox.get() for _ in range(self._inbox.qsize())]
                 for item, arrived in items:
-                    fresh = item if isinstance(item, Chunk) else self._mailbox.accept(item, arrived)
-                    if fresh is not None:
-                        self._send(actor.receive(fresh, arrived))
-                if core.wake_at() <= moment:
+                    self._take(actor, item, arrived)
+                if self._begun and core.wake_at() <= moment:
                     self._send(actor.tick(moment))
-                for packet in self._mailbox.due(moment):
+                for packet in self.mailbox.due(moment):
                     self._bus.send(packet)
         finally:
-            core.close()
             self._bus.close()
-            for inlet in self._inlets:
-                inlet.close()
+            if self._feed:
+                self._feed.close()
+            core.close()
 
-    def _open(self, inlet: EegInlet, bindings: Sequence[Binding]) -> None:
-        if not bindings:
-            return
-        if inlet.description.stand_in and self._folder.info.data == "real" and not self._apart:
-            raise refusal(
-                f"{bindings[0].seat}: {inlet.description} comes from `cyborg play`, not from an "
-                "amplifier; stop it, or pass --rehearsal"
-            )
+    def _has_met(self, overdue: bool) -> bool:
+        if self._role == roles.OPERATOR:
+            return True
+        box, moment = self.mailbox, self.clock()
+        needed = {roles.OPERATOR, *(() if overdue else self._ticket.running)}
+        heard = (p for p in self._peers if p in needed or moment - box.heard_at(p) < ALIVE_S)
+        # A replay cannot wait for anyone once it runs.
+        fed = not self._feeding or self._feed is None or self._feed.complete
+        return self.clock.settled and fed and all(map(box.in_step, heard))
 
-        def deliver(chunk: Chunk) -> None:
-            for binding in bindings:
-                self._arrive(binding.pick(chunk))
+    def _take(self, actor: Actor, item: Packet | Chunk, arrived: float) -> None:
+        if isinstance(item, Chunk):
+            self._send(actor.receive(item, arrived))
+        elif envelope := self.mailbox.accept(item, arrived):
+            self._overhear(envelope.body)
+            self._send(actor.say(self.clock.adjust_for(envelope.body) if self._begun else ()))
+            # What came while this role was away was not late.
+            self._send(actor.receive(envelope, arrived if self._begun else envelope.sent))
 
-        inlet.start(deliver)
-        self._inlets.append(inlet)
+    def _overhear(self, body: Body) -> None:
+        self._started = started(self._started, body)
+        if self._feed and isinstance(body, Clock):
+            self._feed.share_clock(body)
 
     def _arrive(self, item: Packet | Chunk) -> None:
-        self._inbox.put((item, now()))
+        self._inbox.put((item, self.clock()))
 
     def _wait(self, wake_at: float) -> list[tuple[Packet | Chunk, float]]:
-        moment = now()
+        moment = self.clock()
         if wake_at - moment < _SLEEP_BELOW_S:
             if wake_at > moment and self._inbox.empty():
                 time.sleep(wake_at - moment)
             return []
-        until = min(wake_at, self._mailbox.wake_at(), moment + _LONGEST_WAIT_S)
+        until = min(wake_at, self.mailbox.wake_at(), moment + _LONGEST_WAIT_S)
         with suppress(queue.Empty):
             return [self._inbox.get(timeout=max(0, until - moment))]
         return []
@@ -117,6 +151,7 @@ class Shell:
     def _send(self, items: Iterable[Envelope | Chunk]) -> None:
         for item in items:
             if isinstance(item, Chunk):
-                self._outlets[item.source].push(item.samples, item.stamps)
+                stamps = item.stamps - self._folder.info.clock_shift_s
+                self._outlets[item.source].push(item.samples, stamps)
             else:
                 self._bus.send(item)

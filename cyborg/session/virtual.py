@@ -2,20 +2,21 @@
 
 import math
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from cyborg.decoding.binding import Binding, bind_all
 from cyborg.messages import roles
 from cyborg.messages.core import Core
 from cyborg.messages.eeg import Chunk
 from cyborg.messages.envelope import Envelope
-from cyborg.messages.mailbox import Mailbox
+from cyborg.messages.mailbox import Mailbox, cursor_after
 from cyborg.session.cast import Actor, cast, peers
 from cyborg.session.cores import Builder
 from cyborg.session.operator import Operator
 from cyborg.storage.folder import SessionFolder
 
 _EPOCH_S = 1000.0
+_PAUSE_S = 10.0  # between two runs
 
 
 class VirtualSession:
@@ -24,9 +25,11 @@ class VirtualSession:
         folder: SessionFolder,
         operator: Operator,
         source: SessionFolder | None = None,
+        past: Sequence[Envelope] = (),
     ) -> None:
-        self._now, self._operator = _EPOCH_S, operator
-        builder = Builder(folder, source, self._clock)
+        self._now, self._operator = past[-1].sent + _PAUSE_S if past else _EPOCH_S, operator
+        operator.recall(past)
+        builder, cursor = Builder(folder, source, self._clock), cursor_after(past)
         cores: dict[str, Core] = {roles.OPERATOR: operator}
         self._bindings: list[Binding] = []
         if roles.AMPLIFIERS in cast(folder):
@@ -35,8 +38,8 @@ class VirtualSession:
         self.actors = {
             role: Actor(
                 role,
-                cores.get(role) or builder.core(role, self._bindings),
-                Mailbox(folder.info.id, role, listeners=()),
+                cores.get(role) or builder.core(role)[0],
+                Mailbox(folder.info.id, role, (), cursor.get(role, (0, 0))[0] + 1),
                 self._clock,
             )
             for role in cast(folder)
@@ -46,7 +49,9 @@ class VirtualSession:
     def run(self) -> None:
         actors = self.actors.values()
         try:
+            self._spread(self.actors[roles.OPERATOR].tick(self._now))
             self._spread([item for actor in actors for item in actor.begin()])
+            self._operator.start()
             while not self._operator.finished:
                 actor = min(actors, key=lambda each: each.core.wake_at())
                 self._now = max(self._now, actor.core.wake_at())
@@ -58,6 +63,8 @@ class VirtualSession:
                 actor.core.close()
 
     def _clock(self) -> float:
+        """A nanosecond passes with each look, so that the record's times give the order."""
+        self._now += 1e-9
         return self._now
 
     def _spread(self, items: Iterable[Envelope | Chunk]) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from cyborg.arrays import Floats
-from cyborg.messages.bodies import Response
+from cyborg.messages.bodies import Response, Unplug
 from cyborg.messages.core import Core, Event
 from cyborg.messages.eeg import Chunk, StreamDescription
 from cyborg.protocol.caps import cap_labels
@@ -113,8 +113,11 @@ class Amplifiers(Core):
         self.descriptions = [amplifier.description for amplifier in self._amplifiers]
         self._items, self._every_s = items, every_s
         self._next_at = -math.inf
+        self._unplugged: dict[str, bool] = {}
 
     def handle(self, event: Event, now: float) -> Sequence[Event]:
+        if isinstance(event, Unplug):
+            self._unplugged[event.seat] = event.unplugged
         if isinstance(event, Response) and event.present == (not self._items[event.trial].present):
             for amplifier in self._amplifiers:
                 if event.seat in amplifier.heads:
@@ -126,5 +129,8 @@ class Amplifiers(Core):
 
     def tick(self, now: float) -> Sequence[Event]:
         self._next_at = now + self._every_s
-        chunks = [amplifier.until(now) for amplifier in self._amplifiers]
-        return [chunk for chunk in chunks if chunk is not None]
+        return [
+            chunk
+            for amplifier in self._amplifiers
+            if (chunk := amplifier.until(now)) and not any(map(self._unplugged.get, amplifier.heads))
+        ]

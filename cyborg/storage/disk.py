@@ -4,6 +4,7 @@ import getpass
 import os
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
@@ -39,6 +40,22 @@ def write_whole(path: Path, content: bytes) -> None:
     finally:
         draft.unlink(missing_ok=True)
     sync_names(path.parent)
+
+
+def spare(path: Path) -> Path:
+    return path.with_stem(f"{path.stem}-newer")
+
+
+def write_beside(path: Path, content: bytes) -> Path:
+    """Replace a file. If another program holds it, as Excel does, write one beside it instead."""
+    try:
+        write_whole(path, content)
+    except PermissionError:
+        write_whole(spare(path), content)
+        return spare(path)
+    with suppress(PermissionError):
+        spare(path).unlink(missing_ok=True)
+    return path
 
 
 def secure(folder: Path) -> None:

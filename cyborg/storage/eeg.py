@@ -1,6 +1,7 @@
 """A recorded seat's raw EEG, and its clicks with their epochs, cut from that again."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,7 @@ from cyborg.decoding.binding import bind
 from cyborg.decoding.epochs import Epoch, Epocher
 from cyborg.decoding.montage import Montage
 from cyborg.decoding.training import Answer
-from cyborg.errors import refusal
+from cyborg.errors import InputError, refusal
 from cyborg.messages.eeg import Chunk, StreamDescription
 from cyborg.protocol.protocol import Decoder
 from cyborg.storage.folder import SessionFolder
@@ -22,6 +23,15 @@ def recorded_stream(folder: SessionFolder, seat: str) -> StreamDescription:
         if description := read_eeg_description(path):
             return replace(description, source_id=seat, stand_in=True)
     raise refusal("this recording holds no EEG stream", folder.recording(seat))
+
+
+def recorded_streams(folder: SessionFolder) -> dict[str, StreamDescription]:
+    """Return those of the seats that have any EEG on record."""
+    streams = {}
+    for seat in folder.eeg_seats:
+        with suppress(InputError):
+            streams[seat] = recorded_stream(folder, seat)
+    return streams
 
 
 def recorded_eeg(folder: SessionFolder, seat: str, batch_s: float = 0.0) -> Iterator[Chunk]:

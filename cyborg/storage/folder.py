@@ -22,7 +22,7 @@ from cyborg.storage.disk import private, secure, write_whole
 
 DataKind = Literal["real", "pilot", "rehearsal", "simulated"]
 Status = Literal["running", "complete", "aborted"]
-_INFO, _SCHEDULE = "session.json", "schedule.json"
+INFO_FILE, _SCHEDULE = "session.json", "schedule.json"
 _SCENES, _TARGETS = "stimuli/scenes", "stimuli/targets"
 _INPUTS, PRIOR_FILE, USES_FILE = "inputs", "prior.npz", "uses.jsonl"
 M = TypeVar("M", bound=BaseModel)
@@ -68,6 +68,11 @@ class SessionInfo(BaseModel):
     prior_erased: bool = False
 
     @property
+    def apart(self) -> bool:
+        """Whether its amplifiers are stand-ins, which must not be mistaken for real ones."""
+        return self.data == "simulated" or self.replay_of is not None
+
+    @property
     def for_real(self) -> bool:
         """Whether it needs true monitors, amplifiers and people."""
         return self.data in ("real", "pilot")
@@ -91,9 +96,9 @@ class SessionFolder:
 
     @classmethod
     def open(cls, path: Path, withdrawing: bool = False) -> Self:
-        if not (path / _INFO).is_file():
-            raise refusal(f"this is not a session's folder: it has no {_INFO}", path)
-        info = _read(SessionInfo, path / _INFO)
+        if not (path / INFO_FILE).is_file():
+            raise refusal(f"this is not a session's folder: it has no {INFO_FILE}", path)
+        info = _read(SessionInfo, path / INFO_FILE)
         if info.withdrawing and not withdrawing:
             code = info.withdrawing
             raise refusal(f"the withdrawal of {code} was cut short; run it again", path)
@@ -107,7 +112,7 @@ class SessionFolder:
 
         refuse_existing(self.path)
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with (self.path / _INFO).open("x", encoding="utf-8") as file:
+        with (self.path / INFO_FILE).open("x", encoding="utf-8") as file:
             file.write(self.info.model_dump_json(indent=2))
         (self.path / "protocol.yaml").write_text(dump(self.protocol), encoding="utf-8")
         (self.path / "rig.yaml").write_text(dump(self.rig), encoding="utf-8")
@@ -140,7 +145,7 @@ class SessionFolder:
     def amend(self, **changes: object) -> Self:
         """Change session.json, and return the folder as it then is."""
         info = self.info.model_copy(update=changes)
-        write_whole(self.path / _INFO, info.model_dump_json(indent=2).encode())
+        write_whole(self.path / INFO_FILE, info.model_dump_json(indent=2).encode())
         return replace(self, info=info)
 
     def note_use(self, what: str, place: Path) -> None:
@@ -174,13 +179,17 @@ class SessionFolder:
         return {member.seat: member for member in self.info.members}
 
     @cached_property
+    def teammates(self) -> dict[str, Member]:
+        return {member.seat: member for member in self.info.teammates}
+
+    @cached_property
     def voters(self) -> dict[str, Member]:
         """The members, then any recorded teammates."""
-        return self.members | {member.seat: member for member in self.info.teammates}
+        return self.members | self.teammates
 
     @property
     def eeg_seats(self) -> dict[str, Seat]:
-        return {seat.name: seat for seat in self.rig.seats if seat.eeg}
+        return {seat.name: seat for seat in self.rig.seats if seat.eeg and seat.name in self.members}
 
     def recording(self, seat: str | None) -> Path:
         """Return the first XDF file of the person at a seat, or of the group."""
@@ -206,6 +215,9 @@ class SessionFolder:
         first = self.recording(seat)
         return first.with_suffix(f".{number}.xdf") if number > 1 else first
 
+    def answers_file(self, teammate: str) -> Path:
+        return self.recording(teammate).with_name("answers.json")
+
     def input(self, name: str) -> Path:
         return self.path / _INPUTS / name
 
@@ -226,7 +238,7 @@ def votes_file(machine: str) -> str:
 
 
 def refuse_existing(path: Path) -> None:
-    if (path / _INFO).exists():
+    if (path / INFO_FILE).exists():
         raise refusal("this holds a session, which is never overwritten; choose another", path)
     if path.exists() and (not path.is_dir() or any(path.iterdir())):
         raise refusal("this exists and is not an empty folder; choose a new one", path)

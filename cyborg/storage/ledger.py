@@ -46,6 +46,7 @@ _Noteworthy = Note | Alarm | Check | Command | Drop | BadChannels | Presence | B
 
 @dataclass
 class TrialRecord:
+    start: Start | None = None
     shown: dict[str, Shown] = field(default_factory=dict)
     hidden: dict[str, Hidden] = field(default_factory=dict)
     responses: dict[str, Response] = field(default_factory=dict)
@@ -112,6 +113,8 @@ class Ledger:
         trial = self.trials[number]
         trial.sent[key] = envelope.sent
         match body:
+            case Start():
+                trial.start = body
             case Shown():
                 trial.shown[body.seat] = body
             case Hidden():

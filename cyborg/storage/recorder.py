@@ -1,84 +1,80 @@
 """The recorder role: a file for each person's EEG and messages, and one for the group."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 
 from cyborg.messages.bodies import (
+    Body,
+    Broken,
     Closed,
     Confidence,
     Decision,
     End,
     Finished,
     Flowing,
+    Gap,
     MachineVote,
+    Note,
     Rating,
-    Ready,
     Response,
+    Start,
     Synced,
     member_of,
 )
 from cyborg.messages.core import Core, Event
-from cyborg.messages.eeg import Chunk, StreamDescription
+from cyborg.messages.eeg import Chunk, Further, breaks
 from cyborg.messages.envelope import Envelope
-from cyborg.messages.roles import DECODER, RECORDER, is_display
+from cyborg.messages.roles import RECORDER, is_display
+from cyborg.messages.runs import this_run
+from cyborg.storage.disk import sync_names
 from cyborg.storage.folder import SessionFolder
+from cyborg.storage.tracks import Track
+from cyborg.storage.xdf_repair import mend
 from cyborg.storage.xdf_writer import XdfWriter
 
-_SEAL_EVERY_S = 1.0
-_OFFSET_EVERY_S = 5.0
-_OFFSET_STEP_S = 1e-4
+_SEAL_EVERY_S = 0.5
 _LAST_WORDS_S = 5.0  # how long a role that has died can hold up the end
+_JITTER_S = 0.01
+_SILENT_S, _EEG_WITHIN_S = 1.0, 5.0  # a dead or a slow amplifier cannot hold up a trial for good
 
 
 class Recorder(Core):
-    """`streams` describes each seat's EEG. The files close once all `speakers` have finished."""
+    """Closes what an earlier recorder left open, and begins new files.
 
-    def __init__(
-        self,
-        folder: SessionFolder,
-        streams: Mapping[str, StreamDescription],
-        speakers: Collection[str],
-        now: float,
-    ) -> None:
+    They close once all `speakers` have finished.
+    """
+
+    hears_itself = True
+
+    def __init__(self, folder: SessionFolder, speakers: Collection[str], now: float) -> None:
         notes = {"session": folder.info.id, "data": folder.info.data}
+        self._seats = folder.eeg_seats
+        self._last_stamps = {seat: mend(folder, seat, now) for seat in (None, *folder.voters)}
         self._files = {
-            seat: XdfWriter(folder.recording(seat), notes, now) for seat in (None, *folder.members)
+            seat: XdfWriter(folder.next_recording(seat), notes, now) for seat in self._last_stamps
         }
-        self._eeg = {seat: self._files[seat].add_eeg_stream(s) for seat, s in streams.items()}
-        self._texts: dict[tuple[str | None, str], int] = {}
-        self._offsets: dict[str, tuple[float, float]] = {}
         self._durable = folder.info.clock == "live"
-        self._decoder_listens = False
+        self._eeg: dict[str, Track] = {}
+        self._further: dict[tuple[str, str], Track] = {}
+        self._texts: dict[tuple[str | None, str], int] = {}
         self._written: set[tuple[type, int, str | None]] = set()
-        self._decisions: dict[int, Decision] = {}
-        self._unsynced: list[int] = []
+        self._unsynced: dict[int, tuple[Decision, float]] = {}
         self._speakers = set(speakers)
-        self._now, self._seal_at, self._close_at = now, now, math.inf
+        self._now, self._close_at = now, math.inf
+        self._seal(now)
+        for seat in self._files if self._durable else ():
+            sync_names(folder.recording(seat).parent)
+
+    def recall(self, past: Sequence[Envelope]) -> None:
+        for envelope in this_run(past):
+            self._follow_ending(envelope.body, self._now)
 
     def receive(self, item: Envelope | Chunk, now: float) -> Sequence[Event]:
         self._now = now
         if not self._files:
             return ()
-        if isinstance(item, Chunk):
-            return self._samples(item, now)
-        body = item.body
-        seat = getattr(body, "seat", None)
-        self._message(item, seat, now)
-        match body:
-            case Ready():
-                self._decoder_listens |= body.role == DECODER
-            case Response() | Confidence() | Rating() | MachineVote():
-                self._written.add((type(body), body.trial, member_of(body)))
-            case Decision():
-                self._decisions[body.trial] = body
-            case Closed():
-                self._unsynced.append(body.trial)
-            case End():
-                self._close_at = min(self._close_at, now + _LAST_WORDS_S)
-            case Finished():
-                self._speakers.discard(body.role)
-                self._close_at = self._close_at if self._speakers else now
-        return self._sync_closed_trials(now)
+        out = self._samples(item, now) if isinstance(item, Chunk) else self._message(item, now)
+        return out + self._sync_decided_trials(now)
 
     def wake_at(self) -> float:
         return min(self._seal_at, self._close_at) if self._files else math.inf
@@ -89,61 +85,97 @@ class Recorder(Core):
             self.close()
             return [Finished(role=RECORDER)]
         self._seal(now)
-        return ()
+        return self._sync_decided_trials(now)
 
     def close(self) -> None:
         while self._files:
             self._files.popitem()[1].close(self._now)
 
     def _samples(self, chunk: Chunk, now: float) -> list[Event]:
-        """The record begins once the decoder listens, so its filter starts soon after."""
-        if not self._decoder_listens:
+        seat = chunk.source
+        if isinstance(chunk, Further):
+            key = (seat, repr(chunk.stream))
+            if key not in self._further:
+                self._further[key] = Track(self._files[seat or None], chunk)
+            self._further[key].write(chunk, now)
             return []
-        seat, first_stamp = chunk.source, float(chunk.stamps[0])
-        is_first = seat not in self._offsets
-        noted_at, offset_s = self._offsets.get(seat, (-math.inf, 0.0))
-        if now - noted_at >= _OFFSET_EVERY_S or abs(chunk.offset_s - offset_s) > _OFFSET_STEP_S:
-            self._offsets[seat] = (now, chunk.offset_s)
-            self._files[seat].write_offset(self._eeg[seat], float(chunk.stamps[-1]), chunk.offset_s)
-        self._files[seat].write_samples(self._eeg[seat], chunk.samples, chunk.stamps)
-        return [Flowing(seat=seat, first_stamp=first_stamp)] if is_first else []
+        eeg, before, out = self._seats[seat].eeg, self._last_stamps[seat], list[Event]()
+        assert eeg is not None
+        is_first = seat not in self._eeg
+        if is_first:
+            self._eeg[seat] = Track(self._files[seat], chunk)
+            out.append(Flowing(seat=seat, first_stamp=chunk.stamps[0]))
+        self._eeg[seat].write(chunk, now)
+        self._last_stamps[seat] = float(chunk.stamps[-1])
+        found = breaks(chunk.stamps, before, self._eeg[seat].description.rate_hz, eeg.gap_ms / 1e3)
+        if is_first and before is not None:
+            found = {0: before} | found
+        return out + [
+            Gap(seat=seat, last_stamp=last, next_stamp=chunk.stamps[n]) for n, last in found.items()
+        ]
 
-    def _message(self, envelope: Envelope, seat: str | None, now: float) -> None:
+    def _message(self, envelope: Envelope, now: float) -> list[Event]:
+        body = envelope.body
+        seat = getattr(body, "seat", None)
         file, key = self._files[seat], (seat, envelope.sender)
         if key not in self._texts:
             kind = "Markers" if seat and is_display(envelope.sender) else "Messages"
             self._texts[key] = file.add_text_stream(envelope.sender, kind, now)
-        stamp = getattr(envelope.body, "time", envelope.sent)
+        stamp = getattr(body, "time", envelope.sent)
         file.write_text(self._texts[key], envelope.model_dump_json(), stamp)
+        match body:
+            case Response() | Confidence() | Rating() | MachineVote():
+                self._written.add((type(body), body.trial, member_of(body)))
+            case Decision():
+                self._unsynced.setdefault(body.trial, (body, envelope.sent))
+            case Closed() | Broken():
+                self._unsynced.pop(body.trial, None)
+                self._written = {entry for entry in self._written if entry[1] > body.trial}
+        # After a power cut, these say which scenes may have been seen and which trials count.
+        if isinstance(body, Start | Synced | Closed | Broken | Gap | Note):
+            self._seal_file(file, now)
+        elif self._durable:
+            file.flush()  # for a role that restarts
+        self._follow_ending(body, now)
+        return []
 
-    def _sync_closed_trials(self, now: float) -> list[Event]:
-        whole = [trial for trial in self._unsynced if self._has_all_of(trial)]
+    def _follow_ending(self, body: Body, now: float) -> None:
+        if isinstance(body, End):
+            self._close_at = min(self._close_at, now + _LAST_WORDS_S)
+        elif isinstance(body, Finished):
+            self._speakers.discard(body.role)
+            self._close_at = self._close_at if self._speakers else now
+
+    def _sync_decided_trials(self, now: float) -> list[Event]:
+        whole = [trial for trial, each in self._unsynced.items() if self._has_all_of(*each, now)]
         if whole:
             self._seal(now)
-        for trial in whole:
-            self._unsynced.remove(trial)
-            del self._decisions[trial]
-            self._written = {entry for entry in self._written if entry[1] > trial}
-        return [Synced(trial=trial) for trial in whole]
+        return [Synced(trial=self._unsynced.pop(trial)[0].trial) for trial in whole]
 
-    def _has_all_of(self, trial: int) -> bool:
-        """Streams are not in step: a trial's truth can get here before what was counted."""
-        if trial not in self._decisions:
-            return False
-        inputs = self._decisions[trial].inputs
+    def _has_all_of(self, decision: Decision, decided_at: float, now: float) -> bool:
+        """Streams are not in step: a decision can get here before what was counted."""
+        inputs = decision.inputs
         needed: dict[type, Sequence[str | None]] = {
             Response: inputs.votes,
             Confidence: inputs.confidences,
             Rating: inputs.ratings,
             MachineVote: inputs.machines,
         }
-        return all(
-            (kind, trial, seat) in self._written for kind, seats in needed.items() for seat in seats
+        said = ((kind, decision.trial, name) for kind, names in needed.items() for name in names)
+        behind = any(
+            track.reaches < decided_at + _JITTER_S and now - track.arrived < _SILENT_S
+            for track in self._eeg.values()
         )
+        return self._written.issuperset(said) and not (behind and now < decided_at + _EEG_WITHIN_S)
 
     def _seal(self, now: float) -> None:
         self._seal_at = now + _SEAL_EVERY_S
         for file in self._files.values():
-            file.seal(now)
-            if self._durable:
-                file.sync()
+            self._seal_file(file, now)
+
+    def _seal_file(self, file: XdfWriter, now: float) -> None:
+        file.seal(now)
+        if self._durable:
+            file.sync()
+        else:
+            file.flush()

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from cyborg.messages.bodies import Confidence, Decision, MachineVote
+from cyborg.messages.bodies import Confidence, Decision, MachineVote, is_practice
 from cyborg.storage.folder import SessionFolder
-from cyborg.storage.ledger import ClosedTrial
+from cyborg.storage.ledger import ClosedTrial, Ledger
 
 Row = dict[str, Any]
 
@@ -17,18 +17,35 @@ TRIAL_COLUMNS = (
 )  # fmt: skip
 DECISION_COLUMNS = (
     "trial", "block", "rule", "decision", "truth", "correct", "margin", "p_present", "announced",
-    "condition", "image", "decided_s", "data",
+    "condition", "image", "decided_s", "verifiable", "data",
 )  # fmt: skip
 
 
 def trial_rows(folder: SessionFolder, trials: Sequence[ClosedTrial]) -> Iterator[Row]:
     """Yield a row for each member and trial."""
     for trial, common, extra in _with_schedule(folder, trials):
-        members = [_person(folder, trial, seat, common["condition"]) for seat in folder.members]
+        members = [_person(folder, trial, seat, common["condition"]) for seat in folder.voters]
         members += [_machine(trial, machine.name) for machine in folder.protocol.machines]
         for member in members:
             row = common | member | {"correct": trial.right(member["vote"])}
             yield {column: row.get(column) for column in TRIAL_COLUMNS} | extra
+
+
+def all_trial_rows(folder: SessionFolder, ledger: Ledger, practice: bool) -> list[Row]:
+    """Return the rows of the closed trials and, without any vote, of the broken ones."""
+    rows, planned = list(trial_rows(folder, ledger.closed(practice))), _planned(folder)
+    members: list[Row] = [
+        {"member": each.participant, "kind": _kind(folder, seat), "seat": seat}
+        for seat, each in folder.voters.items()
+    ]
+    members += [{"member": each.name, "kind": "machine"} for each in folder.protocol.machines]
+    for number, trial in ledger.trials.items():
+        if trial.broken and not trial.closed and is_practice(number) == practice:
+            common, extra = planned[number]
+            for member in members:
+                row = common | member | {"status": "broken"}
+                rows.append({column: row.get(column) for column in TRIAL_COLUMNS} | extra)
+    return sorted(rows, key=lambda row: row["trial"])
 
 
 def decision_rows(folder: SessionFolder, trials: Sequence[ClosedTrial]) -> Iterator[Row]:
@@ -43,6 +60,7 @@ def decision_rows(folder: SessionFolder, trials: Sequence[ClosedTrial]) -> Itera
                 "p_present": outcome.p_present,
                 "announced": rule == trial.decision.rule,
                 "decided_s": trial.record.sent[Decision, None],
+                "verifiable": not (folder.info.withdrawn or folder.info.prior_erased),
             }
             yield {column: row.get(column) for column in DECISION_COLUMNS} | extra
 
@@ -50,16 +68,21 @@ def decision_rows(folder: SessionFolder, trials: Sequence[ClosedTrial]) -> Itera
 def _with_schedule(
     folder: SessionFolder, trials: Sequence[ClosedTrial]
 ) -> Iterator[tuple[ClosedTrial, Row, Row]]:
-    """Add the columns that every row has, and the manifest's own, which must shadow none."""
-    planned = {number: (block, item) for number, block, item in folder.schedule.trials()}
+    planned = _planned(folder)
     for trial in trials:
-        block, item = planned[trial.number]
+        common, extra = planned[trial.number]
+        yield trial, common | {"truth": trial.truth}, extra
+
+
+def _planned(folder: SessionFolder) -> dict[int, tuple[Row, Row]]:
+    """Return the columns that every row has, and the manifest's own, which must shadow none."""
+    planned = {}
+    for number, block, item in folder.schedule.trials():
         common: Row = {
-            "trial": trial.number,
+            "trial": number,
             "block": block.name,
             "condition": block.condition,
             "image": item.image,
-            "truth": trial.truth,
             "data": folder.info.data,
         }
         extra: Row = {}
@@ -67,7 +90,12 @@ def _with_schedule(
             while name.lower() in (*TRIAL_COLUMNS, *DECISION_COLUMNS) or name in extra:
                 name = f"manifest_{name}"
             extra[name] = value
-        yield trial, common, extra
+        planned[number] = (common, extra)
+    return planned
+
+
+def _kind(folder: SessionFolder, seat: str) -> str:
+    return "recorded" if seat in folder.teammates else "person"
 
 
 def _person(folder: SessionFolder, trial: ClosedTrial, seat: str, condition: Any) -> Row:
@@ -75,7 +103,11 @@ def _person(folder: SessionFolder, trial: ClosedTrial, seat: str, condition: Any
     shown, hidden = record.shown.get(seat), record.hidden.get(seat)
     response, rating = record.responses.get(seat), record.ratings.get(seat)
     confidence = record.confidences.get(seat)
-    row: Row = {"member": folder.members[seat].participant, "kind": "person", "seat": seat}
+    kind = _kind(folder, seat)
+    row: Row = {"member": folder.voters[seat].participant, "kind": kind, "seat": seat}
+    if record.start and seat in record.start.absent:
+        return row | {"status": "dropped"}
+    decoded = seat in folder.eeg_seats and not (record.start and seat in record.start.without_eeg)
     row |= {"vote": vote, "status": confidence.status if confidence else "no_eeg"}
     row |= {"onset_s": shown and shown.time, "rating": rating and rating.percent}
     if hidden:
@@ -86,7 +118,7 @@ def _person(folder: SessionFolder, trial: ClosedTrial, seat: str, condition: Any
     if response is None or response.present is None:
         return row | {"status": "no_response"}
     row["rt_ms"] = response.rt_ms
-    if confidence:
+    if confidence and decoded:
         epoch_end = response.time + folder.protocol.decoder.after_response_ms / 1e3
         row["latency_ms"] = (record.sent[Confidence, seat] - epoch_end) * 1e3
     if vote is None:
@@ -94,8 +126,8 @@ def _person(folder: SessionFolder, trial: ClosedTrial, seat: str, condition: Any
     counted = confidence if seat in inputs.confidences else None
     row["weight"] = counted.weight if counted else folder.protocol.decoder.neutral_weight
     overdue = {
-        "confidence": seat in folder.eeg_seats and seat not in inputs.confidences,
-        "rating": folder.protocol.under(condition).rating.window_ms and seat not in inputs.ratings,
+        "confidence": decoded and seat not in inputs.confidences,
+        "rating": kind == "person" and folder.protocol.under(condition).rating.window_ms and seat not in inputs.ratings,
     }
     return row | {"late": " ".join(name for name, late in overdue.items() if late)}
 

@@ -1,12 +1,26 @@
-"""A study is a protocol's folder. Its register says which row of the block order comes next."""
+"""A study is a protocol's folder and name. Its register says who has taken part, and in what."""
 
+import hashlib
+import os
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import BaseModel, ValidationError
 
 from cyborg.errors import refusal
+from cyborg.storage.disk import private, sync
 from cyborg.storage.folder import DataKind, SessionFolder
+
+FACTS_FILE = "study.json"
+_MOST_SHOWN = 12
+
+
+class Facts(BaseModel):
+    """All that should stay the same through a study: settings, scenes and models, by name."""
+
+    version: Literal[1] = 1
+    facts: dict[str, str]
 
 
 class _Entry(BaseModel):
@@ -16,40 +30,89 @@ class _Entry(BaseModel):
     session: str
     folder: str
     order_row: int
+    codes: tuple[str, ...]
+    """Hashed, so that a code stays taken after its person has withdrawn."""
+    facts: dict[str, str]
+    reason: str | None
 
 
 class Study:
-    """Real, rehearsed and simulated sessions are counted apart, as are studies by their name."""
+    """Real sessions, pilots, rehearsals and simulations are counted apart."""
 
-    def __init__(self, protocol_file: Path) -> None:
-        self.sessions = protocol_file.parent / "sessions"
-        self._register = self.sessions / "study.jsonl"
+    def __init__(self, register: Path, name: str, data: DataKind) -> None:
+        self.register, self._name, self._data = register, name, data
 
-    def next_row(self, name: str, data: DataKind) -> int:
-        lines = self._register.read_bytes().splitlines() if self._register.exists() else []
-        rows = [-1]
-        for number, line in enumerate(lines, start=1):
-            try:
-                entry = _Entry.model_validate_json(line) if line.strip() else None
-            except ValidationError as error:
-                message = "this line is damaged or from a newer cyborg; restore or delete it"
-                raise refusal(message, self._register, number) from error
-            if entry and (entry.study, entry.data) == (name, data):
-                rows.append(entry.order_row)
-        return max(rows) + 1
+    @classmethod
+    def beside(cls, protocol_file: Path, name: str, data: DataKind) -> Self:
+        return cls(sessions_folder(protocol_file) / "study.jsonl", name, data)
+
+    @classmethod
+    def of(cls, session: SessionFolder) -> Self | None:
+        """None for a session of no study, or one that has been moved away from its own."""
+        file = session.info.study_file and session.path.resolve() / session.info.study_file
+        found = file and file.is_file()
+        return cls(Path(file), session.protocol.name, session.info.data) if file and found else None
+
+    def path_from(self, session: Path) -> str:
+        """Return a way to the register that holds when the whole study is moved."""
+        register, start = self.register.resolve(), session.resolve()
+        return str(register) if register.anchor != start.anchor else os.path.relpath(register, start)
+
+    def next_row(self) -> int:
+        return max((entry.order_row for entry in self._entries()), default=-1) + 1
+
+    def used(self, codes: Sequence[str]) -> dict[str, str]:
+        """Return those that have taken part, each with the name of its session's folder."""
+        taken = {code: entry.folder for entry in self._entries() for code in entry.codes}
+        return {code: taken[self._hashed(code)] for code in codes if self._hashed(code) in taken}
+
+    def differences(self, facts: Mapping[str, str]) -> list[str]:
+        """Return how these differ from those of the study's last session."""
+        before = next((entry.facts for entry in reversed(self._entries())), facts)
+        lines = [
+            f"{name}: was {before.get(name, 'not there')}, is {facts.get(name, 'gone')}"
+            for name in {**before, **facts}
+            if before.get(name) != facts.get(name)
+        ]
+        more = len(lines) - _MOST_SHOWN
+        return [*lines[:_MOST_SHOWN], f"and {more} more"] if more > 0 else lines
 
     def prepare(self) -> None:
         """Find out now, not in mid-session, whether the register can be written."""
-        self.sessions.mkdir(exist_ok=True)
-        self._register.open("a", encoding="utf-8").close()
+        self.register.parent.mkdir(exist_ok=True)
+        private(self.register, "ab").close()
 
     def enter(self, session: SessionFolder) -> None:
+        if any(entry.session == session.info.id for entry in self._entries()):
+            return
         entry = _Entry(
-            study=session.protocol.name,
-            data=session.info.data,
+            study=self._name,
+            data=self._data,
             session=session.info.id,
-            folder=session.path.name,
+            folder=session.path.resolve().name,
             order_row=session.info.order_row,
+            codes=tuple(self._hashed(member.participant) for member in session.info.members),
+            facts=Facts.model_validate_json(session.input(FACTS_FILE).read_bytes()).facts,
+            reason=session.info.reason,
         )
-        with self._register.open("a", encoding="utf-8") as file:
-            file.write(entry.model_dump_json() + "\n")
+        with private(self.register, "ab") as file:
+            file.write(entry.model_dump_json().encode() + b"\n")
+            sync(file)
+
+    def _hashed(self, code: str) -> str:
+        return hashlib.sha256(f"{self._name} {code.lower()}".encode()).hexdigest()[:16]
+
+    def _entries(self) -> list[_Entry]:
+        lines = self.register.read_bytes().splitlines() if self.register.exists() else []
+        entries = []
+        for number, line in enumerate(lines, start=1):
+            try:
+                entries += [_Entry.model_validate_json(line)] if line.strip() else []
+            except ValidationError as error:
+                message = "this line is damaged or from a newer cyborg; restore or delete it"
+                raise refusal(message, self.register, number) from error
+        return [each for each in entries if (each.study, each.data) == (self._name, self._data)]
+
+
+def sessions_folder(protocol_file: Path) -> Path:
+    return protocol_file.parent / "sessions"

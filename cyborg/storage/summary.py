@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from cyborg.storage.folder import SessionFolder
-from cyborg.storage.ledger import Ledger
+from cyborg.storage.ledger import ClosedTrial, Ledger
 from cyborg.storage.rows import trial_rows
 
 
@@ -48,6 +48,7 @@ def summarise(folder: SessionFolder, ledger: Ledger) -> Summary:
     trials = ledger.closed(practice=False)
     decoded: Counter[str] = Counter()
     troubles = Counter({"gaps in the EEG": len(ledger.gaps)})
+    troubles["broken trials"] = sum(bool(trial.broken) for trial in ledger.trials.values())
     for row in trial_rows(folder, trials):
         decoded[str(row["member"])] += row["status"] == "decoded"
         troubles["scenes with a late flip"] += bool(row["late_flip"])
@@ -56,6 +57,10 @@ def summarise(folder: SessionFolder, ledger: Ledger) -> Summary:
         )
         for late in str(row["late"] or "").split():
             troubles[f"overdue {late}s of a {row['kind']}"] += 1
+
+    def sat(seat: str) -> list[ClosedTrial]:
+        return [t for t in trials if not (t.record.start and seat in t.record.start.absent)]
+
     outcomes = defaultdict(list)
     for trial in trials:
         for rule, outcome in trial.decision.outcomes.items():
@@ -63,7 +68,7 @@ def summarise(folder: SessionFolder, ledger: Ledger) -> Summary:
     return Summary(
         trials=len(trials),
         people=[
-            _score(member.participant, ((trial.vote(seat), trial.truth) for trial in trials))
+            _score(member.participant, ((trial.vote(seat), trial.truth) for trial in sat(seat)))
             for seat, member in folder.members.items()
         ],
         machines=[

@@ -1,13 +1,15 @@
 """A session's tables, which can always be rebuilt from its recordings."""
 
 import csv
+import io
 from pathlib import Path
 
 from cyborg.errors import Fault
 from cyborg.stimuli.table import as_text
+from cyborg.storage.disk import spare, write_beside
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.ledger import Record
-from cyborg.storage.rows import DECISION_COLUMNS, TRIAL_COLUMNS, decision_rows, trial_rows
+from cyborg.storage.rows import DECISION_COLUMNS, TRIAL_COLUMNS, all_trial_rows, decision_rows
 
 
 def _cell(value: object) -> str:
@@ -20,11 +22,10 @@ def _cell(value: object) -> str:
 
 def _tables(folder: SessionFolder, record: Record) -> dict[Path, list[list[str]]]:
     """Practice has a table of its own, so that it cannot slip into a result."""
-    trials, practice = record.closed(practice=False), record.closed(practice=True)
     contents = {
-        "trials.tsv": (TRIAL_COLUMNS, list(trial_rows(folder, trials))),
-        "decisions.tsv": (DECISION_COLUMNS, list(decision_rows(folder, trials))),
-        "practice.tsv": (TRIAL_COLUMNS, list(trial_rows(folder, practice))),
+        "trials.tsv": (TRIAL_COLUMNS, all_trial_rows(folder, record, practice=False)),
+        "decisions.tsv": (DECISION_COLUMNS, list(decision_rows(folder, record.closed(False)))),
+        "practice.tsv": (TRIAL_COLUMNS, all_trial_rows(folder, record, practice=True)),
     }
     return {
         folder.path / name: [
@@ -35,19 +36,22 @@ def _tables(folder: SessionFolder, record: Record) -> dict[Path, list[list[str]]
     }
 
 
-def rebuild(folder: SessionFolder, record: Record) -> list[Path]:
-    """Write the tables that are not there yet, and return them."""
-    tables = {path: rows for path, rows in _tables(folder, record).items() if not path.exists()}
-    for path, rows in tables.items():
-        with path.open("x", encoding="utf-8", newline="") as file:
-            csv.writer(file, delimiter="\t", lineterminator="\n").writerows(rows)
-    return list(tables)
+def rebuild(folder: SessionFolder, record: Record, replace: bool = False) -> list[Path]:
+    """Write the tables that are not there yet, or all of them, and return where they went."""
+    written = []
+    for path, rows in _tables(folder, record).items():
+        if replace or not path.exists():
+            text = io.StringIO()
+            csv.writer(text, delimiter="\t", lineterminator="\n").writerows(rows)
+            written.append(write_beside(path, text.getvalue().encode()))
+    return written
 
 
 def differences(folder: SessionFolder, record: Record) -> list[Fault]:
     """Return the first line of each table that no longer says what the recordings do."""
     faults = []
     for path, expected in _tables(folder, record).items():
+        path = newer if (newer := spare(path)).exists() else path
         if not path.exists():
             continue
         with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:

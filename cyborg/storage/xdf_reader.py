@@ -145,7 +145,7 @@ def _eeg_parts(path: Path) -> Iterator[StreamDescription | float | np.ndarray]:
     stream, layout = None, xdf.sample_type(1)
     for chunk in whole_chunks(path):
         try:
-            if chunk.tag == xdf.STREAM_HEADER and b">float32</channel_format>" in chunk.content:
+            if chunk.tag == xdf.STREAM_HEADER and xdf.EEG_FORMAT in chunk.content:
                 description = _describe(ElementTree.fromstring(chunk.content[4:]))
                 stream, layout = chunk.stream, xdf.sample_type(len(description.labels))
                 yield description

@@ -2,11 +2,11 @@
 
 import hashlib
 import json
-import os
 import struct
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Self
 from xml.etree import ElementTree
 
 import numpy as np
@@ -14,26 +14,61 @@ import numpy as np
 from cyborg.arrays import Floats, Samples
 from cyborg.messages.eeg import StreamDescription
 from cyborg.storage import xdf_format as xdf
+from cyborg.storage.disk import private, sync
 
 
 @dataclass
-class _Tally:
+class Tally:
     count: int = 0
     first: float = 0.0
     last: float = 0.0
+
+    def add(self, count: int, first: float, last: float) -> None:
+        self.first = self.first if self.count else first
+        self.count, self.last = self.count + count, last
+
+
+def count_chunk(tallies: dict[int, Tally], tag: int, content: bytes) -> None:
+    """Follow a chunk as cyborg writes them: each sample has its stamp, and a text comes alone."""
+    stream = int.from_bytes(content[:4], "little")
+    if tag == xdf.STREAM_HEADER:
+        tallies[stream] = Tally()
+    elif tag == xdf.SAMPLES and stream in tallies:
+        count = int.from_bytes(content[5:9], "little")
+        if count and (row := (len(content) - 9) // count) > xdf.STAMP_BYTES:
+            places = (xdf.FIRST_STAMP, xdf.FIRST_STAMP + (count - 1) * row)
+            tallies[stream].add(count, *(struct.unpack_from("<d", content, n)[0] for n in places))
 
 
 class XdfWriter:
     """Never opens an existing file. `notes` go into the header of the file and of each stream."""
 
     def __init__(self, path: Path, notes: Mapping[str, str], now: float) -> None:
-        self._file = path.open("xb")
+        self._begin(path)
         self._notes = {"cyborg_format": str(xdf.VERSION), **notes}
-        self._hash = hashlib.sha256(xdf.MAGIC)
-        self._file.write(xdf.MAGIC)
-        self._tallies: dict[int, _Tally] = {}
         self._chunk(xdf.FILE_HEADER, _xml(_element("info", {"version": "1.0", **self._notes})))
         self.add_text_stream("checksums", "Checksums", now)
+
+    def _begin(self, path: Path) -> None:
+        self._file = private(path, "xb")
+        self._hash = hashlib.sha256(xdf.MAGIC)
+        self._file.write(xdf.MAGIC)
+        self._tallies: dict[int, Tally] = {}
+
+    @classmethod
+    def bare(cls, path: Path) -> Self:
+        """Begin a file whose headers will be copied from another."""
+        self = cls.__new__(cls)
+        self._begin(path)
+        return self
+
+    @classmethod
+    def reopen(cls, path: Path, end: int, digest: Any, tallies: dict[int, Tally]) -> Self:
+        """Cut a file after so many bytes, of which the rest tells, in order to close it."""
+        self = cls.__new__(cls)
+        self._file, self._hash, self._tallies = private(path, "r+b"), digest, tallies
+        self._file.truncate(self._file.seek(end))
+        return self
 
     def add_text_stream(self, name: str, kind: str, now: float) -> int:
         stream = self._add(StreamDescription(name, name, 0, (name,), ("",), kind), "string")
@@ -43,40 +78,55 @@ class XdfWriter:
     def add_eeg_stream(self, description: StreamDescription) -> int:
         return self._add(description, "float32")
 
+    def add_further_stream(self, description: StreamDescription, texts: bool) -> int:
+        return self._add(description, "string" if texts else "double64", {xdf.FURTHER: "true"})
+
     def write_samples(self, stream: int, samples: Samples, stamps: Floats) -> None:
-        rows = np.empty(len(stamps), xdf.sample_type(samples.shape[1]))
+        """They are float32 for EEG, and float64 for a further stream."""
+        rows = np.empty(len(stamps), xdf.sample_type(samples.shape[1], samples.itemsize))
         rows["stamp_bytes"], rows["stamp"], rows["values"] = xdf.STAMP_BYTES, stamps, samples
         self._samples(stream, len(stamps), float(stamps[0]), float(stamps[-1]), rows.tobytes())
 
     def write_text(self, stream: int, text: str, stamp: float) -> None:
-        encoded = text.encode()
-        sample = struct.pack("<BdBI", xdf.STAMP_BYTES, stamp, 4, len(encoded)) + encoded
-        self._samples(stream, 1, stamp, stamp, sample)
+        self.write_texts(stream, [text.encode()], stamp)
+
+    def write_texts(self, stream: int, values: Iterable[bytes], stamp: float) -> None:
+        """Write one sample, with a value for each channel."""
+        sample = b"".join(struct.pack("<BI", 4, len(value)) + value for value in values)
+        self._samples(stream, 1, stamp, stamp, struct.pack("<Bd", xdf.STAMP_BYTES, stamp) + sample)
 
     def write_offset(self, stream: int, stamp: float, offset_s: float) -> None:
         self._chunk(xdf.CLOCK_OFFSET, struct.pack("<Idd", stream, stamp, offset_s))
 
-    def seal(self, now: float, last: bool = False) -> None:
+    def copy(self, tag: int, content: bytes) -> None:
+        """Write a chunk of another of cyborg's files as it is."""
+        count_chunk(self._tallies, tag, content)
+        self._chunk(tag, content)
+
+    def seal(self, now: float, **remarks: bool) -> None:
         """Put a checksum on all that has been written."""
         self._chunk(xdf.BOUNDARY, xdf.BOUNDARY_MARK)
-        checksum = json.dumps({"sha256": self._hash.hexdigest(), "last": last})
+        checksum = json.dumps({"sha256": self._hash.hexdigest(), **remarks})
         self.write_text(xdf.CHECKSUM_STREAM, checksum, now)
 
-    def sync(self) -> None:
+    def flush(self) -> None:
         self._file.flush()
-        os.fsync(self._file.fileno())
 
-    def close(self, now: float) -> None:
+    def sync(self) -> None:
+        sync(self._file)
+
+    def close(self, now: float, cut: bool = False) -> None:
+        """With `cut`, the file says that its recorder died, and that its last moment is lost."""
         for stream in self._tallies.keys() - {xdf.CHECKSUM_STREAM}:
             self._footer(stream)
-        self.seal(now, last=True)
+        self.seal(now, last=True, cut=cut)
         self._footer(xdf.CHECKSUM_STREAM)
         self.sync()
         self._file.close()
 
-    def _add(self, description: StreamDescription, value_format: str) -> int:
+    def _add(self, description: StreamDescription, value_format: str, more: Mapping[str, str] = {}) -> int:
         stream = len(self._tallies) + 1
-        self._tallies[stream] = _Tally()
+        self._tallies[stream] = Tally()
         fields = {
             "name": description.name,
             "type": description.type,
@@ -85,7 +135,7 @@ class XdfWriter:
             "channel_format": value_format,
             "source_id": description.source_id,
         }
-        info, details = _element("info", fields), _element("desc", self._notes)
+        info, details = _element("info", fields), _element("desc", {**self._notes, **more})
         info.append(details)
         channels = ElementTree.SubElement(details, "channels")
         for label, unit in zip(description.labels, description.units, strict=True):
@@ -94,9 +144,7 @@ class XdfWriter:
         return stream
 
     def _samples(self, stream: int, count: int, first: float, last: float, data: bytes) -> None:
-        tally = self._tallies[stream]
-        tally.first = tally.first if tally.count else first
-        tally.count, tally.last = tally.count + count, last
+        self._tallies[stream].add(count, first, last)
         self._chunk(xdf.SAMPLES, struct.pack("<IBI", stream, 4, count) + data)
 
     def _footer(self, stream: int) -> None:

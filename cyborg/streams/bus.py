@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from typing import Any
 
 import pylsl
@@ -9,14 +10,19 @@ from pylsl.util import LostError
 from pylsl.util import TimeoutError as LslTimeoutError
 
 from cyborg.messages.envelope import Packet, parse_packet
+from cyborg.streams.clock import ClockFit, keep_probing
 from cyborg.streams.network import Network
 
-_BUFFER = 10  # in hundreds of messages
+_BUFFER = 30  # in hundreds of messages
 _PATIENCE_S = 0.25
+_SILENCE_S = 5.0  # every role speaks several times a second; a PC that loses power says no goodbye
 
 
 class Bus:
-    """`deliver` is called from background threads. Peers may come up in any order."""
+    """`deliver` is called from background threads. Peers may come, go and return in any order.
+
+    `clock` follows the clock of the peer that `clock_of` names.
+    """
 
     def __init__(
         self,
@@ -25,10 +31,13 @@ class Bus:
         role: str,
         peers: Collection[str],
         deliver: Callable[[Packet], None],
+        clock_of: str | None = None,
     ) -> None:
         self._network, self._session, self._deliver = network, session, deliver
-        self._peers = frozenset(peers)
+        self._clock_of, self.clock = clock_of, ClockFit()
+        self._peers, self._missing = frozenset(peers), set(peers)
         self._joined: set[str] = set()
+        self._changed = threading.Condition()
         self._closing = threading.Event()
         info = network.info(f"cyborg {role}", "cyborg", 1, 0, "string", f"{session}/{role}")
         self._outlet = network.outlet(info, _BUFFER)
@@ -45,26 +54,33 @@ class Bus:
         self._closing.set()
 
     def _search(self) -> None:
-        missing = set(self._peers)
-        while missing and not self._closing.is_set():
-            query = " or ".join(f"source_id='{self._session}/{peer}'" for peer in sorted(missing))
+        while not self._closing.is_set():
+            with self._changed:
+                self._changed.wait_for(lambda: self._missing)
+                missing = sorted(self._missing)
+            query = " or ".join(f"source_id='{self._session}/{peer}'" for peer in missing)
             for info in self._network.find(query, _PATIENCE_S, enough=len(missing)):
                 peer = info.source_id().partition("/")[2]
-                if peer in missing:
-                    missing.remove(peer)
+                if peer in self._missing:
+                    self._missing.remove(peer)
                     threading.Thread(target=self._listen, args=(peer, info), daemon=True).start()
 
     def _listen(self, peer: str, info: Any) -> None:
-        inlet = pylsl.StreamInlet(info, max_buflen=_BUFFER)
-        while not self._closing.is_set():
-            try:
-                if peer not in self._joined:
-                    inlet.open_stream(timeout=2)
-                    self._joined.add(peer)
-                sample, _ = inlet.pull_sample(timeout=2)
-                if sample:
+        inlet, gone = pylsl.StreamInlet(info, max_buflen=_BUFFER, recover=False), threading.Event()
+        with suppress(LslTimeoutError, LostError):
+            inlet.open_stream(timeout=_SILENCE_S)
+            self._joined.add(peer)
+            if peer == self._clock_of:
+                probing = (inlet, self.clock, gone)
+                threading.Thread(target=keep_probing, args=probing, daemon=True).start()
+            while not self._closing.is_set():
+                with suppress(ValueError):  # what is no message changes nothing
+                    sample, _ = inlet.pull_sample(timeout=_SILENCE_S)
+                    if sample is None:
+                        break
                     self._deliver(parse_packet(sample[0]))
-            except (LslTimeoutError, ValueError):
-                continue  # a slow peer is tried again, and what is no message changes nothing
-            except LostError:
-                return
+        gone.set()
+        self._joined.discard(peer)
+        with self._changed:
+            self._missing.add(peer)
+            self._changed.notify()

@@ -1,4 +1,4 @@
-"""Finds amplifiers' streams and reads them."""
+"""Finds other programs' streams and reads them."""
 
 import socket
 import threading
@@ -13,67 +13,81 @@ from pylsl.util import TimeoutError as LslTimeoutError
 
 from cyborg.arrays import Floats
 from cyborg.errors import refusal
-from cyborg.messages.eeg import Chunk, StreamDescription
+from cyborg.messages.eeg import Chunk, Further, StreamDescription
+from cyborg.streams.clock import ClockFit, keep_probing, probe
 from cyborg.streams.network import Network, now
 from cyborg.streams.offset import ClockOffset
 from cyborg.streams.outlet import STAND_IN
 
 _BUFFER_S = 30
 _SEARCH_S = 1.0  # long enough for a second stream of the same name to answer too
-_REMEASURE_S = 2.0
 _SAME_CLOCK_S = 0.001
-_TRIES = 5
+_TRIES = 3
 
 
-class EegInlet:
+class Inlet:
+    """One instance of a stream. If its program restarts, that is another, with another `uid`."""
+
     def __init__(self, info: Any) -> None:
-        self._inlet = pylsl.StreamInlet(info, max_buflen=_BUFFER_S, as_numpy=True)
-        self._local = info.hostname() == socket.gethostname()
+        self._inlet = pylsl.StreamInlet(info, max_buflen=_BUFFER_S, as_numpy=True, recover=False)
+        self.uid, self.host = info.uid(), info.hostname()
+        self._texts = info.channel_format() == pylsl.cf_string
         self._closing = threading.Event()
+        self.clock = ClockFit()
+        self.local = False
+        """Whether its clock is this PC's."""
         # The labels come only with the inlet's own copy of the description.
-        self.description = _describe(self._inlet.info(timeout=5))
+        self.description = _describe(self._inlet.info(timeout=3))
 
-    def start(self, deliver: Callable[[Chunk], None]) -> None:
+    @property
+    def closed(self) -> bool:
+        return self._closing.is_set()
+
+    def start(self, deliver: Callable[[Chunk], None], eeg: bool = True) -> None:
         """Call `deliver` with every chunk from now on, from a background thread."""
         for _ in range(_TRIES):
-            with suppress(LslTimeoutError):
-                offset = ClockOffset(self._measure())
+            with suppress(LslTimeoutError, LostError):
+                probe(self._inlet, self.clock)
                 self._inlet.open_stream(timeout=2)
                 break
         else:
-            raise refusal(f"{self.description} does not answer; check its app and the firewall")
-        threading.Thread(target=self._pull, args=(deliver, offset), daemon=True).start()
-        threading.Thread(target=self._remeasure, args=(offset,), daemon=True).start()
+            raise refusal(_blocked(self.description.name, self.host))
+        same_clock = abs(self.clock.offset_at(now())) < _SAME_CLOCK_S + self.clock.round_trip_s
+        self.local = same_clock and self.host == socket.gethostname()
+        threading.Thread(target=self._pull, args=(deliver, eeg), daemon=True).start()
+        if not self.local:
+            probing = (self._inlet, self.clock, self._closing)
+            threading.Thread(target=keep_probing, args=probing, daemon=True).start()
 
     def close(self) -> None:
         self._closing.set()
 
-    def _measure(self) -> float:
-        offset_s = float(self._inlet.time_correction(timeout=2))
-        return 0.0 if self._local and abs(offset_s) < _SAME_CLOCK_S else offset_s
-
-    def _remeasure(self, offset: ClockOffset) -> None:
-        """A measurement can block for seconds, so it has a thread of its own."""
-        while not self._closing.wait(_REMEASURE_S):
-            with suppress(LslTimeoutError, LostError):
-                offset.measured_s = self._measure()
-
-    def _pull(self, deliver: Callable[[Chunk], None], offset: ClockOffset) -> None:
+    def _pull(self, deliver: Callable[[Chunk], None], eeg: bool) -> None:
         rate_hz, source = self.description.rate_hz, self.description.source_id
-        joining = True
-        with suppress(LostError):  # without a source_id, a stream cannot come back
-            while not self._closing.is_set():
+        offset, joining = ClockOffset(0.0), bool(rate_hz)
+        with suppress(LostError):
+            while not self.closed:
                 samples, stamps = self._inlet.pull_chunk(timeout=0.5, min_samples=1)
-                if not len(stamps):
-                    joining = True
+                first = _first_true_stamp(stamps, rate_hz) if joining and len(stamps) else 0
+                if first == len(stamps):
                     continue
-                first = _first_true_stamp(stamps, rate_hz) if joining else 0
-                if first < len(stamps):
-                    joining = False
-                    offset_s = offset.update(float(stamps[-1]), now())
-                    # Copies, since each pull's buffer has room for far more than came.
+                joining, stamps = False, stamps[first:].copy()
+                offset.measured_s = 0.0 if self.local else self.clock.offset_at(now())
+                # Copies, since each pull's buffer has room for far more than came.
+                if eeg:
                     values = np.array(samples[first:], np.float32)
-                    deliver(Chunk(source, values, stamps[first:].copy(), offset_s))
+                    deliver(Chunk(source, values, stamps, offset.update(float(stamps[-1]), now())))
+                else:
+                    values = np.array(samples[first:], object if self._texts else float)
+                    deliver(Further(source, values, stamps, offset.measured_s, self.description))
+        self.close()
+
+
+def _blocked(name: str, host: str) -> str:
+    return (
+        f"{name} on {host} is there but cannot be opened. The likely cause is a firewall on that "
+        "PC; allow its program on private networks"
+    )
 
 
 def _first_true_stamp(stamps: Floats, rate_hz: float) -> int:
@@ -100,14 +114,28 @@ def _describe(info: Any) -> StreamDescription:
     )
 
 
-def find_inlets(network: Network, names: Collection[str]) -> tuple[list[EegInlet], list[str]]:
-    """Return an unopened inlet for each sampled stream of these names, and the others' names."""
-    wanted = {name.lower() for name in names}
-    inlets, others = [], []
-    for info in network.find("nominal_srate>0 and channel_format!='string'", _SEARCH_S):
-        if info.name().lower() in wanted:
-            with suppress(LslTimeoutError, LostError):
-                inlets.append(EegInlet(info))
-        else:
-            others.append(info.name())
-    return inlets, others
+class Finder:
+    """Looks again and again, and keeps the inlets of the streams that are still there."""
+
+    def __init__(self, network: Network, names: Collection[str]) -> None:
+        self._network, self._wanted = network, {name.lower() for name in names}
+        self._inlets: dict[str, Inlet] = {}
+        self.others: list[str] = []
+        """The names of the streams that nobody wants."""
+        self.blocked: dict[str, str] = {}
+        """By a stream's name in lower case, why it cannot be opened."""
+
+    def look(self) -> list[Inlet]:
+        """Return an inlet for each stream of a wanted name. A new one is not yet started."""
+        known, self._inlets, self.others, self.blocked = self._inlets, {}, [], {}
+        for info in self._network.find("type!='cyborg'", _SEARCH_S):
+            name, uid = info.name(), info.uid()
+            if name.lower() not in self._wanted:
+                self.others.append(name)
+                continue
+            try:
+                usable = uid in known and not known[uid].closed
+                self._inlets[uid] = known[uid] if usable else Inlet(info)
+            except (LslTimeoutError, LostError):
+                self.blocked[name.lower()] = _blocked(name, info.hostname())
+        return list(self._inlets.values())

@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 
 from cyborg.arrays import Pixels
 from cyborg.errors import InputError
-from cyborg.messages.bodies import Alarm, Closed, Page, Shown, Start
+from cyborg.messages.bodies import Alarm, Broken, Closed, MachineVote, Page, Shown, Start
 from cyborg.messages.core import Core, Event
+from cyborg.messages.envelope import Envelope
 from cyborg.messages.lessons import Lessons
 from cyborg.vision.machines import Member
 
@@ -23,18 +24,34 @@ class Vision(Core):
         self._to_vote: list[Member] = []
         self._shown = -math.inf
 
+    def recall(self, past: Sequence[Envelope]) -> None:
+        """An engine remembers the scenes that it has seen, so it sees them all again."""
+        machines = {machine.name: machine for machine in self._machines}
+        starts = {each.body.trial: each.body for each in past if isinstance(each.body, Start)}
+        scenes: Sequence[str] = ()
+        for body in (envelope.body for envelope in past):
+            if isinstance(body, MachineVote) and body.trial in starts:
+                start, machine = starts[body.trial], machines[body.machine]
+                machine.vote(start.trial, start.scene, start.target, self._read(start.scene))
+                if start == self._started and machine in self._to_vote:
+                    self._to_vote.remove(machine)
+            elif isinstance(body, Page):
+                scenes = body.scenes or scenes
+                self._learn(body)
+            else:
+                self.handle(body, 0.0)
+        self._load(scenes)
+
     def handle(self, event: Event, now: float) -> Sequence[Event]:
-        for closed in self._lessons.due(event):
-            for machine in self._machines:
-                machine.closed(closed.trial, closed.present)
+        self._learn(event)
         match event:
             case Page() if event.scenes:
                 return self._load(event.scenes)
-            case Start():
+            case Start() if self._started is None or event.trial > self._started.trial:
                 self._started, self._to_vote = event, list(self._machines)
             case Shown():
                 self._shown = max(self._shown, event.trial)
-            case Closed() if self._started and event.trial >= self._started.trial:
+            case Closed() | Broken() if self._started and event.trial >= self._started.trial:
                 self._to_vote = []
         return ()
 
@@ -51,6 +68,11 @@ class Vision(Core):
             return [machine.vote(start.trial, start.scene, start.target, self._pixels[start.scene])]
         except Exception as error:  # whatever it is, it must cost one vote and not the session
             return [Alarm(text=f"{machine.name} abstains on trial {start.trial}: {error!r}")]
+
+    def _learn(self, event: Event) -> None:
+        for closed in self._lessons.due(event):
+            for machine in self._machines:
+                machine.closed(closed.trial, closed.present)
 
     def _load(self, scenes: Sequence[str]) -> list[Event]:
         self._pixels.clear()

@@ -1,0 +1,41 @@
+"""What the operator sees of a live session before its start: the console, and the checks."""
+
+import threading
+import webbrowser
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+
+from cyborg.cli.typed import HELP
+from cyborg.console.desk import Desk
+from cyborg.console.server import Console
+from cyborg.messages.bodies import Check
+from cyborg.session.desktop import has_screen
+from cyborg.session.operator import Operator
+from cyborg.session.supervisor import Front, blocking, worded
+
+
+def operators_front(
+    operator: Operator, tell: Callable[[str], None], attended: bool, browser: bool
+) -> Front:
+    told: set[tuple[object, ...]] = set()
+
+    def opened(desk: Desk, stack: ExitStack) -> None:
+        console = Console(desk)
+        stack.callback(console.close)
+        operator.listeners.append(console.hear)
+        tell(f"Console: {console.url}")
+        tell(HELP)
+        if browser and has_screen():
+            threading.Thread(target=webbrowser.open, args=(console.url,), daemon=True).start()
+
+    def reviewed(checks: Sequence[Check]) -> None:
+        for check in checks:
+            key = (check.seat, check.name, check.level)
+            if key not in told and (check.level in ("failed", "warning") or check.name == "PC"):
+                told.add(key)
+                tell(f"{check.level.capitalize()}: {worded(check)}")
+        if attended and not blocking(checks) and () not in told:
+            told.add(())
+            tell("The checks have passed. Start in the console, or type s and Enter.")
+
+    return Front(attended, opened, reviewed)

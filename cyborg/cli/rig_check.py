@@ -1,0 +1,71 @@
+"""`check --rig`: all that comes before a session's start, and then no session."""
+
+import tempfile
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+import typer
+
+from cyborg.console.desk import Desk
+from cyborg.errors import Fault, InputError
+from cyborg.session.setup import desktop_faults
+from cyborg.messages.bodies import Check
+from cyborg.session.conduct import conduct
+from cyborg.session.operator import Operator
+from cyborg.session.plan import Plan
+from cyborg.session.requests import trial_run
+from cyborg.session.supervisor import Front, blocking, worded
+from cyborg.storage.folder import DataKind
+
+_MARKS = {"ok": "ok", "warning": "WARNING", "failed": "FAILED", "pending": "FAILED"}
+
+
+def check_room(plan: Plan, rig_file: Path, home: Path, data: DataKind, blink: bool) -> None:
+    """Print every finding, and raise those that fail. Disk space is that of `home`."""
+    found: list[Check] = []
+    blinks: list[Check] = []
+    through = threading.Event()
+    desks: list[Desk] = []
+    assert plan.rig is not None
+    faults = [] if data == "simulated" else list(desktop_faults(plan.rig.seats, rig_file, False))
+
+    def test_blinks() -> None:
+        try:
+            blinks.extend(_blink_tests(desks[0]))
+        finally:
+            through.set()
+
+    tester = threading.Thread(target=test_blinks, daemon=True)
+
+    def enough(checks: Sequence[Check]) -> bool:
+        found[:] = checks
+        if blink and not blocking(checks) and tester.ident is None:
+            tester.start()
+        return tester.ident is None or through.is_set()
+
+    def opened(desk: Desk, stack: ExitStack) -> None:
+        desks.append(desk)
+
+    with tempfile.TemporaryDirectory(prefix=".check-", dir=home) as scratch:
+        folder = replace(trial_run(plan, Path(scratch) / "session", data, windows=not faults), rig_file=rig_file)
+        typer.echo("Trying the room...")
+        conduct(folder, Operator(), front=Front(opened=opened, checked=enough))
+    for check in (*found, *blinks):
+        typer.echo(f"{_MARKS[check.level]:<8}{check.seat or 'room':<9} {check.name:<12} {check.text}")
+    faults += [Fault(worded(check), rig_file) for check in blocking([*found, *blinks])]
+    if faults:
+        raise InputError(*faults)
+
+
+def _blink_tests(desk: Desk) -> Iterator[Check]:
+    from cyborg.decoding.blinks import WATCH_S, blink_check
+
+    for seat in desk.folder.eeg_seats:
+        typer.echo(f"Press Enter as the person at {seat} begins to blink five times, and nobody else.")
+        typer.get_text_stream("stdin").readline()
+        time.sleep(WATCH_S)
+        yield blink_check(seat, desk.scopes())

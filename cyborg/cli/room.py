@@ -1,0 +1,73 @@
+"""`resume`, `seat` and `withdraw`: what a lab day needs besides `run`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cyborg.cli.options import Headless, SessionPath
+from cyborg.cli.progress import progress_bar
+from cyborg.errors import refusal
+
+
+def resume(session: SessionPath, headless: Headless = False) -> None:
+    """Go on with a session after a crash, a power cut or an abort, at its next trial."""
+    from cyborg.cli.terminal import follow
+    from cyborg.session.resume import reopen
+
+    with progress_bar("Checking the recordings"):
+        folder = reopen(session, headless)
+    if folder is None:
+        typer.echo(f"{session} is complete; there is nothing to resume.")
+    else:
+        follow(folder, attended=not headless, browser=not headless)
+
+
+def seat(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="This PC's seat in the rig.")],
+    rig: Annotated[Path, typer.Option("--rig", metavar="RIG", help="A copy of the rig's file.")],
+    simulate: Annotated[
+        bool, typer.Option("--simulate", help="In a rehearsal, let a stand-in answer.")
+    ] = False,
+    headless: Annotated[bool, typer.Option("--headless", help="And open no window.")] = False,
+) -> None:
+    """Show the task on a participant's own PC. It gets all that it needs from the operator's."""
+    import signal
+
+    from cyborg.protocol.loading import load
+    from cyborg.protocol.rig import Rig
+    from cyborg.session.seat import RemoteSeat
+
+    room = load(Rig, rig)
+    remote = {each.name.lower(): each.name for each in room.seats if each.host}
+    if name.lower() not in remote:
+        others = f"those are {', '.join(remote.values())}" if remote else "give it a host"
+        raise refusal(f"{name} is no seat on a PC of its own; {others}", rig)
+    if headless and not simulate:
+        raise refusal("a person needs a window to answer in; drop --headless, or --simulate")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    RemoteSeat(remote[name.lower()], room, simulate, not headless, typer.echo).serve()
+    typer.echo("The session is complete.")
+
+
+def withdraw(
+    session: SessionPath,
+    participant: Annotated[str, typer.Argument(metavar="ID", help="The participant's code.")],
+) -> None:
+    """Erase one person from a session, for good, and list what else holds their data."""
+    from cyborg.session import withdraw as erasing
+
+    with progress_bar("Erasing"):
+        done = erasing.withdraw(session, participant)
+    typer.echo(
+        f"{done.code} is erased from {session}. The decisions that were announced stay, marked as "
+        "unverifiable."
+    )
+    if done.prior_erased:
+        typer.echo("The session's prior had learnt from them, and is deleted too.")
+    typer.echo("Made of this session, and to be deleted or redone:" + " nothing" * (not done.to_redo))
+    for what, place in done.to_redo:
+        typer.echo(f"  {what}: {place}")
+    for path in done.strangers:
+        typer.echo(f"Not cyborg's, and left for you to look at: {path}")
+    typer.echo("Backups and copies are yours to delete.")

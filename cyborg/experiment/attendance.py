@@ -1,0 +1,86 @@
+"""Who is there: what the conductor knows of the other roles, and whom it must wait for."""
+
+import math
+from collections.abc import Collection, Sequence
+
+from cyborg.messages import roles
+from cyborg.messages.bodies import Drop, Filtering, Flowing, Presence, Ready
+from cyborg.messages.envelope import Envelope
+from cyborg.messages.runs import NEW_RUN
+
+
+class Attendance:
+    """Senders are not in step, so it goes by their start counts and not by the order of words."""
+
+    def __init__(
+        self, seats: Sequence[str], eeg_seats: Collection[str], others: Collection[str]
+    ) -> None:
+        self._seats, self._eeg_seats = seats, eeg_seats
+        self._others = [role for role in others if role != roles.OPERATOR]
+        self._run_began = -math.inf
+        self._ready: dict[str, Envelope] = {}
+        self._presence: dict[str, Presence] = {}
+        self._flowing: dict[str, tuple[int, float]] = {}
+        self._filtering: dict[str, tuple[int, float]] = {}
+        self._dropped: dict[tuple[str, str], bool] = {}
+
+    def hear(self, envelope: Envelope) -> None:
+        match body := envelope.body:
+            case Ready():
+                self._ready[body.role] = envelope
+            case Presence() if body == NEW_RUN:
+                self._run_began, self._presence = envelope.sent, {}
+            case Presence():
+                self._presence[body.role] = body
+            case Flowing():
+                self._flowing[body.seat] = (envelope.start, body.first_stamp)
+            case Filtering():
+                self._filtering[body.seat] = (envelope.start, body.recorded_from)
+            case Drop():
+                self._dropped[body.seat, body.part] = body.dropped
+
+    @property
+    def absent(self) -> tuple[str, ...]:
+        return tuple(seat for seat in self._seats if self._dropped.get((seat, "seat")))
+
+    @property
+    def without_eeg(self) -> tuple[str, ...]:
+        undecoded = self._given_up(roles.DECODER)
+        return tuple(s for s in self._eeg_seats if undecoded or self._dropped.get((s, "eeg")))
+
+    def cast(self) -> dict[str, int | None]:
+        """Return the start count of each role that takes part; None for one that is not there."""
+        excused = {roles.display(seat) for seat in self.absent}
+        needed = (role for role in self._others if role not in excused and not self._given_up(role))
+        return {role: self._start_of(role) for role in needed}
+
+    def missing(self) -> tuple[str, ...]:
+        """Return all without which no trial may begin."""
+        cast = self.cast()
+        missing = [role for role, start in cast.items() if start is None]
+        if len(self.absent) == len(self._seats):
+            missing += map(roles.display, self._seats)
+        for seat in self._eeg_seats:
+            if seat in self.absent or self._dropped.get((seat, "eeg")):
+                continue
+            amplifier = self._presence.get(roles.amplifier(seat))
+            recorder, first_stamp = self._flowing.get(seat, (0, 0.0))
+            if amplifier and amplifier.state != "up":
+                missing.append(amplifier.role)
+            elif recorder != cast.get(roles.RECORDER):
+                missing.append(roles.RECORDER)
+            elif roles.DECODER in cast and self._filtering.get(seat) != (
+                cast[roles.DECODER],
+                first_stamp,
+            ):
+                missing.append(roles.DECODER)
+        return tuple(dict.fromkeys(missing))
+
+    def _given_up(self, role: str) -> bool:
+        return role in self._presence and self._presence[role].state == "gone"
+
+    def _start_of(self, role: str) -> int | None:
+        ready, death = self._ready.get(role), self._presence.get(role)
+        if ready is None or ready.sent < self._run_began or (death and death.start >= ready.start):
+            return None
+        return ready.start

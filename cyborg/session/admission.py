@@ -1,0 +1,65 @@
+"""Whether a new session belongs in its study: new people, and the same task and models."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+from cyborg.errors import Fault, InputError
+from cyborg.session.fingerprint import file_hash
+from cyborg.session.plan import Plan, blocks_of
+from cyborg.storage.study import Study
+
+# Where things are does not matter; what is in them does.
+_PLACES = ("stimuli", "simulation", "prior", "votes", "weights")
+
+
+def facts_of(plan: Plan) -> dict[str, str]:
+    from cyborg.vision.engine import target_photos
+
+    facts = dict(_settings("", plan.protocol.model_dump(mode="json")))
+    facts["cyborg"] = version("cyborg-groups")
+    for name, content in plan.inputs.files.items():
+        facts[f"model {name}"] = hashlib.sha256(content).hexdigest()[:16]
+    for machine in plan.protocol.machines:
+        for file in sorted(Path(machine.weights).glob("*.dat")) if machine.weights else ():
+            facts[f"{machine.name}'s {file.name}"] = file_hash(file)[:16]
+    if plan.stimuli:
+        for block, items in blocks_of(plan.stimuli).items():
+            for item in items:
+                label = {True: "present", False: "absent", None: "unlabelled"}[item.present]
+                facts[f"scene {item.image} of {block}"] = f"{item.scene} {item.target} {label}"
+            order = " ".join(item.image for item in items)  # which the seed then shuffles
+            facts[f"order of block {block}"] = hashlib.sha256(order.encode()).hexdigest()[:16]
+        for key, photo in plan.stimuli.targets.items():
+            facts[f"photos of target {key}"] = " ".join(file_hash(p)[:16] for p in target_photos(photo))
+    return facts
+
+
+def _settings(path: str, value: object) -> Iterator[tuple[str, str]]:
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            if name not in _PLACES:
+                yield from _settings(f"{path}.{name}".lstrip("."), inner)
+    elif isinstance(value, list) and value and isinstance(value[0], dict):
+        for inner in value:
+            yield from _settings(f"{path}.{inner['name']}", inner)
+    else:
+        yield path, json.dumps(value, ensure_ascii=False)
+
+
+def admit(study: Study, codes: Sequence[str], facts: dict[str, str], reason: str | None) -> list[str]:
+    """Return how a real session differs from the study's last, or refuse it."""
+    faults = [
+        Fault(f"{code} has taken part, in {folder}; give each person a new code, or `resume` that")
+        for code, folder in study.used(codes).items()
+    ]
+    differences = study.differences(facts)
+    if differences and not (reason and reason.strip()):
+        faults += [Fault(f"differs from the study's last session: {line}") for line in differences]
+        remedy = 'undo that, or go on with --reason "why", which is recorded; a --pilot stays apart'
+        faults.append(Fault(remedy))
+    if faults:
+        raise InputError(*faults)
+    return differences

@@ -1,0 +1,94 @@
+"""The roles on the operator's PC: starts them, and starts them again when they die or hang."""
+
+import math
+from collections import Counter
+from collections.abc import Callable
+
+from cyborg.errors import Fault, InputError, refusal
+from cyborg.messages import roles
+from cyborg.messages.bodies import End
+from cyborg.session.child import Child
+from cyborg.session.operator import Operator
+from cyborg.session.processes import stop
+from cyborg.session.room import has_room
+from cyborg.session.roster import Roster
+from cyborg.storage.folder import SessionFolder
+
+_MOST_FAILURES = 4  # in a row, each before the role was ready or within moments of it
+_STABLE_S = 2.0
+_RETRY_S = 5.0
+_HUNG_S = 20.0
+# These never have long work in hand. A display or vision may be loading a block of large images.
+_NEVER_BUSY = (roles.CONDUCTOR, roles.FUSION, roles.RECORDER, roles.DECODER)
+_DISPENSABLE = {
+    roles.DECODER: "EEG is still recorded, and votes get the neutral weight",
+    roles.VISION: "the machine abstains",
+}
+
+
+class Children:
+    def __init__(
+        self,
+        folder: SessionFolder,
+        operator: Operator,
+        roster: Roster,
+        heard_at: Callable[[str], float],
+        local: list[str],
+    ) -> None:
+        self._folder, self._operator, self._roster = folder, operator, roster
+        self._heard_at = heard_at
+        self._alive: dict[str, Child] = {}
+        self._due_at = dict.fromkeys(local, -math.inf)
+        self._ready_at: dict[str, float] = {}
+        self._failures: Counter[str] = Counter()
+
+    def tend(self, now: float) -> None:
+        """Raise an InputError if a role cannot start, unless the session has begun."""
+        for role, child in list(self._alive.items()):
+            if self._roster.is_ready(role, child.start):
+                if now - self._ready_at.setdefault(role, now) > _STABLE_S:
+                    self._failures[role] = 0
+                if role in _NEVER_BUSY and now - self._heard_at(role) > _HUNG_S:
+                    child.process.kill()
+            if child.dead:
+                self._ready_at.pop(role, None)
+                self._mourn(role, self._alive.pop(role), now)
+        for role, due_at in list(self._due_at.items()):
+            if now >= due_at and (role != roles.RECORDER or has_room(self._folder.path)):
+                self._start(role, now)
+
+    def stop(self) -> None:
+        stop([child.process for child in self._alive.values()])
+
+    def _start(self, role: str, now: float) -> None:
+        try:
+            self._alive[role] = Child(self._folder, role, self._roster.ticket(role))
+            del self._due_at[role]
+        except OSError:  # such as a full disk, or no memory
+            if not self._operator.begun:
+                raise
+            self._due_at[role] = now + _RETRY_S
+
+    def _mourn(self, role: str, child: Child, now: float) -> None:
+        operator = self._operator
+        self._failures[role] += 1
+        hopeless = self._failures[role] >= _MOST_FAILURES
+        if not operator.begun and child.refusal:
+            rig_file = None if role == roles.VISION else self._folder.rig_file
+            raise InputError(*(Fault(line, rig_file) for line in child.refusal))
+        if not operator.begun and hopeless:
+            raise refusal(f"the {role} could not start: {child.last_words}")
+        if operator.ending and role not in (roles.CONDUCTOR, roles.RECORDER):
+            return
+        if self._folder.info.replay_of:
+            self._roster.down(role, f"The replay ends here ({child.last_words}).")
+            operator.say(End(status="aborted"))
+        elif hopeless and role in _DISPENSABLE:
+            outlook = f"It cannot be restarted ({child.last_words}), so {_DISPENSABLE[role]}."
+            self._roster.down(role, outlook, for_good=True)
+        else:
+            outlook = f"It fails again and again ({child.last_words}). Mend that, " + (
+                "or go on without this seat." if roles.is_display(role) else "or abort and resume."
+            )
+            self._roster.down(role, outlook if hopeless else "It restarts, and the group waits.")
+            self._due_at[role] = now + _RETRY_S * hopeless
