@@ -1,0 +1,70 @@
+"""How each seat's cap is doing."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from cyborg.console.desk import Desk
+from cyborg.decoding.quality import Reading, advise
+from cyborg.decoding.scope import Pace, Scope
+
+_READ_EVERY_S = 2.0
+_READS_A_LOOK = 2  # spreads ten caps over time
+_SILENT_S = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Cap:
+    scope: Scope
+    read_at: float
+    reading: Reading | None
+    pace: Pace | None
+    silent_s: float | None = None
+    drawn: dict[object, str] = field(default_factory=dict)
+    """Pictures of this reading, which need no drawing again until the next."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.scope.binding.montage.names
+
+    def troubles(self, bad: Collection[str]) -> list[tuple[str, str]]:
+        """Return (channel, trouble), without those that the operator has given up."""
+        found = zip(self.names, self.reading.troubles if self.reading else (), strict=False)
+        return [(name, trouble) for name, trouble in found if trouble and name not in bad]
+
+    def advice(self, bad: Collection[str]) -> list[str]:
+        return advise(self.troubles(bad))
+
+    @property
+    def mains(self) -> str:
+        if self.reading is None:
+            return ""
+        mains_uv, hz = self.reading.mains_uv, self.reading.mains_hz
+        worst = int(mains_uv.argmax())
+        return (
+            f"{hz} Hz: {np.median(mains_uv):.0f} µV, {self.names[worst]} {mains_uv[worst]:.0f} µV"
+        )
+
+
+class Caps:
+    """Readings cost, so all pages share them, and none is taken while nobody looks."""
+
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+        self._caps: dict[str, Cap] = {}
+
+    def look(self) -> dict[str, Cap]:
+        now, scopes = self._desk.now(), dict(self._desk.scopes())
+        caps = {s: cap for s, cap in self._caps.items() if cap.scope is scopes.get(s)}
+        due = [s for s, cap in caps.items() if now - cap.read_at >= _READ_EVERY_S]
+        due = sorted(due, key=lambda seat: caps[seat].read_at)[:_READS_A_LOOK]
+        for seat, scope in scopes.items():
+            if now - scope.arrived > _SILENT_S:
+                # Its last reading would pass for the present.
+                silent_s = now - scope.arrived if np.isfinite(scope.arrived) else 0.0
+                caps[seat] = Cap(scope, now, None, None, silent_s)
+            elif seat in due or seat not in caps or caps[seat].reading is None:
+                caps[seat] = Cap(scope, now, scope.reading(), scope.pace())
+        self._caps = caps
+        return caps

@@ -1,0 +1,143 @@
+"""What the operator can do, and when. All open pages share one of these."""
+
+import logging
+import time
+from collections import deque
+from dataclasses import dataclass
+from typing import Literal
+
+from cyborg.console.caps import Caps
+from cyborg.console.desk import Desk
+from cyborg.console.room import Room
+from cyborg.console.trials import Trials
+from cyborg.decoding import blinks
+from cyborg.messages.bodies import (
+    Action,
+    BadChannels,
+    Check,
+    Command,
+    Drop,
+    Note,
+    Provisional,
+    Unplug,
+)
+from cyborg.messages.envelope import Envelope
+
+_URGENCY = ("failed", "pending", "warning", "ok")
+_PHASES: dict[Action, tuple[str, ...]] = {
+    "start": ("lobby",),
+    "pause": ("starting", "running", "waiting"),
+    "resume": ("pausing", "paused"),
+    "abort": ("lobby", "starting", "running", "waiting", "pausing", "paused"),
+}
+
+
+@dataclass(frozen=True)
+class Blinking:
+    seat: str
+    until: float
+
+
+class Controls:
+    def __init__(self, desk: Desk, heard: deque[Envelope]) -> None:
+        self.desk, self._heard = desk, heard
+        self.epoch_s = time.time() - desk.now()
+        """Added to a time of the session, it gives Unix time."""
+        self.room = Room()
+        self.caps = Caps(desk)
+        self.trials = Trials(desk.folder, self.room.ledger)
+        self.blinking: Blinking | None = None
+        # What was said and has not come back yet, so that a quick second click builds on the first.
+        self._marking: dict[str, tuple[str, ...]] = {}
+        self._dropping: set[str] = set()
+
+    def catch_up(self) -> None:
+        try:
+            while self._heard:
+                self._take(self._heard.popleft())
+            if (test := self.blinking) and self.desk.now() >= test.until:
+                self.blinking = None
+                scopes, bad = self.desk.scopes(), self.room.ledger.bad
+                self.desk.say(blinks.blink_test(test.seat, scopes, self.desk.now(), bad))
+        except Exception:
+            logging.getLogger(__name__).exception("The console could not follow the session.")
+
+    def _take(self, envelope: Envelope) -> None:
+        body = envelope.body
+        if isinstance(body, BadChannels) and self._marking.get(body.seat) == body.channels:
+            del self._marking[body.seat]
+        elif isinstance(body, Drop) and body.part == "seat":
+            self._dropping.discard(body.seat)
+        elif isinstance(body, Provisional):
+            self.trials.provisional = body
+        self.room.hear(envelope)
+
+    def checks(self) -> list[Check]:
+        """Return the most urgent first."""
+        said = {key: check for key, check in self.room.checks.items() if check.name == blinks.NAME}
+        checks = said | {(check.seat, check.name): check for check in self.desk.checks()}
+        return sorted(checks.values(), key=lambda check: _URGENCY.index(check.level))
+
+    def may(self, action: Action) -> bool:
+        if self.room.phase not in _PHASES[action]:
+            return False
+        if action != "start":
+            return True
+        levels = {check.level for check in self.desk.checks()}
+        return bool(levels) and levels <= {"ok", "warning"} and self.blinking is None
+
+    def command(self, action: Action) -> None:
+        if self.may(action):
+            self.desk.say(Command(action=action))
+
+    def may_drop(self, seat: str, part: str) -> bool:
+        folder, dropped = self.desk.folder, self.room.dropped
+        if self.room.ending or {(seat, "seat"), (seat, part)} & dropped:
+            return False
+        if part == "eeg":
+            return seat in folder.eeg_seats
+        staying = {s for s in folder.members if (s, "seat") not in dropped} - self._dropping
+        return seat in staying and len(staying) > 1
+
+    def drop(self, seat: str, part: Literal["seat", "eeg"]) -> None:
+        if self.may_drop(seat, part):
+            self._dropping |= {seat} if part == "seat" else set()
+            self.desk.say(Drop(seat=seat, part=part))
+
+    def take_back(self, seat: str, part: Literal["seat", "eeg"]) -> None:
+        if (seat, part) in self.room.dropped:
+            self.desk.say(Drop(seat=seat, part=part, dropped=False))
+
+    def bad(self, seat: str) -> tuple[str, ...]:
+        return self._marking.get(seat, self.room.ledger.bad.get(seat, ()))
+
+    def mark(self, seat: str, channel: str) -> None:
+        """Mark a good channel bad, or a bad one good."""
+        names = self.desk.scopes()[seat].binding.montage.names
+        bad = {*self.bad(seat)} ^ {channel}
+        if channel in names and not self.room.ending:
+            self._marking[seat] = tuple(name for name in names if name in bad)
+            self.desk.say(BadChannels(seat=seat, channels=self._marking[seat]))
+
+    def may_unplug(self, seat: str) -> bool:
+        folder, scope = self.desk.folder, self.desk.scopes().get(seat)
+        simulated = folder.info.data == "simulated" and scope and scope.binding.stream.stand_in
+        return not self.room.ending and (bool(simulated) or seat in self.room.unplugged)
+
+    def unplug(self, seat: str, unplugged: bool) -> None:
+        if self.may_unplug(seat):
+            self.desk.say(Unplug(seat=seat, unplugged=unplugged))
+
+    def may_blink(self, seat: str) -> bool:
+        still = self.room.phase in ("lobby", "paused")
+        return still and self.blinking is None and seat in self.desk.scopes()
+
+    def blink(self, seat: str) -> None:
+        if self.may_blink(seat):
+            self.blinking = Blinking(seat, self.desk.now() + blinks.WATCH_S)
+
+    def dismiss(self, key: str) -> None:
+        self.room.alarms.pop(key, None)
+
+    def note(self, text: str, seat: str | None) -> None:
+        self.desk.say(Note(text=text, seat=seat))

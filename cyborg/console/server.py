@@ -1,0 +1,77 @@
+"""The console as a session sees it: an address, an ear, and a way to close it."""
+
+import logging
+import secrets
+import select
+import socket
+import threading
+from collections import deque
+from contextlib import suppress
+from pathlib import Path
+
+from cyborg.console.desk import Desk
+from cyborg.messages.envelope import Envelope
+from cyborg.storage.disk import private
+
+_CLOSING_S = 1.5
+_LOGGERS = ("cyborg.console", "nicegui", "uvicorn", "engineio", "socketio", "asyncio")
+
+
+class Console:
+    """Serves the page from a thread of its own. A process can serve one console at a time."""
+
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+        self._socket = socket.create_server(("127.0.0.1", 0))
+        self._token = secrets.token_urlsafe(24)
+        self.url = f"http://127.0.0.1:{self._socket.getsockname()[1]}/{self._token}/"
+        self._heard: deque[Envelope] = deque()
+        self._closing, self._watched = threading.Event(), threading.Event()
+        self._thread = threading.Thread(target=self._run, name="console", daemon=True)
+        self._thread.start()
+
+    def hear(self, envelope: Envelope) -> None:
+        if self._thread.is_alive():
+            self._heard.append(envelope)
+
+    def close(self) -> None:
+        """Leave the final state on every open page, and stop."""
+        self._closing.set()
+        if self._watched.is_set():
+            self._thread.join(_CLOSING_S)
+
+    def _run(self) -> None:
+        with self._socket:
+            # The web server takes a second of CPU to load, which a session that nobody watches
+            # is spared. The first caller waits in the socket's queue meanwhile.
+            while not select.select([self._socket], [], [], 0.25)[0]:
+                if self._closing.is_set():
+                    return
+            log = _Log(self._desk.folder.log("console"))
+            for logger in map(logging.getLogger, _LOGGERS):
+                logger.handlers, logger.propagate = [log], False
+            try:
+                from cyborg.console.hosting import host
+
+                host(
+                    self._desk, self._heard, self._socket, self._token, self._closing, self._watched
+                )
+            except Exception:
+                logging.getLogger(__name__).exception("The console has stopped.")
+
+
+class _Log(logging.Handler):
+    """Keeps the terminal clean. It holds no file open, and tells a repeated failure once."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(logging.WARNING)
+        self._path = path
+        self._told: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        with suppress(OSError):
+            if (text := self.format(record)) not in self._told:
+                self._told.add(text)
+                self._path.parent.mkdir(mode=0o700, exist_ok=True)
+                with private(self._path, "ab") as file:
+                    file.write(f"{text}\n".encode(errors="replace"))

@@ -1,0 +1,139 @@
+"""The markup of each part of the page. Every text passes through an escaping template."""
+
+import shutil
+import time
+from dataclasses import dataclass
+from functools import cached_property
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from cyborg.console import drawing
+from cyborg.console.alarms import banners
+from cyborg.console.controls import Controls
+from cyborg.console.room import Entry
+from cyborg.console.trials import RECENT
+from cyborg.decoding import blinks
+from cyborg.messages.bodies import Page, is_practice
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("cyborg.console", "web"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_TEMPLATES.globals |= {"act": drawing.act, "drawing": drawing, "blinks": blinks, "RECENT": RECENT}
+_LOG_LINES = 60
+_CLICKED_PAGES = {"instructions": "Instructions", "preview": "Target", "break": "Break"}
+
+
+@dataclass(frozen=True)
+class Status:
+    """A seat in a few words. `level` is a check's, or "off"."""
+
+    level: str
+    text: str
+
+
+class View:
+    """One look at the room."""
+
+    def __init__(self, controls: Controls, tab: str, seat: str | None, measure: str) -> None:
+        self.controls, self.room, self.folder = controls, controls.room, controls.desk.folder
+        self.tab, self.seat, self.measure = tab, seat, measure
+        self.now = controls.desk.now()
+        self.caps = {} if self.room.ending else controls.caps.look()
+        self.checks = controls.checks()
+        self.banners = banners(self.room, self.now)
+        self.tally = controls.trials.tally()
+
+    def render(self, part: str) -> str:
+        return _TEMPLATES.get_template(f"{part}.html").render(vars(self), view=self)
+
+    def status(self, seat: str) -> Status:
+        room, cap = self.room, self.caps.get(seat)
+        if (seat, "seat") in room.dropped:
+            return Status("off", "dropped")
+        with_eeg = seat in self.folder.eeg_seats and (seat, "eeg") not in room.dropped
+        checks = [c for c in self.checks if c.seat == seat and room.phase == "lobby"]
+        if with_eeg and cap and cap.silent_s is not None:
+            return Status("failed", f"no EEG for {cap.silent_s:.0f} s")
+        if any(banner.seat == seat and not banner.dismiss for banner in self.banners):
+            return Status("failed", "alarm")
+        if checks and checks[0].level in ("failed", "pending"):
+            return Status(checks[0].level, checks[0].name)
+        if not with_eeg:
+            return Status("off", "EEG dropped" if seat in self.folder.eeg_seats else "no EEG")
+        if cap is None or cap.reading is None:
+            return Status("off", "") if room.ending else Status("pending", "no EEG yet")
+        if count := len(cap.troubles(self.controls.bad(seat))):
+            return Status("warning", f"{count} electrode{'s' * (count > 1)}")
+        if checks and checks[0].level == "warning":
+            return Status("warning", checks[0].name)
+        bad = len(self.controls.bad(seat))
+        return Status("ok", f"good, {bad} marked bad" if bad else "good")
+
+    @cached_property
+    def activity(self) -> str:
+        """What the room is doing or waiting for."""
+        room, step = self.room, self.room.step
+        if room.phase == "lobby":
+            failed = sum(check.level == "failed" for check in self.checks)
+            if self.controls.may("start"):
+                return "Ready: press Start"
+            return f"Mend {failed} failed check{'s' * (failed > 1)}" if failed else "Checking"
+        if room.waiting_for:
+            return f"Waiting for {_some(list(room.waiting_for))}"
+        if room.phase == "pausing":
+            return "Once this trial or page is over"
+        if room.phase == "running" and isinstance(step, Page) and step.page in _CLICKED_PAGES:
+            here = [s for s in self.folder.members if (s, "seat") not in room.dropped]
+            slow = [seat for seat in here if seat not in room.done]
+            return _CLICKED_PAGES[step.page] + f": waiting for {_some(slow)} to click" * bool(slow)
+        return self.place
+
+    @property
+    def place(self) -> str:
+        trial, blocks = self.room.shown, self.folder.schedule.blocks
+        if trial is None:
+            return ""
+        kind = [block for block in blocks if block.practice == is_practice(trial)]
+        number, block = next((n, b) for n, b in enumerate(kind, 1) if trial in b.trials)
+        name = f"{'Practice' if block.practice else 'Block'} {number} of {len(kind)}"
+        return name + f", {block.condition}" * bool(block.condition)
+
+    @property
+    def progress(self) -> tuple[int, int]:
+        """Trials that are over, and all of them, without practice."""
+        numbers = [n for n in self.folder.schedule.items if not is_practice(n)]
+        records = [self.controls.trials.record(n) for n in numbers if n in self.room.ledger.trials]
+        return sum(record.closed or bool(record.broken) for record in records), len(numbers)
+
+    @property
+    def free_gb(self) -> float | None:
+        try:
+            return shutil.disk_usage(self.folder.path).free / 1e9
+        except OSError:
+            return None
+
+    def pictures(self) -> tuple[drawing.Picture | None, drawing.Picture | None]:
+        """Return the scene on show, and its target."""
+        if (start := self.room.starts.get(self.room.shown)) is None:
+            return None, None
+        images = self.folder.images
+        return drawing.picture(images.get(start.scene)), drawing.picture(images.get(start.target))
+
+    @property
+    def log(self) -> list[Entry]:
+        """Newest first. However much else happens, no note is pushed out."""
+        entries = enumerate(reversed(self.room.log))
+        return [entry for age, entry in entries if age < _LOG_LINES or entry.kind == "note"]
+
+    def clock(self, sent: float) -> str:
+        """Return the time of day of a message."""
+        return time.strftime("%H:%M:%S", time.localtime(self.controls.epoch_s + sent))
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:3]) + f" and {len(names) - 3} more" * (len(names) > 3)
