@@ -12,12 +12,12 @@ import typer
 
 from cyborg.console.desk import Desk
 from cyborg.errors import Fault, InputError
-from cyborg.session.setup import desktop_faults
 from cyborg.messages.bodies import Check
 from cyborg.session.conduct import conduct
 from cyborg.session.operator import Operator
 from cyborg.session.plan import Plan
 from cyborg.session.requests import trial_run
+from cyborg.session.setup import desktop_faults
 from cyborg.session.supervisor import Front, blocking, worded
 from cyborg.storage.folder import DataKind
 
@@ -51,21 +51,25 @@ def check_room(plan: Plan, rig_file: Path, home: Path, data: DataKind, blink: bo
         desks.append(desk)
 
     with tempfile.TemporaryDirectory(prefix=".check-", dir=home) as scratch:
-        folder = replace(trial_run(plan, Path(scratch) / "session", data, windows=not faults), rig_file=rig_file)
+        folder = replace(
+            trial_run(plan, Path(scratch) / "session", data, windows=not faults), rig_file=rig_file
+        )
         typer.echo("Trying the room...")
         conduct(folder, Operator(), front=Front(opened=opened, checked=enough))
     for check in (*found, *blinks):
-        typer.echo(f"{_MARKS[check.level]:<8}{check.seat or 'room':<9} {check.name:<12} {check.text}")
+        typer.echo(
+            f"{_MARKS[check.level]:<8}{check.seat or 'room':<9} {check.name:<12} {check.text}"
+        )
     faults += [Fault(worded(check), rig_file) for check in blocking([*found, *blinks])]
     if faults:
         raise InputError(*faults)
 
 
 def _blink_tests(desk: Desk) -> Iterator[Check]:
-    from cyborg.decoding.blinks import WATCH_S, blink_check
+    from cyborg.decoding.blinks import WATCH_S, blink_test, request
 
     for seat in desk.folder.eeg_seats:
-        typer.echo(f"Press Enter as the person at {seat} begins to blink five times, and nobody else.")
+        typer.echo(f"{request(seat)} Press Enter as they begin.")
         typer.get_text_stream("stdin").readline()
         time.sleep(WATCH_S)
-        yield blink_check(seat, desk.scopes())
+        yield blink_test(seat, desk.scopes(), desk.now())

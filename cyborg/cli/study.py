@@ -28,16 +28,18 @@ def check(
     rig: RigFile = None,
     stimuli: StimulusFolder = None,
     blink: Annotated[
-        bool, typer.Option("--blink", help="Also let each person blink, to show whose cap is whose.")
+        bool,
+        typer.Option("--blink", help="Also let each person blink, to show whose cap is whose."),
     ] = False,
     simulate: Annotated[
-        bool, typer.Option("--simulate", help="Try the rig on simulated amplifiers, with no window.")
+        bool,
+        typer.Option("--simulate", help="Try the rig on simulated amplifiers, with no window."),
     ] = False,
     rehearsal: Annotated[
         bool, typer.Option("--rehearsal", help="Allow `cyborg play`, and any display.")
     ] = False,
 ) -> None:
-    """List every fault of a protocol and its stimuli, or print the plan. With a rig, try the room."""
+    """List every fault of a protocol and its stimuli, or the plan. With a rig, try the room."""
     from cyborg.cli.plan_view import describe_plan
     from cyborg.protocol.loading import load
     from cyborg.protocol.rig import Rig

@@ -6,19 +6,18 @@ from dataclasses import dataclass
 
 from cyborg.decoding import engines
 from cyborg.decoding.engines import Earlier
-from cyborg.decoding.epochs import SETTLE_S, Break, Epoch, Epocher
+from cyborg.decoding.epochs import SETTLE_S, Epoch, Epocher
 from cyborg.decoding.montage import Montage
 from cyborg.decoding.quality import QualityWatch
 from cyborg.decoding.training import Answer, Fitted, Refit, Trainer, as_trials
-from cyborg.errors import InputError, refusal
 from cyborg.messages.bodies import (
     Alarm,
     BadChannels,
-    Flowing,
     Body,
     Confidence,
     ConfidenceStatus,
     Filtering,
+    Flowing,
     Gap,
     Model,
     Response,
@@ -59,6 +58,7 @@ class SeatDecoder:
         self._announced = self._finished = False
         self._bad: tuple[str, ...] = ()
         self._marked: tuple[str, ...] = ()
+        self._filtered = 0
         self._clock_offset_s = 0.0
         self._last_shown = -math.inf
         self._open: dict[int, _Trial] = {}
@@ -104,7 +104,9 @@ class SeatDecoder:
         cuts = self._epocher.push(chunk.samples, chunk.stamps)
         out: list[Body] = [self._judge(cut) for cut in cuts if isinstance(cut, Epoch)]
         out += [Alarm(seat=self._seat, text=text) for text in self._quality.push(chunk.samples)]
-        if self._epocher.filtering and not self._announced:
+        self._filtered = self._filtered + len(chunk.stamps) if self._epocher.filtering else 0
+        enough = self._settings.before_response_ms / 1e3 * self.montage.rate_hz
+        if self._filtered > enough and not self._announced:
             self._announced = True
             out.append(Filtering(seat=self._seat, recorded_from=self._recorded_from))
         return out
@@ -159,7 +161,7 @@ class SeatDecoder:
         return [self._abandon(number, "no_eeg") for number in clicked]
 
     def _restart(self, at: float) -> None:
-        self._start_at = at
+        self._start_at, self._filtered = at, 0
         self._epocher = Epocher(self.montage.without(self._bad), self._settings, at)
         for trial in self._open.values():
             trial.lost = True

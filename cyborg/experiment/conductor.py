@@ -60,7 +60,7 @@ class Conductor(Core):
         self._sync_by = math.inf
         self._started = self._pause_wanted = self._abort_wanted = self._ended = False
         self._restarted = self._stirred = False
-        self._state: State | None = None
+        self._reported: tuple[object, ...] = ()
         self._state_at = math.inf
 
     def recall(self, past: Sequence[Envelope]) -> None:
@@ -102,16 +102,16 @@ class Conductor(Core):
         while not self._ended and (body := self._next_word(now)):
             self._note(body)
             out.append(body)
-        if self._restarted and isinstance(self._current, Start) and self._current not in out:
-            out += [self._current] if self._open_trial is not None else []  # some may lack it
+        if self._restarted and self._current and self._open_trial is not None:
+            out.append(self._current)  # not everyone may have heard it
         self._restarted = False
         return out if self._ended else out + self._report(now)
 
     @property
     def _open_trial(self) -> int | None:
-        current = self._current
-        is_open = isinstance(current, Start) and not self._tally.settled(current.trial)
-        return current.trial if is_open and isinstance(current, Start) else None
+        if isinstance(self._current, Start) and not self._tally.settled(self._current.trial):
+            return self._current.trial
+        return None
 
     @property
     def _paused(self) -> bool:
@@ -240,9 +240,7 @@ class Conductor(Core):
                 "waiting_for": missing,
             }
         )
-        before = self._state
-        if before and now < self._state_at:
-            if (before.phase, before.waiting_for) == (state.phase, missing):
-                return []
-        self._state, self._state_at = state, now + _STATE_EVERY_S
+        if now < self._state_at and self._reported == (state.phase, missing):
+            return []
+        self._reported, self._state_at = (state.phase, missing), now + _STATE_EVERY_S
         return [state]

@@ -7,8 +7,16 @@ from typing import Any
 
 from cyborg.experiment import feedback
 from cyborg.experiment.script import PageStep
-from cyborg.messages.bodies import Body, Broken, Closed, Decision, MachineVote, Response, Shown
-from cyborg.messages.bodies import is_practice
+from cyborg.messages.bodies import (
+    Body,
+    Broken,
+    Closed,
+    Decision,
+    MachineVote,
+    Response,
+    Shown,
+    is_practice,
+)
 from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.schedule import Schedule
 

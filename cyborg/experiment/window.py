@@ -33,8 +33,7 @@ def _scaling(handle: Any) -> float:
     """Return by how much the operating system enlarges what programs draw."""
     if sys.platform == "win32":
         return float(ctypes.windll.shcore.GetScaleFactorForDevice(0)) / 100
-    else:
-        return float(handle.get_framebuffer_size()[0] / handle.get_size()[0])
+    return float(handle.get_framebuffer_size()[0] / handle.get_size()[0])
 
 
 class Window(Surface):

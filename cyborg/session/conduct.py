@@ -19,7 +19,7 @@ def conduct(
     source: SessionFolder | None = None,
     front: "Front | None" = None,
 ) -> Record | None:
-    """Return what was recorded. A new session that never begins leaves no folder, and gives None."""
+    """Return what was recorded; None for a new session that never began, and leaves no folder."""
     record = None
     try:
         with sole_use(folder):

@@ -15,8 +15,8 @@ from cyborg.protocol.schedule import Item
 from cyborg.session import learners
 from cyborg.session.cast import peers, remembers
 from cyborg.session.playback import RecordedAmplifiers, RecordedConductor, RecordedDisplay
-from cyborg.storage.folder import SessionFolder
 from cyborg.storage.disk import write_whole
+from cyborg.storage.folder import SessionFolder
 from cyborg.storage.ledger import Record, history
 
 if TYPE_CHECKING:
@@ -166,4 +166,6 @@ class Builder:
         person = Person(folder.protocol.simulation, folder.info.simulation_seed, seat.name)
         # A seat's own PC is given no labels, so a stand-in there takes every target to be absent.
         unknown = defaultdict[int, Item](lambda: Item(image="", scene="", target="", present=False))
-        return SimulatedHand(person, folder.protocol, unknown if seat.host else folder.schedule.items)
+        return SimulatedHand(
+            person, folder.protocol, unknown if seat.host else folder.schedule.items
+        )

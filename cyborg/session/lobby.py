@@ -26,7 +26,12 @@ class Lobby:
     """`remote` says what is amiss with each seat on its own PC that has not joined."""
 
     def __init__(
-        self, folder: SessionFolder, feed: Feed, room: Room, roster: Roster, remote: Mapping[str, Finding]
+        self,
+        folder: SessionFolder,
+        feed: Feed,
+        room: Room,
+        roster: Roster,
+        remote: Mapping[str, Finding],
     ) -> None:
         self._folder, self._feed, self._room = folder, feed, room
         self._roster, self._remote = roster, remote
@@ -130,6 +135,6 @@ class Lobby:
 
     def _stream(self, name: str, wish: Wish) -> Finding:
         if fault := self._feed.faults.get(wish):
-            return name, "failed", fault
+            return name, "pending" if self._folder.info.apart else "failed", fault
         inlet = self._feed.inlets.get(wish)
         return (name, "ok", str(inlet.description)) if inlet else (name, "pending", "Looking.")

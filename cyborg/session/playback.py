@@ -9,7 +9,6 @@ from cyborg.messages.bodies import (
     BadChannels,
     Body,
     Clock,
-    Seated,
     Closed,
     Command,
     Decision,
@@ -17,6 +16,7 @@ from cyborg.messages.bodies import (
     Finished,
     Ready,
     Rewind,
+    Seated,
     State,
 )
 from cyborg.messages.core import Core, Event

@@ -14,7 +14,7 @@ from cyborg.storage.folder import SessionFolder
 
 SILENT_S = 1.5
 RESERVE_BYTES = 200_000_000  # half a minute of ten seats
-_STEADY_S = 1.5  # after an amplifier's return, for the filter to start again
+_STEADY_S = 2.0  # after an amplifier's return, for the filter to start and hold an epoch
 _LEAST_BYTES = 20_000_000
 
 
@@ -65,8 +65,8 @@ class Room:
         if free < RESERVE_BYTES and not self._disk_is_low:
             self._disk_is_low = True
             text = (
-                f"The disk has only {free / 1e6:.0f} MB left, so the session pauses. Delete or move "
-                "other files on it, then resume."
+                f"The disk has only {free / 1e6:.0f} MB left, so the session pauses. Delete or "
+                "move other files on it, then resume."
             )
             self._say(Alarm(text=text, about="disk"))
             self._say(Command(action="pause"))

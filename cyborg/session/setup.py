@@ -10,14 +10,14 @@ from itertools import combinations
 from pathlib import Path
 from typing import Literal
 
-from cyborg.errors import Fault, InputError, refusal
-from cyborg.protocol.rig import Eeg, Monitor, Rig, Seat
+from cyborg.errors import Fault, refusal
+from cyborg.messages.bodies import is_practice
+from cyborg.protocol.rig import Eeg, Rig, Seat
 from cyborg.protocol.schedule import build_schedule
 from cyborg.protocol.section import CODE_HINT, CODE_PATTERN
 from cyborg.session.desktop import has_screen
 from cyborg.session.inputs import refuse_unreal_prior
 from cyborg.session.plan import Plan, blocks_of
-from cyborg.messages.bodies import is_practice
 from cyborg.session.teammates import gather_teammates
 from cyborg.storage.disk import write_whole
 from cyborg.storage.folder import DataKind, Member, SessionFolder, SessionInfo
@@ -140,5 +140,5 @@ def create_session(
     folder.create(schedule, plan.stimuli.files, plan.inputs.files)
     for each in recorded:
         write_whole(folder.answers_file(each.member.seat), each.answers.model_dump_json().encode())
-        each.source.note_use(f"a session with a recorded teammate", path)
+        each.source.note_use("a session with a recorded teammate", path)
     return folder

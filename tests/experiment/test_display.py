@@ -41,6 +41,7 @@ class Room(Surface, Hand):
 
     def run(self, step=START, people=2, **sections):
         display, said = Display(protocol_with(**sections), "a", people, self, self), []
+        display.handle(Page(step=0, page="preview", target="t", scenes=("s",)), 0)
         display.handle(step, 0)
         while (due := display.wake_at()) < math.inf:
             self.now = max(self.now, due)
