@@ -101,6 +101,7 @@ class Conductor(Core):
         out: list[Body] = []
         while not self._ended and (body := self._next_word(now)):
             self._note(body)
+            self._restarted &= not isinstance(body, Page | Start)
             out.append(body)
         if self._restarted and self._current and self._open_trial is not None:
             out.append(self._current)  # not everyone may have heard it

@@ -112,7 +112,7 @@ def test_every_trial_has_one_confidence_from_a_model_of_earlier_trials(plain):
 def test_chunks_of_any_size_give_the_same_confidences(lab, plain, size):
     def in_time():
         """Each stretch up to a trial's truth, in chunks of this size."""
-        ends = [round((scene_at(n) + 1.4 - 100) * RATE) for n in lab.correct]
+        ends = [RATE] + [round((scene_at(n) + 1.4 - 100) * RATE) for n in lab.correct]
         for begin, end in zip([0, *ends], ends, strict=False):
             for index in range(begin, end, size):
                 part = slice(index, min(index + size, end))

@@ -155,8 +155,8 @@ def test_a_scene_that_was_shown_on_an_unrecorded_start_is_not_shown_again(room):
     room.tell(*decided(1), *room.done())
     room.record = [each for each in room.record if getattr(each.body, "trial", 0) != 2]
     room.new_conductor()
-    said = room.tell(Shown(seat="a", trial=2, time=0))
-    assert gist(said + room.tell(*room.done())) == [("broken", 2), ("page", "return"), ("start", 3)]
+    assert gist(room.tell(Shown(seat="a", trial=2, time=0))) == [("broken", 2), ("page", "return")]
+    assert gist(room.tell(*room.done())) == [("start", 3)]
 
 
 @pytest.mark.parametrize(("on_disk", "ending"), [(1, "broken"), (2, "closed")])
@@ -165,8 +165,8 @@ def test_after_a_power_cut_the_open_trial_counts_only_if_it_was_synced(room, on_
         room._post(body, SENDERS[type(body)])
     room.new_conductor()
     assert room.tell(NEW_RUN) + room.arrive(*ROLES) == []
-    said = room.tell(START) + room.tell(*room.done())
-    assert gist(said) == [(ending, 1), ("page", "return"), ("start", 2)]
+    assert gist(room.tell(START)) == [(ending, 1), ("page", "return")]
+    assert gist(room.tell(*room.done())) == [("start", 2)]
 
 
 def test_a_decision_whose_inputs_never_reach_the_disk_does_not_stall_the_session(room):
