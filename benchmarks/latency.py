@@ -26,8 +26,11 @@ from cyborg.messages import roles
 from cyborg.messages.mailbox import Mailbox
 from cyborg.protocol.protocol import Decoder, Protocol, Simulation
 from cyborg.protocol.schedule import Schedule
+from cyborg.messages.runs import START
+from cyborg.session.child import Child
+from cyborg.session.ticket import Ticket
 from cyborg.session.cast import peers
-from cyborg.session.processes import spawn, stop
+from cyborg.session.processes import stop
 from cyborg.session.setup import describe, seat_members, simulated_rig
 from cyborg.simulation.amplifier import CHUNK_S, Amplifier
 from cyborg.storage.folder import SessionFolder
@@ -49,7 +52,7 @@ class Others:
     def __init__(self, network, folder, role):
         self.heard, self._inbox = [], queue.SimpleQueue()
         names = peers(folder, role)
-        self._boxes = {name: Mailbox(SESSION, name, ()) for name in names}
+        self._boxes = {name: Mailbox(SESSION, name, [role]) for name in names}
         self._buses = {
             name: Bus(network, SESSION, name, [role] * (name == names[0]), self._inbox.put)
             for name in names
@@ -87,13 +90,14 @@ class Others:
 @contextmanager
 def running(network, role, seats, protocol):
     rig = simulated_rig(seats)
-    members = seat_members(rig, None, [f"p{n}" for n in range(seats)], True, False)
+    members = seat_members(rig, [f"p{n}" for n in range(seats)], True, False)
     info = describe("simulated", "live", members, 0, 0, 0).model_copy(update={"id": SESSION})
     with tempfile.TemporaryDirectory() as scratch:
         folder = SessionFolder(Path(scratch) / "session", info, protocol, rig)
         folder.create(Schedule(blocks=()), {}, {})
         others = Others(network, folder, role)
-        child = spawn("cyborg.session.role", role, str(folder.path), str(psutil.Process().pid))
+        others.say(roles.OPERATOR, START)
+        child = Child(folder, role, Ticket(start=1)).process
         try:
             yield others, psutil.Process(child.pid)
         finally:

@@ -16,23 +16,17 @@ from pathlib import Path
 
 import numpy as np
 import psutil
+from kills import role_of
 
 from cyborg.messages.bodies import Closed
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.ledger import Record, read_envelopes
 from cyborg.storage.rows import trial_rows
-from cyborg.storage.xdf_reader import read_eeg
+from cyborg.storage.eeg import recorded_eeg
 from cyborg.streams.network import now
 
 # The simulated stamps jitter by up to 6.5 ms; losing one chunk would move them by 13.
 LARGEST_JITTER_MS = 7.0
-
-
-def role_of(process):
-    words = process.cmdline()
-    if "cyborg.session.role" in words:
-        return words[words.index("cyborg.session.role") + 1]
-    return "refits" if "cyborg.session.refits" in words else "operator"
 
 
 def watch(command):
@@ -51,16 +45,15 @@ def watch(command):
 
 def losses(folder, record):
     numbers = defaultdict(list)
-    for seat in (None, *folder.members):
-        for envelope in read_envelopes(folder.recording(seat)):
-            numbers[envelope.sender].append(envelope.sequence)
+    for envelope in record.envelopes:
+        numbers[envelope.sender].append(envelope.sequence)
     messages = sum(max(each) - len(set(each)) for each in numbers.values())
     print(f"messages: {sum(map(len, numbers.values()))} recorded, {messages} missing")
     trials = len(folder.schedule.items) - len(record.closed())
     print(f"trials: {len(record.closed())} closed, {trials} missing")
     broken = 0
     for seat in folder.eeg_seats:
-        stamps = np.concatenate([c.stamps for c in read_eeg(folder.recording(seat), seat, 10)])
+        stamps = np.concatenate([c.stamps for c in recorded_eeg(folder, seat, 10)])
         index = np.arange(len(stamps))
         off_ms = 1e3 * np.abs(stamps - np.polyval(np.polyfit(index, stamps, 1), index)).max()
         print(f"{seat}: {len(stamps)} samples, at most {off_ms:.2f} ms from a steady rate")
