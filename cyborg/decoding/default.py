@@ -2,12 +2,13 @@
 it has predicted trials that it had not seen."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
 from cyborg.arrays import Flags, Floats
 from cyborg.decoding.calibration import Calibration, calibrate
-from cyborg.decoding.experts import Experts, fit_experts, from_physiology
+from cyborg.decoding.experts import Expectation, Experts, fit_experts, from_physiology
 from cyborg.decoding.noise import Spectrum, spectrum
 from cyborg.decoding.trials import SUREST, Judgement, Trials
 from cyborg.odds import Belief, logit, near, sigmoid
@@ -65,8 +66,7 @@ def fit(
 ) -> DefaultModel:
     """Start from an `earlier` model, the person's own if `returning`, or else from physiology."""
     transform = _spectrum(trials, frame.rate_hz)
-    times_s = frame.start_s + np.arange(trials.shape[2]) / frame.rate_hz
-    expected = from_physiology(frame.sites, times_s, transform)
+    expected = _expectation(frame, trials.shape[2])
     belief = Belief.of(_WAVE, _USUAL, _OWN, _RT)
     if earlier:
         worth, departure = _RETURNING if returning else _STRANGER
@@ -83,24 +83,28 @@ def fit(
         belief = Belief.of(near(weights[0]), near(weights[1:3].max()), _OWN, near(weights[3]))
         expected_rate = earlier.calibration.base_rate
 
-    spectra, votes = _spectra(trials, transform), trials.votes
-
-    def experts(among: Flags | slice) -> Experts:
-        return fit_experts(spectra[among], votes[among], correct[among], transform.bands, expected)
-
+    spectra, votes, bands = _spectra(trials, transform), trials.votes, transform.bands
     scores, power = np.empty((len(trials), 3)), np.empty(len(trials))
     # Stretches of time, not every fourth trial: the model is for trials that are yet to come.
     folds = np.arange(len(trials)) * _FOLDS // len(trials)
     for fold in np.unique(folds):
         out = folds == fold
-        scores[out], power[out] = experts(~out).read(spectra[out], votes[out], transform.bands)
+        blind = fit_experts(spectra.compress(~out, 1), votes[~out], correct[~out], bands, expected)
+        scores[out], power[out] = blind.read(spectra.compress(out, 1), votes[out], bands)
     usual = float(np.median(power))
     calibration = calibrate(
         _with_rt(scores, trials), votes, correct, belief, expected_rate, _trust(power, usual)
     )
     # An expert that did worse than chance was unlucky; it has not found the opposite.
     calibration.weights[_EEG] = calibration.weights[_EEG].clip(0)
-    return DefaultModel(experts(slice(None)), calibration, usual, frame.rate_hz)
+    experts = fit_experts(spectra, votes, correct, bands, expected)
+    return DefaultModel(experts, calibration, usual, frame.rate_hz)
+
+
+@lru_cache(maxsize=16)
+def _expectation(frame: Frame, samples: int) -> Expectation:
+    times_s = frame.start_s + np.arange(samples) / frame.rate_hz
+    return from_physiology(frame.sites, times_s, spectrum(samples, frame.rate_hz, _TOP_HZ))
 
 
 def _spectrum(trials: Trials, rate_hz: float) -> Spectrum:

@@ -5,7 +5,6 @@ and over time. Its posterior mean, matched against the person's own noise, is th
 """
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 from scipy import linalg
@@ -34,7 +33,6 @@ def _leading(covariance: Floats, count: int) -> Floats:
     return modes
 
 
-@lru_cache(maxsize=16)
 def scalp_modes(sites: tuple[str, ...]) -> Floats:
     placed = np.isfinite(physiology.places(sites)[:, 0]).mean() >= 0.5
     return _leading(
@@ -68,7 +66,8 @@ def posterior_difference(
     information = np.tensordot(over_scalp, over_time, (0, 0)).transpose(0, 2, 1, 3)
     information = information.reshape(surprise.size, -1)
     # The prior's own share is 1, which rounding would swallow beside nearly noiseless channels.
-    information += np.eye(surprise.size) * max(1, 1e-10 * information.max())
-    weights = linalg.cho_solve(linalg.cho_factor(information), surprise.ravel())
+    information.flat[:: surprise.size + 1] += max(1, 1e-10 * information.diagonal().max())
+    factor = np.linalg.cholesky(information)  # unlike SciPy's, it lets other threads run
+    weights = linalg.cho_solve((factor.T, False), surprise.ravel(), check_finite=False)
     difference: Floats = expected + scalp @ weights.reshape(surprise.shape) @ time.T
     return difference

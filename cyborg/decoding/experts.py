@@ -8,7 +8,7 @@ import numpy as np
 from cyborg.arrays import Flags, Floats
 from cyborg.decoding import evoked, physiology
 from cyborg.decoding.induced import Sources, find_sources
-from cyborg.decoding.noise import Noise, Spectrum, fit_noise, loudness
+from cyborg.decoding.noise import Noise, Spectrum, discounts, fit_noise, loudness, powers_of
 
 _THETA_HZ = 5.5
 
@@ -30,7 +30,7 @@ def from_physiology(sites: tuple[str, ...], times_s: Floats, spectrum: Spectrum)
     band = next(index for index, band in enumerate(spectrum.bands) if theta < band.stop)
     midfrontal = physiology.field(sites, physiology.THETA_SITE, physiology.THETA_SPREAD_M)
     return Expectation(
-        spectrum.of(physiology.expected_difference(sites, times_s)),
+        physiology.expected_difference(sites, times_s) @ spectrum.basis.T,
         evoked.modes(sites, times_s, spectrum),
         Sources(np.array([band], float), midfrontal[None], np.array([-1.0])),
     )
@@ -56,12 +56,12 @@ class Experts:
     ) -> tuple[Floats, Floats]:
         """Return (trials, 3) scores, which rise with being right, and each trial's loudness."""
         usual, own = self._aim
-        centred = spectra - self.averages[votes.astype(int)]
-        white = self.noise.whiten(centred, bands)
-        power = loudness(white)
-        white /= np.sqrt(power)[:, None, None]
+        averages = self.averages.transpose(2, 0, 1).take(votes.astype(int), axis=1)
+        white = self.noise.whiten(spectra - averages, bands)
+        power = loudness(powers_of(white))
+        white *= power[:, None] ** -0.5
         scores = (
-            white.reshape(len(white), -1) @ self.wave.ravel(),
+            np.matvec(white, self.wave.T).sum(axis=0),
             self.usual.score(white, usual, bands),
             self.own.score(white, own, bands),
         )
@@ -76,27 +76,30 @@ def fit_experts(
     'Absent' is right more often than 'present', so EEG that merely shows which finger moved would
     otherwise pass for confidence.
     """
-    sizes = loudness(spectra)
-    centred = spectra - np.average(spectra, axis=0, weights=np.minimum(1, np.median(sizes) / sizes))
-    noise = fit_noise(centred, bands, expected.noise, expected.noise_worth)
-    power = loudness(noise.whiten(centred, bands))
-    weights = np.minimum(1, np.median(power) / power)
+    plain = discounts(loudness(powers_of(spectra)))
+    mean = (plain / plain.sum() @ spectra)[:, None]
+    centred = spectra - mean
+    noise, white = fit_noise(centred, bands, expected.noise, expected.noise_worth)
+    weights = discounts(loudness(powers_of(white) / noise.levels[:, None]))
 
-    averages, contrast = [], np.zeros(len(spectra))
+    shares, contrast = [], np.zeros(len(votes))
     for vote in (False, True):
         alike = votes == vote
         among = weights * (alike if alike.sum() > 1 else 1)
-        averages.append(np.tensordot(among / among.sum(), spectra, 1))
+        shares.append(among / among.sum())
         if alike.any():
             contrast[alike] = correct[alike] - np.average(correct[alike], weights=weights[alike])
-    centred = spectra - np.array(averages)[votes.astype(int)]
-
     worth = float(weights @ contrast**2)
-    observed = np.tensordot(weights * contrast, centred, 1) / (worth + 1e-30)
+    # The contrast sums to zero within each vote, so it takes no notice of that vote's average.
+    sums = np.array([*shares, weights * contrast / (worth + 1e-30)]) @ centred
+    averages, observed = sums[:, :2], sums[:, 2].T
+
     difference = evoked.posterior_difference(
         observed, worth, expected.difference, expected.modes, noise, bands
     )
-    own = find_sources(noise.whiten(centred, bands), weights * contrast, noise.colourers, bands)
-    wave = noise.whiten(difference, bands)
+    white -= noise.decorrelate(averages, bands).take(votes.astype(int), axis=1)
+    own = find_sources(white, weights * contrast, noise.colourers, bands)
+    wave = noise.whiten(difference.T[:, None], bands)[:, 0].T
     wave /= np.linalg.norm(wave) + 1e-30
-    return Experts(np.array(averages), noise, difference, wave, expected.sources, own)
+    averages = (mean + averages).transpose(1, 2, 0)
+    return Experts(averages, noise, difference, wave, expected.sources, own)

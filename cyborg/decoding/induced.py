@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cyborg.arrays import Floats
+from cyborg.arrays import Flags, Floats
+from cyborg.decoding.noise import powers_of, scatters
 
 _MOST_SOURCES = 4
 _SHARPNESS = 4  # real changes of power have few sources; sampling noise has as many as channels
@@ -27,12 +28,10 @@ class Sources:
         return unit
 
     def score(self, white: Floats, directions: Floats, bands: tuple[slice, ...]) -> Floats:
-        """Return one number for each of the whitened (trials, rows, frequencies)."""
-        within = np.zeros((len(self.bands), white.shape[2]))
-        for row, band in zip(within, self.bands, strict=True):
-            row[bands[int(band)]] = 1
-        powers = ((directions @ white) ** 2 * within).sum(axis=2) / within.sum(axis=1)
-        total: Floats = np.log((powers + _FLOOR) / (1 + _FLOOR)) @ self.weights
+        """Return one number for each trial of the whitened spectra."""
+        sources = zip(self.bands.astype(int), directions, strict=True)
+        powers = np.array([((white[bands[band]] @ aim) ** 2).mean(axis=0) for band, aim in sources])
+        total: Floats = self.weights @ np.log((powers + _FLOOR) / (1 + _FLOOR))
         return total
 
 
@@ -41,17 +40,21 @@ def find_sources(
 ) -> Sources:
     """Compare the whitened covariances of right and wrong trials, and keep what stands out.
 
-    `contrast` is positive for right trials and sums to zero. `colourers` undo the whitening.
+    `contrast` is positive for right trials and sums to zero. `colourers` undo the whitening,
+    which need only be across the rows.
     """
     # Each frequency of each trial counts alike, so no burst of muscle can make a source.
-    counts = contrast[:, None] / (np.einsum("nij,nij->nj", white, white) + 1e-30)
-    differences = []
-    for band in bands:
-        plain = white[..., band].transpose(1, 0, 2).reshape(white.shape[1], -1)
-        difference = (plain * counts[:, band].ravel()) @ plain.T
-        # On one scale of sampling noise, so that the bands compete fairly.
-        differences.append(difference / (np.linalg.norm(difference) + 1e-30))
-    sizes, directions = np.linalg.eigh(np.array(differences))
+    scales = np.sqrt(np.abs(contrast) / (powers_of(white) + 1e-30))
+
+    def scatter(among: Flags) -> Floats:
+        part = white.compress(among, axis=1)
+        part *= scales[:, among, None]
+        return scatters(part, bands)
+
+    differences = scatter(contrast > 0) - scatter(contrast < 0)
+    # On one scale of sampling noise, so that the bands compete fairly.
+    differences /= np.linalg.norm(differences, axis=(1, 2), keepdims=True) + 1e-30
+    sizes, directions = np.linalg.eigh(differences)
     strongest = np.argsort(-np.abs(sizes), axis=None)[:_MOST_SOURCES]
     band_of, index = np.unravel_index(strongest, sizes.shape)
     size = sizes[band_of, index]

@@ -2,6 +2,9 @@
 
 An epoch's cosine transform leaves its frequencies nearly independent, and each band has a spatial
 pattern of its own: eyes at the bottom, alpha in the middle, muscle at the top.
+
+Spectra are (frequencies, trials, rows), so that a band is one matrix. They are float64 on purpose:
+covariances of EEG are ill-conditioned, and a replay on another processor must still agree.
 """
 
 from dataclasses import dataclass
@@ -29,9 +32,11 @@ class Spectrum:
     hz: Floats
     bands: tuple[slice, ...]
 
-    def of(self, epochs: np.ndarray) -> Floats:
-        transformed: Floats = epochs @ self.basis.T
-        return transformed
+    def of(self, epochs: Floats) -> Floats:
+        """Turn (trials, rows, samples) into spectra."""
+        trials, rows, samples = epochs.shape
+        transformed: Floats = self.basis @ epochs.reshape(-1, samples).T
+        return transformed.reshape(-1, trials, rows)
 
 
 @cache
@@ -73,46 +78,72 @@ class Noise:
         correlations = self.covariances * scale[:, :, None] * scale[:, None]
         return sizes, np.asarray(np.linalg.cholesky(correlations + _RIDGE * np.eye(len(sizes.T))))
 
-    def whiten(self, spectra: Floats, bands: tuple[slice, ...]) -> Floats:
-        """Make (..., rows, frequencies) of background as white as it was learnt to be."""
-        white = np.empty(spectra.shape)
+    def decorrelate(
+        self, spectra: Floats, bands: tuple[slice, ...], out: Floats | None = None
+    ) -> Floats:
+        """Whiten across the rows only: each frequency keeps its level."""
+        out, rows = np.empty(spectra.shape) if out is None else out, spectra.shape[-1]
         for matrix, band in zip(self.whiteners, bands, strict=True):
-            np.matmul(matrix, spectra[..., band], out=white[..., band])
-        white /= np.sqrt(self.levels)
+            np.matmul(spectra[band].reshape(-1, rows), matrix.T, out=out[band].reshape(-1, rows))
+        return out
+
+    def whiten(self, spectra: Floats, bands: tuple[slice, ...]) -> Floats:
+        """Make spectra of background as white as it was learnt to be."""
+        white = self.decorrelate(spectra, bands)
+        white *= self.levels[:, None, None] ** -0.5
         return white
 
 
-def loudness(white: Floats) -> Floats:
-    """Return each trial's power, as a multiple of what the noise leads one to expect."""
-    power: Floats = np.einsum("nij,nij->n", white, white) / white[0].size + 1e-12
+def powers_of(spectra: Floats) -> Floats:
+    """Return (frequencies, trials): the mean square over the rows."""
+    powers: Floats = np.vecdot(spectra, spectra) / spectra.shape[-1]
+    return powers
+
+
+def loudness(powers: Floats) -> Floats:
+    """Return each trial's power; if whitened, as a multiple of what the noise leads to expect."""
+    power: Floats = powers.mean(axis=0) + 1e-12
     return power
+
+
+def discounts(power: Floats) -> Floats:
+    """Return each trial's weight: those louder than the median count for less."""
+    weights: Floats = np.minimum(1, np.median(power) / power)
+    return weights
+
+
+def scatters(spectra: Floats, bands: tuple[slice, ...]) -> Floats:
+    """Return (bands, rows, rows): each band's sum of outer products."""
+    flat = [spectra[band].reshape(-1, spectra.shape[-1]) for band in bands]
+    return np.array([part.T @ part for part in flat])
 
 
 def fit_noise(
     spectra: Floats, bands: tuple[slice, ...], earlier: Noise | None = None, worth: float = 0
-) -> Noise:
-    """Loud trials count for less. An `earlier` estimate counts as `worth` trials."""
-    trials, rows, _ = spectra.shape
-    power = np.einsum("nij,nij->n", spectra, spectra) + 1e-12
-    weights = np.minimum(1, np.median(power) / power)
-    levels = np.median(np.einsum("nij,nij->nj", spectra, spectra), axis=0) / rows + 1e-12
+) -> tuple[Noise, Floats]:
+    """Return the noise, and the spectra decorrelated by it.
+
+    Loud trials count for less. An `earlier` estimate counts as `worth` trials.
+    """
+    _, trials, rows = spectra.shape
+    powers = powers_of(spectra)
+    weights = discounts(rows * powers.sum(axis=0) + 1e-12)
+    levels = np.median(powers, axis=1) + 1e-12
+    counts = np.array([trials * len(levels[band]) for band in bands], float)[:, None, None]
+    few, pull = min(1.0, rows / counts.sum()) ** 2, _SHRINKAGE_PER_CHANNEL * rows
+    work = np.empty(spectra.shape)
     for _ in range(_ROBUST_PASSES):
-        scaled = spectra * np.sqrt(weights[:, None, None] / levels)
-        flat = [scaled[..., band].transpose(1, 0, 2).reshape(rows, -1) for band in bands]
-        scatters = np.array([part @ part.T for part in flat])
-        counts = np.array([part.shape[1] for part in flat], float)[:, None, None]
-        common = scatters.sum(axis=0) / counts.sum()
-        few = min(1.0, rows / counts.sum()) ** 2
+        np.multiply(spectra, np.sqrt(weights / levels[:, None])[..., None], out=work)
+        sums = scatters(work, bands)
+        common = sums.sum(axis=0) / counts.sum()
         common = (1 - few) * common + few * np.diag(np.diag(common))
-        pull = _SHRINKAGE_PER_CHANNEL * rows
-        noise = Noise((scatters + pull * common) / (counts + pull), levels)
-        white = noise.whiten(spectra, bands)
-        powers = np.einsum("nij,nij->nj", white, white) / rows + 1e-12
-        power = powers.mean(axis=1)
-        weights = np.minimum(1, np.median(power) / power)
-        levels = levels * (weights @ powers / trials)
+        noise = Noise((sums + pull * common) / (counts + pull), levels)
+        powers = powers_of(noise.decorrelate(spectra, bands, work)) / levels[:, None] + 1e-12
+        weights = discounts(powers.mean(axis=0))
+        levels = levels * (powers @ weights / trials)
     if earlier is None:
-        return Noise(noise.covariances, levels)
+        return Noise(noise.covariances, levels), work
     share = trials / (trials + worth)
     covariances = share * noise.covariances + (1 - share) * earlier.covariances
-    return Noise(covariances, share * levels + (1 - share) * earlier.levels)
+    noise = Noise(covariances, share * levels + (1 - share) * earlier.levels)
+    return noise, noise.decorrelate(spectra, bands, work)
