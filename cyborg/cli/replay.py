@@ -13,6 +13,11 @@ if TYPE_CHECKING:
     from cyborg.storage.ledger import Record
 
 _MOST_FAULTS = 20
+_FROM_PIXELS = "The machines' distances were recomputed from the images' pixels."
+_FROM_DISTANCES = (
+    "The machines' distances were taken as recorded, and the images checked by their hashes; "
+    "--pixels recomputes the distances too."
+)
 
 
 def replay(
@@ -28,10 +33,17 @@ def replay(
         bool, typer.Option("--lsl", help="Go through the live roles over LSL, in real time.")
     ] = False,
     out: SessionOut = None,
+    pixels: Annotated[
+        bool,
+        typer.Option(
+            "--pixels", help="Also recompute the machines' distances from the images: slower."
+        ),
+    ] = False,
 ) -> None:
     """Recompute every confidence, machine vote and decision; exit with 1 if any differs.
 
-    With any option, write a new session instead, and report how it differs.
+    A machine's vote is recomputed from its recorded distance, unless --pixels is given.
+    With any other option, write a new session instead, and report how it differs.
     """
     from cyborg.storage.folder import SessionFolder
     from cyborg.storage.ledger import Record
@@ -42,14 +54,14 @@ def replay(
     if protocol or stimuli or lsl or out:
         _rerun(folder, record, protocol, stimuli, lsl, out)
     else:
-        _verify(folder, record)
+        _verify(folder, record, pixels)
 
 
-def _verify(folder: "SessionFolder", record: "Record") -> None:
+def _verify(folder: "SessionFolder", record: "Record", pixels: bool) -> None:
     from cyborg.session.verify import Verifier
     from cyborg.storage.tables import rebuild
 
-    verifier = Verifier(folder, record)
+    verifier = Verifier(folder, record, pixels)
     with progress_bar("Recomputing", verifier.steps) as advance:
         verdict = verifier.run(advance)
     if not record.altered:
@@ -58,6 +70,10 @@ def _verify(folder: "SessionFolder", record: "Record") -> None:
             f"difference {verdict.largest_difference:.1e}), {verdict.machine_votes} machine votes "
             f"and {verdict.decisions} decisions."
         )
+        if verdict.machine_votes and any(m.engine != "table" for m in folder.protocol.machines):
+            typer.echo(_FROM_PIXELS if pixels else _FROM_DISTANCES)
+        for reason in verdict.unchecked:
+            typer.echo(reason)
         for path in rebuild(folder, record):
             typer.echo(f"{path} was missing, and has been rebuilt.")
     for fault in verdict.faults[:_MOST_FAULTS]:
@@ -65,7 +81,8 @@ def _verify(folder: "SessionFolder", record: "Record") -> None:
     if verdict.faults:
         typer.echo(f"The session does not match. Differences: {len(verdict.faults)}.", err=True)
         raise typer.Exit(1)
-    typer.echo("Every checksum holds and everything matches.")
+    what = "all that can be verified" if verdict.unchecked else "everything"
+    typer.echo(f"Every checksum holds and {what} matches.")
 
 
 def _rerun(

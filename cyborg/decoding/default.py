@@ -10,6 +10,7 @@ from cyborg.arrays import Flags, Floats
 from cyborg.decoding.calibration import Calibration, calibrate
 from cyborg.decoding.experts import Expectation, Experts, fit_experts, from_physiology
 from cyborg.decoding.noise import Spectrum, spectrum
+from cyborg.decoding.scratch import Scratch
 from cyborg.decoding.trials import SUREST, Judgement, Trials
 from cyborg.odds import Belief, logit, near, sigmoid
 
@@ -17,6 +18,7 @@ _TOP_HZ = 25.0
 _FOLDS = 4
 _LOUD = 2.0  # times the usual loudness, from where on a trial's EEG counts for less
 _EEG = slice(0, 3)
+_SPECTRA, _FOLD = Scratch(), Scratch()
 
 # The chance that each says anything, and its weight for one SD if so: the wave, power in the
 # usual place, power in the person's own places, and the response time (slow is more often wrong).
@@ -47,7 +49,7 @@ class DefaultModel:
     def judge(self, trials: Trials) -> Judgement:
         transform = _spectrum(trials, self.rate_hz)
         scores, power = self.experts.read(
-            _spectra(trials, transform), trials.votes, transform.bands
+            transform.of(trials.epochs, _SPECTRA), trials.votes, transform.bands
         )
         evidence = self.calibration.evidence(_with_rt(scores, trials), trials.votes)
         evidence *= _trust(power, self.usual_loudness)
@@ -83,14 +85,15 @@ def fit(
         belief = Belief.of(near(weights[0]), near(weights[1:3].max()), _OWN, near(weights[3]))
         expected_rate = earlier.calibration.base_rate
 
-    spectra, votes, bands = _spectra(trials, transform), trials.votes, transform.bands
+    spectra = transform.of(trials.epochs, _SPECTRA)
+    votes, bands = trials.votes, transform.bands
     scores, power = np.empty((len(trials), 3)), np.empty(len(trials))
     # Stretches of time, not every fourth trial: the model is for trials that are yet to come.
     folds = np.arange(len(trials)) * _FOLDS // len(trials)
     for fold in np.unique(folds):
         out = folds == fold
-        blind = fit_experts(spectra.compress(~out, 1), votes[~out], correct[~out], bands, expected)
-        scores[out], power[out] = blind.read(spectra.compress(out, 1), votes[out], bands)
+        blind = fit_experts(_FOLD.pick(spectra, ~out), votes[~out], correct[~out], bands, expected)
+        scores[out], power[out] = blind.read(_FOLD.pick(spectra, out), votes[out], bands)
     usual = float(np.median(power))
     calibration = calibrate(
         _with_rt(scores, trials), votes, correct, belief, expected_rate, _trust(power, usual)
@@ -109,10 +112,6 @@ def _expectation(frame: Frame, samples: int) -> Expectation:
 
 def _spectrum(trials: Trials, rate_hz: float) -> Spectrum:
     return spectrum(trials.shape[2], rate_hz, _TOP_HZ)
-
-
-def _spectra(trials: Trials, transform: Spectrum) -> Floats:
-    return transform.of(np.where(np.isfinite(trials.epochs), trials.epochs, np.float64(0)))
 
 
 def _with_rt(scores: Floats, trials: Trials) -> Floats:

@@ -110,7 +110,10 @@ class Epocher:
 
     def _serve(self) -> list[Epoch]:
         epochs = []
-        for trial, request in list(self._requests.items()):
+        # A replay asks for all its trials at once, and most of them lie far ahead.
+        reached = self._stretch.latest if self._stretch else -np.inf
+        due = [(n, r) for n, r in self._requests.items() if r.lost or r.scene_at <= reached]
+        for trial, request in due:
             epoch = None
             if self._stretch is not None and not request.lost:
                 try:

@@ -9,8 +9,10 @@ from cyborg.arrays import Flags, Floats
 from cyborg.decoding import evoked, physiology
 from cyborg.decoding.induced import Sources, find_sources
 from cyborg.decoding.noise import Noise, Spectrum, discounts, fit_noise, loudness, powers_of
+from cyborg.decoding.scratch import Scratch
 
 _THETA_HZ = 5.5
+_CENTRED, _WHITE = Scratch(), Scratch()
 
 
 @dataclass(frozen=True)
@@ -56,8 +58,9 @@ class Experts:
     ) -> tuple[Floats, Floats]:
         """Return (trials, 3) scores, which rise with being right, and each trial's loudness."""
         usual, own = self._aim
-        averages = self.averages.transpose(2, 0, 1).take(votes.astype(int), axis=1)
-        white = self.noise.whiten(spectra - averages, bands)
+        centred = _CENTRED.take(self.averages.transpose(2, 0, 1), votes.astype(int))
+        np.subtract(spectra, centred, out=centred)
+        white = self.noise.whiten(centred, bands, _WHITE.empty(*spectra.shape))
         power = loudness(powers_of(white))
         white *= power[:, None] ** -0.5
         scores = (
@@ -78,7 +81,7 @@ def fit_experts(
     """
     plain = discounts(loudness(powers_of(spectra)))
     mean = (plain / plain.sum() @ spectra)[:, None]
-    centred = spectra - mean
+    centred = np.subtract(spectra, mean, out=_CENTRED.empty(*spectra.shape))
     noise, white = fit_noise(centred, bands, expected.noise, expected.noise_worth)
     weights = discounts(loudness(powers_of(white) / noise.levels[:, None]))
 
@@ -97,7 +100,7 @@ def fit_experts(
     difference = evoked.posterior_difference(
         observed, worth, expected.difference, expected.modes, noise, bands
     )
-    white -= noise.decorrelate(averages, bands).take(votes.astype(int), axis=1)
+    white -= _CENTRED.take(noise.decorrelate(averages, bands), votes.astype(int))
     own = find_sources(white, weights * contrast, noise.colourers, bands)
     wave = noise.whiten(difference.T[:, None], bands)[:, 0].T
     wave /= np.linalg.norm(wave) + 1e-30

@@ -6,10 +6,13 @@ import numpy as np
 
 from cyborg.arrays import Flags, Floats
 from cyborg.decoding.noise import powers_of, scatters
+from cyborg.decoding.scratch import Scratch
 
 _MOST_SOURCES = 4
 _SHARPNESS = 4  # real changes of power have few sources; sampling noise has as many as channels
 _FLOOR = 0.25  # of the background's power, so that a quiet trial is no outlier
+_ROUNDING = 1e-8
+_PART = Scratch()
 
 
 @dataclass(frozen=True)
@@ -47,13 +50,15 @@ def find_sources(
     scales = np.sqrt(np.abs(contrast) / (powers_of(white) + 1e-30))
 
     def scatter(among: Flags) -> Floats:
-        part = white.compress(among, axis=1)
+        part = _PART.pick(white, among)
         part *= scales[:, among, None]
         return scatters(part, bands)
 
-    differences = scatter(contrast > 0) - scatter(contrast < 0)
-    # On one scale of sampling noise, so that the bands compete fairly.
-    differences /= np.linalg.norm(differences, axis=(1, 2), keepdims=True) + 1e-30
+    right, wrong = scatter(contrast > 0), scatter(contrast < 0)
+    apart, whole = np.linalg.norm([right - wrong, right + wrong], axis=(2, 3), keepdims=True)
+    # On one scale of sampling noise, so that the bands compete fairly. A lone pair of trials are
+    # each other's mirror image about their average, and leave nothing but rounding.
+    differences = (right - wrong) / np.where(apart > _ROUNDING * whole, apart, np.inf)
     sizes, directions = np.linalg.eigh(differences)
     strongest = np.argsort(-np.abs(sizes), axis=None)[:_MOST_SOURCES]
     band_of, index = np.unravel_index(strongest, sizes.shape)

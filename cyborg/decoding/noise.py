@@ -14,13 +14,15 @@ import numpy as np
 from scipy import fft
 from scipy.linalg import lapack
 
-from cyborg.arrays import Floats
+from cyborg.arrays import Floats, Samples
+from cyborg.decoding.scratch import Scratch
 
 _BAND_EDGES_HZ = (1.5, 4.0, 8.0, 13.0)
 _SHRINKAGE_PER_CHANNEL = 3  # in samples' worth, towards the other bands' pattern
 _RIDGE = 1e-4
 _DEAD = 1e-6  # of the median channel's power
 _ROBUST_PASSES = 2
+_WORK = Scratch()
 
 
 @dataclass(frozen=True)
@@ -32,11 +34,14 @@ class Spectrum:
     hz: Floats
     bands: tuple[slice, ...]
 
-    def of(self, epochs: Floats) -> Floats:
-        """Turn (trials, rows, samples) into spectra."""
+    def of(self, epochs: Samples, scratch: Scratch) -> Floats:
+        """Turn (trials, rows, samples) into spectra. A sample that is not finite counts as 0."""
         trials, rows, samples = epochs.shape
-        transformed: Floats = self.basis @ epochs.reshape(-1, samples).T
-        return transformed.reshape(-1, trials, rows)
+        plain = _WORK.empty(trials, rows, samples)
+        plain[:] = epochs if np.isfinite(epochs).all() else np.where(np.isfinite(epochs), epochs, 0)
+        spectra = scratch.empty(len(self.hz), trials, rows)
+        np.matmul(self.basis, plain.reshape(-1, samples).T, out=spectra.reshape(len(spectra), -1))
+        return spectra
 
 
 @cache
@@ -87,9 +92,11 @@ class Noise:
             np.matmul(spectra[band].reshape(-1, rows), matrix.T, out=out[band].reshape(-1, rows))
         return out
 
-    def whiten(self, spectra: Floats, bands: tuple[slice, ...]) -> Floats:
+    def whiten(
+        self, spectra: Floats, bands: tuple[slice, ...], out: Floats | None = None
+    ) -> Floats:
         """Make spectra of background as white as it was learnt to be."""
-        white = self.decorrelate(spectra, bands)
+        white = self.decorrelate(spectra, bands, out)
         white *= self.levels[:, None, None] ** -0.5
         return white
 
@@ -121,7 +128,7 @@ def scatters(spectra: Floats, bands: tuple[slice, ...]) -> Floats:
 def fit_noise(
     spectra: Floats, bands: tuple[slice, ...], earlier: Noise | None = None, worth: float = 0
 ) -> tuple[Noise, Floats]:
-    """Return the noise, and the spectra decorrelated by it.
+    """Return the noise, and the spectra decorrelated by it, which the next call overwrites.
 
     Loud trials count for less. An `earlier` estimate counts as `worth` trials.
     """
@@ -131,7 +138,7 @@ def fit_noise(
     levels = np.median(powers, axis=1) + 1e-12
     counts = np.array([trials * len(levels[band]) for band in bands], float)[:, None, None]
     few, pull = min(1.0, rows / counts.sum()) ** 2, _SHRINKAGE_PER_CHANNEL * rows
-    work = np.empty(spectra.shape)
+    work = _WORK.empty(*spectra.shape)
     for _ in range(_ROBUST_PASSES):
         np.multiply(spectra, np.sqrt(weights / levels[:, None])[..., None], out=work)
         sums = scatters(work, bands)

@@ -1,7 +1,5 @@
 """Takes the jitter out of an amplifier's time stamps, using only the past."""
 
-from collections import deque
-
 import numpy as np
 
 from cyborg.arrays import Floats
@@ -22,7 +20,7 @@ class StampSmoother:
     def __init__(self, rate_hz: float, first_stamp: float) -> None:
         self._rate_hz, self._origin = rate_hz, first_stamp
         self._block = np.empty(round(_BLOCK_S * rate_hz))
-        self._history: deque[tuple[float, float]] = deque(maxlen=round(_MEMORY_S / _BLOCK_S))
+        self._history = np.empty((2, round(_MEMORY_S / _BLOCK_S)))
         self._count = 0
         self._level = self._slope = 0.0
         self._latest = -np.inf
@@ -48,9 +46,14 @@ class StampSmoother:
         return times
 
     def _refit(self) -> None:
-        middle = (self._count - (len(self._block) + 1) / 2) / self._rate_hz
-        self._history.append((middle, float(np.median(self._block))))
-        elapsed, excess = np.array(self._history).T
-        centred = elapsed - elapsed.mean()
+        size, memory = len(self._block), self._history.shape[1]
+        blocks = self._count // size
+        self._block.sort()
+        median = (self._block[(size - 1) // 2] + self._block[size // 2]) / 2
+        middle = (self._count - (size + 1) / 2) / self._rate_hz
+        self._history[:, (blocks - 1) % memory] = middle, median
+        elapsed, excess = known = self._history[:, :blocks]
+        mean_elapsed, mean_excess = known.sum(axis=1) / len(elapsed)
+        centred = elapsed - mean_elapsed
         self._slope = float(centred @ excess / (centred @ centred + _SLOPE_RIDGE))
-        self._level = float(excess.mean() - self._slope * elapsed.mean())
+        self._level = float(mean_excess - self._slope * mean_elapsed)

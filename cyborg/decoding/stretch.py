@@ -26,19 +26,28 @@ class Stretch:
         keep_s = reach_s + settings.after_response_ms / 1e3 + _MARKER_DELAY_S
         self._keep = round(keep_s * montage.rate_hz)
         capacity = self._keep + round((_SPARE_S + LONGEST_PUSH_S) * montage.rate_hz)
-        self._data = np.empty((capacity, len(montage.rows)), np.float32)
+        self._data = np.empty((len(montage.rows), capacity), np.float32)
         self._times = np.empty(capacity)
         self._size = 0
+        self._first = 0  # the data go round in a ring: this column belongs to the first time
+
+    @property
+    def latest(self) -> float:
+        """The time of the newest sample."""
+        return float(self._times[self._size - 1]) if self._size else -np.inf
 
     def push(self, samples: Samples, stamps: Floats) -> None:
         """Add at most LONGEST_PUSH_S of raw samples."""
         if self._size + len(stamps) > len(self._times):
             kept = slice(self._size - self._keep, self._size)
-            self._data[: self._keep] = self._data[kept]
+            self._first = (self._first + kept.start) % len(self._times)
             self._times[: self._keep] = self._times[kept]
             self._size = self._keep
         new = slice(self._size, self._size + len(stamps))
-        self._data[new] = self._filter.apply(samples).T
+        filtered, begin = self._filter.apply(samples), (self._first + new.start) % len(self._times)
+        fits = min(len(stamps), len(self._times) - begin)
+        self._data[:, begin : begin + fits] = filtered[:, :fits]
+        self._data[:, : len(stamps) - fits] = filtered[:, fits:]
         self._times[new] = self._smoother.smooth(stamps)
         self._size = new.stop
 
@@ -56,5 +65,5 @@ class Stretch:
             raise NotHeldError
         if nearest + steps[-1] >= self._size:
             return None
-        window: Samples = self._data[nearest + steps].T
+        window: Samples = self._data.take(self._first + nearest + steps, axis=1, mode="wrap")
         return window

@@ -4,18 +4,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
 from cyborg.aggregation.judge import Judge
-from cyborg.decoding.engines import Earlier, Model
-from cyborg.decoding.montage import Montage
-from cyborg.decoding.seat import judge
-from cyborg.decoding.training import Answer, Refit
 from cyborg.errors import Fault, InputError
-from cyborg.messages.bodies import Confidence, MachineVote, is_practice
+from cyborg.messages.bodies import MachineVote
 from cyborg.session import learners
-from cyborg.stimuli.images import content_hash, read_rgb
+from cyborg.session.recompute import confidences_again, machine_votes_again
+from cyborg.stimuli.images import content_hash
 from cyborg.storage import tables
-from cyborg.storage.eeg import montage_of, recorded_answers
 from cyborg.storage.folder import SessionFolder
-from cyborg.storage.ledger import Record, TrialRecord
+from cyborg.storage.ledger import Record
 
 TOLERANCE = 1e-4
 
@@ -27,22 +23,28 @@ class Verdict:
     machine_votes: int = 0
     decisions: int = 0
     largest_difference: float = 0.0
+    unchecked: list[str] = field(default_factory=list)
+    """What was not recomputed, and why."""
 
 
 class Verifier:
-    """`advance` is called `steps` times."""
+    """With `pixels`, the machines look at the scenes again. `advance` is called `steps` times."""
 
-    def __init__(self, folder: SessionFolder, record: Record) -> None:
-        self._folder, self._record = folder, record
+    def __init__(self, folder: SessionFolder, record: Record, pixels: bool = False) -> None:
+        self._folder, self._record, self._pixels = folder, record, pixels
         self._verdict = Verdict([*record.altered, *record.unfinished])
-        self._trials = dict(sorted(record.trials.items()))
         self._again = {
             number: replace(
                 trial, confidences=dict(trial.confidences), machines=dict(trial.machines)
             )
-            for number, trial in self._trials.items()
+            for number, trial in sorted(record.trials.items())
         }
-        self.steps = len(self._trials) * (len(folder.eeg_seats) + bool(folder.protocol.machines))
+        self._seats = [] if folder.info.prior_erased else list(folder.eeg_seats)
+        self.steps = sum(
+            len(trial.machines)
+            + (0 if trial.broken else len(trial.confidences.keys() & self._seats))
+            for trial in record.trials.values()
+        )
 
     def run(self, advance: Callable[[], None] = lambda: None) -> Verdict:
         folder, verdict = self._folder, self._verdict
@@ -50,14 +52,24 @@ class Verifier:
             return verdict
         changed = list(self._changed_stimuli())
         verdict.faults += changed
-        for seat in folder.eeg_seats:
+        for seat in self._seats:
             try:
                 self._confidences(seat, advance)
             except InputError as error:
                 verdict.faults += error.faults
-        if folder.protocol.machines and not changed:
+        if not changed:
             self._machine_votes(advance)
-        self._decisions()
+        if folder.info.prior_erased:
+            verdict.unchecked.append(
+                "The confidences and decisions are unverifiable: the model that this session "
+                "started from was erased with a withdrawn participant."
+            )
+        elif folder.info.withdrawn:
+            verdict.unchecked.append(
+                "The decisions are unverifiable: a participant who voted in them has withdrawn."
+            )
+        else:
+            self._decisions()
         verdict.faults += tables.differences(folder, self._record)
         return verdict
 
@@ -76,78 +88,33 @@ class Verifier:
                 yield Fault(message, folder.path / "schedule.json")
 
     def _confidences(self, seat: str, advance: Callable[[], None]) -> None:
-        folder, verdict, settings = self._folder, self._verdict, self._folder.protocol.decoder
-        answers = recorded_answers(folder, self._record, seat, settings)
-        montage, earlier = montage_of(folder, seat), learners.earlier_decoders(folder)[seat]
-        version, model = 0, earlier.model if earlier else None
-        for number, trial in self._trials.items():
-            advance()
-            if (said := trial.confidences.get(seat)) is None:
+        verdict = self._verdict
+        for said, again in confidences_again(self._folder, self._record, seat, advance):
+            if again is None:
+                self._differs(seat, said.trial, "its epoch or model cannot be made from the record")
                 continue
-            again = said.model_copy(update={"weight": settings.neutral_weight})
-            if said.status == "decoded":
-                if said.model != version:
-                    version, model = said.model or 0, self._refit(said, answers, montage, earlier)
-                if model is None or number not in answers:
-                    self._differs(seat, number, "its epoch or model cannot be made from the record")
-                    continue
-                again = judge(seat, answers[number], model, settings)
             verdict.confidences += 1
             difference = abs(again.weight - said.weight)
             verdict.largest_difference = max(verdict.largest_difference, difference)
-            if difference > TOLERANCE:
+            if not difference <= TOLERANCE:
                 change = f"the confidence was {said.weight:.5f}, now {again.weight:.5f}"
-                self._differs(seat, number, change)
-            self._again[number].confidences[seat] = again
-
-    def _refit(
-        self,
-        said: Confidence,
-        answers: dict[int, Answer],
-        montage: Montage,
-        earlier: Earlier | None,
-    ) -> Model | None:
-        """A model may name only trials that were closed, earlier, and not for practice."""
-        named = self._record.models.get((said.seat, said.model or 0))
-        if named is None:
-            return None
-        truths = []
-        for number in named.trials:
-            truth = self._trials.get(number, TrialRecord()).truth
-            if (
-                is_practice(number)
-                or number >= said.trial
-                or truth is None
-                or number not in answers
-            ):
-                return None
-            truths.append(truth)
-        learnt, settings = tuple(answers[n] for n in named.trials), self._folder.protocol.decoder
-        return Refit(said.seat, learnt, tuple(truths), montage, settings, earlier).run().model
+                self._differs(seat, said.trial, change)
+            self._again[said.trial].confidences[seat] = again
 
     def _machine_votes(self, advance: Callable[[], None]) -> None:
-        folder, items = self._folder, self._folder.schedule.items
-        machines = learners.machines(folder)
-        for number, trial in self._trials.items():
+        for said, vote in machine_votes_again(self._folder, self._record, self._pixels):
             advance()
-            for machine in machines:
-                if said := trial.machines.get(machine.name):
-                    item = items[number]
-                    pixels = read_rgb(folder.images[item.scene])
-                    vote = machine.vote(number, item.scene, item.target, pixels, said.learnt_from)
-                    self._again[number].machines[machine.name] = vote
-                    self._verdict.machine_votes += 1
-                    if not _same_vote(said, vote):
-                        change = f"{machine.name} said {_words(said)}, now {_words(vote)}"
-                        self._differs(None, number, change)
-                if trial.truth is not None:
-                    machine.closed(number, trial.truth)
+            self._again[said.trial].machines[said.machine] = vote
+            self._verdict.machine_votes += 1
+            if not _same_vote(said, vote):
+                change = f"{said.machine} said {_words(said)}, now {_words(vote)}"
+                self._differs(None, said.trial, change)
 
     def _decisions(self) -> None:
         folder = self._folder
-        fusion = Judge(folder.protocol, list(folder.members), learners.expected_crowd(folder))
+        fusion = Judge(folder.protocol, list(folder.voters), learners.expected_crowd(folder))
         for number, trial in self._again.items():
-            if (decision := trial.decision) is None:
+            if trial.broken or (decision := trial.decision) is None:
                 continue
             inputs = decision.inputs
             on_record = (
@@ -174,6 +141,7 @@ def _same_vote(said: MachineVote, vote: MachineVote) -> bool:
         said.weight - vote.weight,
         said.p_present - vote.p_present,
         (said.distance or 0) - (vote.distance or 0),
+        (said.threshold or 0) - (vote.threshold or 0),
     )
     return said.present == vote.present and max(map(abs, gaps)) <= TOLERANCE
 

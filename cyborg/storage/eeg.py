@@ -8,6 +8,7 @@ import numpy as np
 from cyborg.decoding.binding import bind
 from cyborg.decoding.epochs import Epoch, Epocher
 from cyborg.decoding.montage import Montage
+from cyborg.decoding.stretch import LONGEST_PUSH_S
 from cyborg.decoding.training import Answer
 from cyborg.errors import refusal
 from cyborg.messages.eeg import Chunk, StreamDescription
@@ -42,6 +43,12 @@ def montage_of(
 def recorded_answers(
     folder: SessionFolder, record: Ledger, seat: str, settings: Decoder
 ) -> dict[int, Answer]:
+    return {each.trial: each for each in cut_answers(folder, record, seat, settings)}
+
+
+def cut_answers(
+    folder: SessionFolder, record: Ledger, seat: str, settings: Decoder
+) -> Iterator[Answer]:
     """Each epoch is cut from the filter start, and with the clock offset, that its trial names."""
     montage = montage_of(folder, seat)
     epochers: dict[float, Epocher] = {}
@@ -55,9 +62,8 @@ def recorded_answers(
             epocher = epochers[said.filter_start]
             epocher.scene(number, trial.shown[seat].time - said.clock_offset_s)
             epocher.click(number, trial.responses[seat].time - said.clock_offset_s)
-    answers: dict[int, Answer] = {}
     current: Epocher | None = None
-    for chunk in recorded_eeg(folder, seat, batch_s=1.0):
+    for chunk in recorded_eeg(folder, seat, batch_s=4 * LONGEST_PUSH_S):
         starts = np.flatnonzero(np.isin(chunk.stamps, list(epochers))).tolist()
         for begin, end in zip([0, *starts], [*starts, len(chunk.stamps)], strict=True):
             if begin < end:
@@ -66,7 +72,4 @@ def recorded_answers(
             for cut in current.push(chunk.samples[part], chunk.stamps[part]) if current else ():
                 if isinstance(cut, Epoch) and cut.data is not None:
                     click = record.trials[cut.trial].responses[seat]
-                    answers[cut.trial] = Answer(
-                        cut.trial, cut.data, bool(click.present), click.rt_ms
-                    )
-    return answers
+                    yield Answer(cut.trial, cut.data, bool(click.present), click.rt_ms)

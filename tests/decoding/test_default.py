@@ -1,5 +1,7 @@
 """The default decoder, on made-up epochs in which only what is put there says anything."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -129,6 +131,29 @@ def test_with_no_error_or_one_it_is_never_certain(errors):
     trials, _ = person(5)
     p = later(trials, np.arange(300) >= errors, known=48).p_correct
     assert 0.8 < np.median(p) < 0.97 and p.max() < 0.999
+
+
+def test_rounding_does_not_decide_a_model_whose_only_error_shares_its_vote_with_one_trial():
+    trials, _ = person(9, 40)
+    trials.votes[:8] = np.arange(8) < 2
+    correct, order = np.arange(8) != 1, np.arange(12)[::-1]
+    reordered = Trials(trials.epochs[:, order], trials.rt_ms, trials.votes)
+    one, other = (
+        DefaultDecoder(sites).fit(each[:8], correct).judge(each[8:]).p_correct
+        for each, sites in ((trials, SITES), (reordered, SITES[::-1]))
+    )
+    np.testing.assert_allclose(one, other, atol=1e-8)
+
+
+def test_refits_side_by_side_give_what_they_give_in_turn():
+    trials, correct = person(10, 90, on_error=wave)
+
+    def judged(known):
+        return default.fit(trials[:known], correct[:known], FRAME, 0.72).judge(trials).p_correct
+
+    sizes = [60, 8, 90, 30, 61, 9]
+    with ThreadPoolExecutor(3) as pool:
+        np.testing.assert_array_equal(list(pool.map(judged, sizes)), list(map(judged, sizes)))
 
 
 def test_a_model_of_other_people_makes_the_first_few_trials_count():

@@ -7,11 +7,14 @@ import numpy as np
 import pytest
 import pyxdf
 
+from cyborg.session.verify import Verifier
 from cyborg.stimuli.drawn import draw_set
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.ledger import Record
 from cyborg.storage.models import load_prior
 from cyborg.storage.xdf_reader import whole_chunks
+from cyborg.vision.engine import Match
+from cyborg.vision.voter import Voter
 from tests.support import cyborg, merged, read_tsv, write_protocol, write_yaml
 
 SETTINGS = {
@@ -55,8 +58,74 @@ def test_the_folder_holds_the_whole_session_and_says_that_it_is_simulated(study)
 
 def test_replay_reproduces_everything_and_rebuilds_a_lost_table(study, copy):
     (copy / "trials.tsv").unlink()
-    assert "44 confidences (largest difference 0.0e+00), 44 machine" in cyborg("replay", copy)
+    output = cyborg("replay", copy, "--pixels")
+    assert "44 confidences (largest difference 0.0e+00), 44 machine" in output
+    assert "recomputed from the images' pixels" in output
     assert (copy / "trials.tsv").read_bytes() == (study / "s/trials.tsv").read_bytes()
+
+
+def verdict_on(session, forge=lambda record: None, pixels=False, **info):
+    """Verify a record as it would be had the roles said something else."""
+    folder = SessionFolder.open(session).amend(**info)
+    forge(record := Record(folder))
+    for table in session.glob("*.tsv"):
+        table.unlink()
+    verdict = Verifier(folder, record, pixels).run()
+    return verdict, [fault.message for fault in verdict.faults]
+
+
+def forged(messages, key, **changes):
+    messages[key] = messages[key].model_copy(update=changes)
+
+
+def test_a_machine_s_vote_must_follow_from_its_distance(copy):
+    def forge(record):
+        forged(record.trials[20].machines, "dlib", threshold=0.9)
+        forged(record.trials[9].machines, "machine", p_present=0.123)
+
+    verdict, faults = verdict_on(copy, forge)
+    assert verdict.machine_votes == 44
+    assert [fault.split(" said")[0] for fault in faults] == ["trial 9: machine", "trial 20: dlib"]
+
+
+def test_only_the_pixels_show_a_distance_that_was_recorded_wrongly(copy):
+    def forge(record):
+        said = record.trials[20].machines["dlib"]
+        voter = Voter(SessionFolder.open(copy).protocol.machines[1])
+        for number in range(1, 20):
+            voter.vote(number, Match(record.trials[number].machines["dlib"].distance, 1))
+            voter.closed(number, record.trials[number].truth)
+        vote = voter.vote(20, Match(said.distance + 0.001, 1))
+        record.trials[20].machines["dlib"] = vote.model_copy(update={"machine": "dlib"})
+
+    assert verdict_on(copy, forge)[1] == []
+    assert verdict_on(copy, forge, pixels=True)[1][0].startswith("trial 20: dlib said")
+
+
+def test_a_broken_trial_is_not_verified_and_no_model_may_name_it(copy):
+    def breaking(number):
+        def forge(record):
+            record.trials[number].broken = "the recorder died"
+            forged(record.trials[number].confidences, "seat1", weight=0.001)
+
+        return forge
+
+    verdict, faults = verdict_on(copy, breaking(20))
+    assert (verdict.confidences, verdict.machine_votes, faults) == (42, 44, [])
+    assert verdict.decisions == 21 * 7
+    faults = verdict_on(copy, breaking(18))[1]
+    assert faults.count("trial 20: its epoch or model cannot be made from the record") == 2
+
+
+def test_after_a_withdrawal_the_output_says_what_is_unverifiable(copy):
+    SessionFolder.open(copy).amend(withdrawn=1)
+    output = cyborg("replay", copy)
+    assert "44 confidences" in output and "44 machine votes and 0 decisions" in output
+    assert "decisions are unverifiable" in output and "everything matches" not in output
+    assert "distances were taken as recorded" in output
+    verdict, faults = verdict_on(copy, prior_erased=True)
+    assert (verdict.confidences, verdict.machine_votes, verdict.decisions, faults) == (0, 44, 0, [])
+    assert "confidences and decisions are unverifiable" in verdict.unchecked[0]
 
 
 def change(path, old, new):
