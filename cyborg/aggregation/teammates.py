@@ -61,5 +61,7 @@ class Teammates(Core):
         if given.rating_percent is not None:
             said.append(Rating(seat=seat, trial=trial, percent=given.rating_percent))
         # The click comes last: with it, fusion has all that there will be.
-        click = Response(seat=seat, trial=trial, time=time, present=given.present, rt_ms=given.rt_ms)
+        click = Response(
+            seat=seat, trial=trial, time=time, present=given.present, rt_ms=given.rt_ms
+        )
         return [*said, click]

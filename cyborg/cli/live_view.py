@@ -5,7 +5,18 @@ from contextlib import suppress
 from rich.progress import Progress
 from rich.text import Text
 
-from cyborg.messages.bodies import Alarm, Body, Broken, Start, Closed, Decision, Gap, Page, State, is_practice
+from cyborg.messages.bodies import (
+    Alarm,
+    Body,
+    Broken,
+    Start,
+    Closed,
+    Decision,
+    Gap,
+    Page,
+    State,
+    is_practice,
+)
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.ledger import ClosedTrial, Ledger
 
@@ -48,7 +59,12 @@ class LiveView:
                 self._phase = body.phase
                 self.print(_PHASES.get(body.phase, resumed))
             case Alarm():
-                self.print(Text(f"{body.seat}: " * bool(body.seat) + body.text, "" if body.over else "bold red"))
+                self.print(
+                    Text(
+                        f"{body.seat}: " * bool(body.seat) + body.text,
+                        "" if body.over else "bold red",
+                    )
+                )
             case Gap():
                 jump = body.next_stamp - body.last_stamp
                 self.print(Text(f"{body.seat}: a gap of {jump:.2f} s in the recorded EEG.", "red"))
@@ -73,7 +89,11 @@ class LiveView:
             status = said.status if said else "no_eeg"
             detail = f"{said.weight:.2f}" if said and status == "decoded" else "(!)"
             detail = "(n)" if status == "untrained" else detail
-            add(member.participant, trial.vote(seat), detail if seat in folder.eeg_seats or said else "")
+            add(
+                member.participant,
+                trial.vote(seat),
+                detail if seat in folder.eeg_seats or said else "",
+            )
         for machine in folder.protocol.machines:
             vote = trial.machine_vote(machine.name)
             weight = " " if vote is None else f"{record.machines[machine.name].weight:.2f}"
@@ -85,5 +105,10 @@ class LiveView:
 
 def _page_line(page: Page) -> str | None:
     block = f"{'Practice' if page.practice else 'Block'} {page.block_number} of {page.block_count}"
-    waits = {"instructions": "Instructions", "preview": block, "break": "Break", "return": "Going on"}
+    waits = {
+        "instructions": "Instructions",
+        "preview": block,
+        "break": "Break",
+        "return": "Going on",
+    }
     return f"{waits[page.page]}: waiting for every seat's click." if page.page in waits else None

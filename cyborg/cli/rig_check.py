@@ -51,11 +51,15 @@ def check_room(plan: Plan, rig_file: Path, home: Path, data: DataKind, blink: bo
         desks.append(desk)
 
     with tempfile.TemporaryDirectory(prefix=".check-", dir=home) as scratch:
-        folder = replace(trial_run(plan, Path(scratch) / "session", data, windows=not faults), rig_file=rig_file)
+        folder = replace(
+            trial_run(plan, Path(scratch) / "session", data, windows=not faults), rig_file=rig_file
+        )
         typer.echo("Trying the room...")
         conduct(folder, Operator(), front=Front(opened=opened, checked=enough))
     for check in (*found, *blinks):
-        typer.echo(f"{_MARKS[check.level]:<8}{check.seat or 'room':<9} {check.name:<12} {check.text}")
+        typer.echo(
+            f"{_MARKS[check.level]:<8}{check.seat or 'room':<9} {check.name:<12} {check.text}"
+        )
     faults += [Fault(worded(check), rig_file) for check in blocking([*found, *blinks])]
     if faults:
         raise InputError(*faults)
@@ -65,7 +69,9 @@ def _blink_tests(desk: Desk) -> Iterator[Check]:
     from cyborg.decoding.blinks import WATCH_S, blink_check
 
     for seat in desk.folder.eeg_seats:
-        typer.echo(f"Press Enter as the person at {seat} begins to blink five times, and nobody else.")
+        typer.echo(
+            f"Press Enter as the person at {seat} begins to blink five times, and nobody else."
+        )
         typer.get_text_stream("stdin").readline()
         time.sleep(WATCH_S)
         yield blink_check(seat, desk.scopes())

@@ -5,7 +5,15 @@ from typing import Annotated
 
 import typer
 
-from cyborg.cli.options import Headless, ProtocolFile, RigFile, SessionOut, StimulusFolder, Teammates, data_kind
+from cyborg.cli.options import (
+    Headless,
+    ProtocolFile,
+    RigFile,
+    SessionOut,
+    StimulusFolder,
+    Teammates,
+    data_kind,
+)
 
 
 def demo(
@@ -40,7 +48,8 @@ def run(
         ),
     ] = False,
     pilot: Annotated[
-        bool, typer.Option("--pilot", help="All as in a real session, but kept apart from the study.")
+        bool,
+        typer.Option("--pilot", help="All as in a real session, but kept apart from the study."),
     ] = False,
     teammates: Teammates = None,
     reason: Annotated[
@@ -55,7 +64,9 @@ def run(
     # The parser gives an option one value; the other codes come as further arguments.
     codes = [code for word in (*participants, *(more or ())) for code in word.split(",") if code]
     data = data_kind(simulate, rehearsal, pilot)
-    folder = lab_session(protocol, rig, stimuli, codes, out, data, headless, teammates or (), reason)
+    folder = lab_session(
+        protocol, rig, stimuli, codes, out, data, headless, teammates or (), reason
+    )
     follow(folder, attended=not headless, browser=not headless)
 
 
@@ -77,4 +88,6 @@ def simulate(
     from cyborg.cli.terminal import follow
     from cyborg.session.requests import virtual_session
 
-    follow(virtual_session(protocol, rig, stimuli, participants, out, seed, eeg_rate, teammates or ()))
+    follow(
+        virtual_session(protocol, rig, stimuli, participants, out, seed, eeg_rate, teammates or ())
+    )

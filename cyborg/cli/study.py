@@ -28,10 +28,12 @@ def check(
     rig: RigFile = None,
     stimuli: StimulusFolder = None,
     blink: Annotated[
-        bool, typer.Option("--blink", help="Also let each person blink, to show whose cap is whose.")
+        bool,
+        typer.Option("--blink", help="Also let each person blink, to show whose cap is whose."),
     ] = False,
     simulate: Annotated[
-        bool, typer.Option("--simulate", help="Try the rig on simulated amplifiers, with no window.")
+        bool,
+        typer.Option("--simulate", help="Try the rig on simulated amplifiers, with no window."),
     ] = False,
     rehearsal: Annotated[
         bool, typer.Option("--rehearsal", help="Allow `cyborg play`, and any display.")

@@ -23,5 +23,8 @@ def meaning(line: str, seats: Sequence[str]) -> list[Body]:
     if word in ("drop", "noeeg") and seat:
         return [Drop(seat=seat, part="seat" if word == "drop" else "eeg")]
     if word == "back" and seat:
-        return [Drop(seat=seat, part="seat", dropped=False), Drop(seat=seat, part="eeg", dropped=False)]
+        return [
+            Drop(seat=seat, part="seat", dropped=False),
+            Drop(seat=seat, part="eeg", dropped=False),
+        ]
     return []

@@ -33,7 +33,9 @@ def facts_of(plan: Plan) -> dict[str, str]:
             order = " ".join(item.image for item in items)  # which the seed then shuffles
             facts[f"order of block {block}"] = hashlib.sha256(order.encode()).hexdigest()[:16]
         for key, photo in plan.stimuli.targets.items():
-            facts[f"photos of target {key}"] = " ".join(file_hash(p)[:16] for p in target_photos(photo))
+            facts[f"photos of target {key}"] = " ".join(
+                file_hash(p)[:16] for p in target_photos(photo)
+            )
     return facts
 
 
@@ -49,7 +51,9 @@ def _settings(path: str, value: object) -> Iterator[tuple[str, str]]:
         yield path, json.dumps(value, ensure_ascii=False)
 
 
-def admit(study: Study, codes: Sequence[str], facts: dict[str, str], reason: str | None) -> list[str]:
+def admit(
+    study: Study, codes: Sequence[str], facts: dict[str, str], reason: str | None
+) -> list[str]:
     """Return how a real session differs from the study's last, or refuse it."""
     faults = [
         Fault(f"{code} has taken part, in {folder}; give each person a new code, or `resume` that")

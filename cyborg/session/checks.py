@@ -74,7 +74,9 @@ def screen(protocol: Protocol, seat: Seat, found: Seated) -> Iterator[Finding]:
         return
     if rate_hz := found.refresh_hz:
         frames = max(1, round(protocol.trial.scene_ms / 1e3 * rate_hz))
-        text = f"{rate_hz:.1f} Hz: the scene stands {frames} frames, {1e3 * frames / rate_hz:.1f} ms."
+        text = (
+            f"{rate_hz:.1f} Hz: the scene stands {frames} frames, {1e3 * frames / rate_hz:.1f} ms."
+        )
         yield "refresh", "ok", text
     else:
         yield "refresh", "warning", "Not measured: scenes are paced by the clock."

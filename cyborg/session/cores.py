@@ -166,4 +166,6 @@ class Builder:
         person = Person(folder.protocol.simulation, folder.info.simulation_seed, seat.name)
         # A seat's own PC is given no labels, so a stand-in there takes every target to be absent.
         unknown = defaultdict[int, Item](lambda: Item(image="", scene="", target="", present=False))
-        return SimulatedHand(person, folder.protocol, unknown if seat.host else folder.schedule.items)
+        return SimulatedHand(
+            person, folder.protocol, unknown if seat.host else folder.schedule.items
+        )

@@ -107,13 +107,17 @@ class Courier:
         with self._lock:
             for seat, caller in self._callers.items():
                 if caller.start and self._clock() - caller.called_at > _SILENT_S:
-                    self._lose(seat, "Its PC does not answer: check that, its cable and `cyborg seat`")
+                    self._lose(
+                        seat, "Its PC does not answer: check that, its cable and `cyborg seat`"
+                    )
                     self._await(seat)
 
     def answer(self, call: Call, address: str) -> Reply:
         caller = self._callers.get(call.seat)
         if caller is None or address not in caller.addresses:
-            return Reply(run=self._run, refusal=f"the operator's rig has no {call.seat} at {address}")
+            return Reply(
+                run=self._run, refusal=f"the operator's rig has no {call.seat} at {address}"
+            )
         if call.software != software():
             text = f"it runs cyborg {call.software} and the operator {software()}; install the same"
             self.findings[call.seat] = ("software", "failed", text)
@@ -136,7 +140,11 @@ class Courier:
         if caller.start and call.start == caller.start:
             if now - caller.started_at > _LINK_WITHIN_S:
                 text = "It has the files, but its messages do not arrive. The likely cause is a "
-                self.findings[seat] = ("display", "failed", f"{text}firewall; allow Python on both.")
+                self.findings[seat] = (
+                    "display",
+                    "failed",
+                    f"{text}firewall; allow Python on both.",
+                )
             return None
         if caller.start:
             self._lose(seat, call.trouble or "It restarts, and the group waits")
@@ -163,7 +171,9 @@ class Courier:
     def _offer(self) -> Offer:
         """No label and no participant's code leaves this PC."""
         folder = self._folder
-        members = [each.model_copy(update={"participant": each.seat}) for each in folder.info.members]
+        members = [
+            each.model_copy(update={"participant": each.seat}) for each in folder.info.members
+        ]
         hidden = {"members": tuple(members), "teammates": (), "reason": None, "differences": ()}
         paths = (folder.path / "protocol.yaml", folder.path / "rig.yaml", *folder.images.values())
         files = {path.relative_to(folder.path).as_posix(): file_hash(path) for path in paths}

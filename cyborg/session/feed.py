@@ -128,7 +128,9 @@ class Feed:
     def _bind(self, seat: Seat, stream: StreamDescription) -> Binding:
         assert seat.eeg is not None
         if stream.stand_in and not self._stand_ins:
-            message = "comes from `cyborg play`, not from an amplifier; stop it, or pass --rehearsal"
+            message = (
+                "comes from `cyborg play`, not from an amplifier; stop it, or pass --rehearsal"
+            )
             raise refusal(f"{stream} {message}")
         binding, known = bind(seat.name, seat.eeg, stream, seat.monitor.lag_ms), self._known
         if seat.name in known and known[seat.name].labels != binding.description.labels:

@@ -26,7 +26,12 @@ class Lobby:
     """`remote` says what is amiss with each seat on its own PC that has not joined."""
 
     def __init__(
-        self, folder: SessionFolder, feed: Feed, room: Room, roster: Roster, remote: Mapping[str, Finding]
+        self,
+        folder: SessionFolder,
+        feed: Feed,
+        room: Room,
+        roster: Roster,
+        remote: Mapping[str, Finding],
     ) -> None:
         self._folder, self._feed, self._room = folder, feed, room
         self._roster, self._remote = roster, remote

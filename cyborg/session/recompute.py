@@ -81,12 +81,12 @@ class _Decoder:
         return {*(said.trial for said in group), *(named.trials if named else ())}
 
     def judge(self, group: list[Confidence], answers: Mapping[int, Answer]) -> list[Compared]:
-        model, _bad = self._model(group[0], answers)
+        model, bad = self._model(group[0], answers)
 
         def again(trial: int) -> Confidence | None:
             if model is None or trial not in answers:
                 return None
-            answer = answers[trial]
+            answer = answers[trial].without(bad, self._montage)
             return judge(self._seat, answer, model, self._settings)
 
         return [(said, again(said.trial)) for said in group]
@@ -110,7 +110,13 @@ class _Decoder:
             truths.append(truth)
         learnt = tuple(answers[number] for number in named.trials)
         refit = Refit(
-            self._seat, learnt, tuple(truths), self._montage, self._settings, self._earlier
+            self._seat,
+            learnt,
+            tuple(truths),
+            self._montage,
+            self._settings,
+            self._earlier,
+            named.bad,
         )
         return refit.run().model, named.bad
 

@@ -68,14 +68,24 @@ def lab_session(
     with open_plan(protocol_file, rig, set_folder, faults) as plan:
         assert rig is not None
         study, facts = Study.beside(protocol_file, plan.protocol.name, data), facts_of(plan)
-        differences = faults.attempt(lambda: admit(study, codes, facts, reason)) if data == "real" else []
+        differences = (
+            faults.attempt(lambda: admit(study, codes, facts, reason)) if data == "real" else []
+        )
         faults += () if simulated else desktop_faults(rig.seats, rig_file, headless)
         if faults:
             raise InputError(*faults)
         study.prepare()
-        members = seat_members(rig, codes, simulated, not simulated or (has_screen() and not headless))
-        info = describe(data, "live", members, study.next_row(), plan.protocol.seed, secrets.randbits(31))
-        belongs = {"study_file": study.path_from(out), "reason": reason, "differences": tuple(differences or ())}
+        members = seat_members(
+            rig, codes, simulated, not simulated or (has_screen() and not headless)
+        )
+        info = describe(
+            data, "live", members, study.next_row(), plan.protocol.seed, secrets.randbits(31)
+        )
+        belongs = {
+            "study_file": study.path_from(out),
+            "reason": reason,
+            "differences": tuple(differences or ()),
+        }
         plan.inputs.files[FACTS_FILE] = Facts(facts=facts).model_dump_json().encode()
         folder = create_session(out, plan, info.model_copy(update=belongs), teammates)
         return replace(folder, rig_file=rig_file)

@@ -67,7 +67,9 @@ class RemoteSeat:
             if child.refusal or len(self._deaths) >= _MOST_FAILURES:
                 self._give_up(child.last_words)
         start = self._child.start if self._child else None
-        call = Call(seat=self._name, software=software(), run=self._run, start=start, trouble=trouble)
+        call = Call(
+            seat=self._name, software=software(), run=self._run, start=start, trouble=trouble
+        )
         url = f"http://{self._operator}/"
         answer = self._http.post(url, call.model_dump_json(), timeout=_PATIENCE_S)
         return Reply.model_validate_json(answer.content)

@@ -80,7 +80,11 @@ class Supervisor:
         operator, room, lobby = self._operator, self._room, self._lobby
         with ExitStack() as stack:
             desk = Desk(
-                self._folder, operator.say, lambda: room.scopes, lambda: lobby.checks, self._shell.clock
+                self._folder,
+                operator.say,
+                lambda: room.scopes,
+                lambda: lobby.checks,
+                self._shell.clock,
             )
             self._front.opened(desk, stack)
             operator.recall(self._past)
@@ -131,7 +135,9 @@ class Supervisor:
             operator.start()
         elif failed and operator.start_wanted:
             operator.start_wanted = False
-            operator.say(Alarm(text=f"The session cannot start: {worded(failed[0])}", about="start"))
+            operator.say(
+                Alarm(text=f"The session cannot start: {worded(failed[0])}", about="start")
+            )
         elif out_of_time and (hopeless := [each for each in failed if self._is_hopeless(each)]):
             raise InputError(*(Fault(worded(each), self._folder.rig_file) for each in hopeless))
         elif not front.attended and now > self._began + _START_WITHIN_S:
@@ -141,9 +147,10 @@ class Supervisor:
 
     def _settled(self, checks: Sequence[Check]) -> bool:
         """A seat whose PC has not called will not be waited for."""
-        return all(
-            check.level != "pending" or check.name in ("PC", "samples") for check in checks
-        ) or self._shell.clock() > self._began + _START_WITHIN_S
+        return (
+            all(check.level != "pending" or check.name in ("PC", "samples") for check in checks)
+            or self._shell.clock() > self._began + _START_WITHIN_S
+        )
 
     def _is_hopeless(self, check: Check) -> bool:
         """Caps take time to fit. A stream that a new session never had is a fault of the rig."""

@@ -46,7 +46,9 @@ def gather_teammates(
                 faults.append(Fault(f"{old.participant} is in the group already", path))
             if 2 * missing > len(items):
                 count = f"{len(items) - missing} of this session's {len(items)} scenes"
-                faults.append(Fault(f"{old.participant} answered only {count}; leave them out", path))
+                faults.append(
+                    Fault(f"{old.participant} answered only {count}; leave them out", path)
+                )
             names.add(old.participant.lower())
             # No seat of a rig can have this name.
             member = old.model_copy(update={"seat": f"recorded {len(found) + 1}", "window": False})

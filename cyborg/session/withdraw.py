@@ -30,7 +30,9 @@ class Withdrawal:
 
 def withdraw(path: Path, code: str) -> Withdrawal:
     folder = SessionFolder.open(path, withdrawing=True)
-    seat = next((s for s, m in folder.voters.items() if m.participant.lower() == code.lower()), None)
+    seat = next(
+        (s for s, m in folder.voters.items() if m.participant.lower() == code.lower()), None
+    )
     unfinished, in_prior = folder.info.withdrawing, _is_in_prior(folder, code)
     if unfinished and unfinished.lower() != code.lower():
         raise refusal(f"the withdrawal of {unfinished} was cut short; run that again first", path)
@@ -109,7 +111,9 @@ def _remove(path: Path) -> None:
 
 def _forget(folder: SessionFolder, seat: str | None, redaction: Redaction) -> SessionFolder:
     info = folder.info
-    rig = folder.rig.model_copy(update={"seats": tuple(s for s in folder.rig.seats if s.name != seat)})
+    rig = folder.rig.model_copy(
+        update={"seats": tuple(s for s in folder.rig.seats if s.name != seat)}
+    )
     if rig.seats:  # a rig needs one; the seat of a lone participant says nothing of them
         write_whole(folder.path / "rig.yaml", dump(rig).encode())
     folder.amend(

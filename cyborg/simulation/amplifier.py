@@ -132,5 +132,6 @@ class Amplifiers(Core):
         return [
             chunk
             for amplifier in self._amplifiers
-            if (chunk := amplifier.until(now)) and not any(map(self._unplugged.get, amplifier.heads))
+            if (chunk := amplifier.until(now))
+            and not any(map(self._unplugged.get, amplifier.heads))
         ]

@@ -189,7 +189,9 @@ class SessionFolder:
 
     @property
     def eeg_seats(self) -> dict[str, Seat]:
-        return {seat.name: seat for seat in self.rig.seats if seat.eeg and seat.name in self.members}
+        return {
+            seat.name: seat for seat in self.rig.seats if seat.eeg and seat.name in self.members
+        }
 
     def recording(self, seat: str | None) -> Path:
         """Return the first XDF file of the person at a seat, or of the group."""

@@ -40,7 +40,9 @@ class Redaction:
 
     def envelope(self, envelope: Envelope) -> Envelope | None:
         about = (envelope.sender, getattr(envelope.body, "role", ""))
-        if any(map(self.is_theirs, about)) or (self._seat and isinstance(envelope.body, Provisional)):
+        if any(map(self.is_theirs, about)) or (
+            self._seat and isinstance(envelope.body, Provisional)
+        ):
             return None
         return envelope.model_copy(update={"body": self._body(envelope.body)})
 
@@ -57,12 +59,16 @@ class Redaction:
                 scores = {seat: score for seat, score in body.scores.items() if seat != self._seat}
                 changes = {"absent": self._less(body.absent), "scores": scores, "told": told}
             case Start():
-                changes = {name: self._less(getattr(body, name)) for name in ("absent", "without_eeg")}
+                changes = {
+                    name: self._less(getattr(body, name)) for name in ("absent", "without_eeg")
+                }
             case State():
                 others = (role for role in body.waiting_for if not self.is_theirs(role))
                 changes = {"waiting_for": tuple(others)}
             case Decision():
-                people = {name: self._less(names) for name, names in body.inputs if name != "machines"}
+                people = {
+                    name: self._less(names) for name, names in body.inputs if name != "machines"
+                }
                 changes = {
                     "inputs": Inputs(**people, machines=body.inputs.machines),
                     "outcomes": {

@@ -127,7 +127,9 @@ def _person(folder: SessionFolder, trial: ClosedTrial, seat: str, condition: Any
     row["weight"] = counted.weight if counted else folder.protocol.decoder.neutral_weight
     overdue = {
         "confidence": decoded and seat not in inputs.confidences,
-        "rating": kind == "person" and folder.protocol.under(condition).rating.window_ms and seat not in inputs.ratings,
+        "rating": kind == "person"
+        and folder.protocol.under(condition).rating.window_ms
+        and seat not in inputs.ratings,
     }
     return row | {"late": " ".join(name for name, late in overdue.items() if late)}
 

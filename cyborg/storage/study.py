@@ -56,7 +56,9 @@ class Study:
     def path_from(self, session: Path) -> str:
         """Return a way to the register that holds when the whole study is moved."""
         register, start = self.register.resolve(), session.resolve()
-        return str(register) if register.anchor != start.anchor else os.path.relpath(register, start)
+        return (
+            str(register) if register.anchor != start.anchor else os.path.relpath(register, start)
+        )
 
     def next_row(self) -> int:
         return max((entry.order_row for entry in self._entries()), default=-1) + 1

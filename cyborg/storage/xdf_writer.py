@@ -124,7 +124,9 @@ class XdfWriter:
         self.sync()
         self._file.close()
 
-    def _add(self, description: StreamDescription, value_format: str, more: Mapping[str, str] = {}) -> int:
+    def _add(
+        self, description: StreamDescription, value_format: str, more: Mapping[str, str] = {}
+    ) -> int:
         stream = len(self._tallies) + 1
         self._tallies[stream] = Tally()
         fields = {
