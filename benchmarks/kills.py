@@ -126,7 +126,8 @@ def audit(ordeal):
     shown = Counter((e.body.seat, e.body.trial) for e in record.envelopes if type(e.body) is Shown)
     replay = subprocess.run([*CYBORG, "replay", folder.path], capture_output=True, text=True)
     musts = {
-        "the command ends well": ordeal.process.returncode == 0 and "Traceback" not in ordeal.output,
+        "the command ends well": ordeal.process.returncode == 0
+        and "Traceback" not in ordeal.output,
         "the session is complete": folder.info.status == "complete" and record.complete,
         "each trial is closed or broken": sorted(closed + broken) == sorted(folder.schedule.items),
         "no announced trial is lost": set(ordeal.announced) <= set(closed),

@@ -24,14 +24,14 @@ from cyborg.decoding.trials import Trials
 from cyborg.messages import bodies as say
 from cyborg.messages import roles
 from cyborg.messages.mailbox import Mailbox
+from cyborg.messages.runs import START
 from cyborg.protocol.protocol import Decoder, Protocol, Simulation
 from cyborg.protocol.schedule import Schedule
-from cyborg.messages.runs import START
-from cyborg.session.child import Child
-from cyborg.session.ticket import Ticket
 from cyborg.session.cast import peers
+from cyborg.session.child import Child
 from cyborg.session.processes import stop
 from cyborg.session.setup import describe, seat_members, simulated_rig
+from cyborg.session.ticket import Ticket
 from cyborg.simulation.amplifier import CHUNK_S, Amplifier
 from cyborg.storage.folder import SessionFolder
 from cyborg.streams.bus import Bus

@@ -19,10 +19,10 @@ import psutil
 from kills import role_of
 
 from cyborg.messages.bodies import Closed
-from cyborg.storage.folder import SessionFolder
-from cyborg.storage.ledger import Record, read_envelopes
-from cyborg.storage.rows import trial_rows
 from cyborg.storage.eeg import recorded_eeg
+from cyborg.storage.folder import SessionFolder
+from cyborg.storage.ledger import Record
+from cyborg.storage.rows import trial_rows
 from cyborg.streams.network import now
 
 # The simulated stamps jitter by up to 6.5 ms; losing one chunk would move them by 13.

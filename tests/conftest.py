@@ -1,7 +1,10 @@
 import os
+import secrets
 import shutil
 import subprocess
+import threading
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
@@ -49,3 +52,44 @@ def network():
     from cyborg.streams.network import Network
 
     return Network()
+
+
+@pytest.fixture
+def biosemi_app(network):
+    """Starts streams as the app makes them: one stamp a chunk. Clearing `running` quits one."""
+    import pylsl
+
+    from cyborg.protocol.protocol import Simulation
+    from cyborg.protocol.rig import Eeg
+    from cyborg.simulation.amplifier import Amplifier
+    from cyborg.streams.network import now
+
+    over, threads = threading.Event(), []
+
+    def serve(app, amplifier):
+        outlet, labels = None, list(amplifier.description.labels)
+        while not over.wait(0.013):
+            chunk = amplifier.until(now())
+            if not app.running.is_set():
+                outlet = None
+            elif outlet is None:
+                info = pylsl.StreamInfo(
+                    "BioSemi", "EEG", len(labels), 2048, "float32", app.source_id
+                )
+                info.set_channel_labels(labels)
+                outlet = network.outlet(info, 30)
+            elif chunk:
+                outlet.push_chunk(chunk.samples, float(chunk.stamps[-1]))
+
+    def launch(**eeg):
+        app = SimpleNamespace(source_id=secrets.token_hex(4), running=threading.Event())
+        app.running.set()
+        amplifier = Amplifier({"a": Eeg(**eeg)}, Simulation(), seed=0)
+        threads.append(threading.Thread(target=serve, args=(app, amplifier)))
+        threads[-1].start()
+        return app
+
+    yield launch
+    over.set()
+    for thread in threads:
+        thread.join()

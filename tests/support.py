@@ -59,7 +59,9 @@ def read_tsv(path):
 def start(*arguments, display=None, **options):
     """Start the real command, without a screen unless it is given one."""
     environment = {name: value for name, value in os.environ.items() if name != "DISPLAY"}
-    environment |= {"COLUMNS": "200"} | ({"DISPLAY": display} if display else {})
+    # The browser that a session opens is a program that does nothing.
+    environment |= {"COLUMNS": "200", "BROWSER": "true"}
+    environment |= {"DISPLAY": display} if display else {}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     command = [sys.executable, "-m", "cyborg", *map(str, arguments)]
     return subprocess.Popen(command, env=environment, text=True, **pipes | options)

@@ -9,9 +9,10 @@ from cyborg.cli.typed import HELP
 from cyborg.console.desk import Desk
 from cyborg.console.server import Console
 from cyborg.messages.bodies import Check
+from cyborg.session.checks import PC
 from cyborg.session.desktop import has_screen
+from cyborg.session.gate import Front, blocking, worded
 from cyborg.session.operator import Operator
-from cyborg.session.supervisor import Front, blocking, worded
 
 
 def operators_front(
@@ -31,7 +32,7 @@ def operators_front(
     def reviewed(checks: Sequence[Check]) -> None:
         for check in checks:
             key = (check.seat, check.name, check.level)
-            if key not in told and (check.level in ("failed", "warning") or check.name == "PC"):
+            if key not in told and (check.level in ("failed", "warning") or check.name == PC):
                 told.add(key)
                 tell(f"{check.level.capitalize()}: {worded(check)}")
         if attended and not blocking(checks) and () not in told:

@@ -14,11 +14,11 @@ from cyborg.console.desk import Desk
 from cyborg.errors import Fault, InputError
 from cyborg.messages.bodies import Check
 from cyborg.session.conduct import conduct
+from cyborg.session.gate import Front, blocking, worded
 from cyborg.session.operator import Operator
 from cyborg.session.plan import Plan
 from cyborg.session.requests import trial_run
 from cyborg.session.setup import desktop_faults
-from cyborg.session.supervisor import Front, blocking, worded
 from cyborg.storage.folder import DataKind
 
 _MARKS = {"ok": "ok", "warning": "WARNING", "failed": "FAILED", "pending": "FAILED"}

@@ -157,8 +157,8 @@ class Conductor(Core):
         if self._abort_wanted:
             return Broken(trial=trial, reason="the session was aborted")
         if lost := self._lost(needed):
-            what = "a display" if roles.is_display(lost[0]) else f"the {lost[0]}"
-            return Broken(trial=trial, reason=f"{what} stopped or was dropped")
+            what = "a seat was lost" if roles.is_display(lost[0]) else f"the {lost[0]} stopped"
+            return Broken(trial=trial, reason=what)
         if now >= self._sync_by:
             return Broken(trial=trial, reason="an input of its decision was not recorded")
         return None

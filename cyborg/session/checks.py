@@ -16,6 +16,7 @@ from cyborg.protocol.rig import Seat
 Level = Literal["ok", "warning", "failed", "pending"]
 Finding = tuple[str, Level, str]
 
+STREAM, ROLES, PC = "stream", "roles", "PC"  # the checks that the start treats in their own way
 _WRONG_RATE, _ODD_RATE = 0.01, 0.001  # a crystal is good to a tenth of the second
 _SURE = 5  # standard errors
 _LOUD_MAINS_UV = 50

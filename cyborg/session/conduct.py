@@ -10,7 +10,7 @@ from cyborg.storage.tables import rebuild
 from cyborg.storage.xdf_repair import mend
 
 if TYPE_CHECKING:
-    from cyborg.session.supervisor import Front
+    from cyborg.session.gate import Front
 
 
 def conduct(
@@ -39,7 +39,8 @@ def _run(
 ) -> None:
     past = history(folder)
     if folder.info.clock == "live":
-        from cyborg.session.supervisor import Front, Supervisor
+        from cyborg.session.gate import Front
+        from cyborg.session.supervisor import Supervisor
 
         Supervisor(folder, operator, source, past, front or Front()).run()
     else:

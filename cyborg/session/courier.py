@@ -18,7 +18,7 @@ from pydantic import BaseModel, Field
 
 from cyborg.errors import refusal
 from cyborg.messages import roles
-from cyborg.session.checks import Finding
+from cyborg.session.checks import PC, Finding
 from cyborg.session.fingerprint import file_hash, software
 from cyborg.session.roster import Roster
 from cyborg.session.ticket import Ticket
@@ -165,7 +165,7 @@ class Courier:
             f"Start `cyborg seat {seat}` on {self._hosts[seat]}. If that is running, the likely "
             f"cause is this PC's firewall; allow Python, or port {self._folder.rig.port}."
         )
-        self.findings[seat] = ("PC", "pending", text)
+        self.findings[seat] = (PC, "pending", text)
 
     @cached_property
     def _offer(self) -> Offer:

@@ -11,15 +11,13 @@ from cyborg.messages.runs import NEW_RUN
 from cyborg.protocol.rig import Seat
 from cyborg.session import checks
 from cyborg.session.cast import cast
-from cyborg.session.checks import Finding
+from cyborg.session.checks import ROLES, STREAM, Finding
 from cyborg.session.feed import Feed, Wish
 from cyborg.session.fingerprint import fingerprint, software
 from cyborg.session.room import RESERVE_BYTES, SILENT_S, Room
 from cyborg.session.roster import Roster
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.xdf_format import sample_type
-
-STREAM = "stream"
 
 
 class Lobby:
@@ -42,7 +40,7 @@ class Lobby:
         self._clocks: dict[str, Clock] = {}
         self._dropped: dict[tuple[str, str], bool] = {}
         self._asked_for: dict[tuple[str | None, str], Check] = {}
-        self.checks = [Check(seat=None, name="roles", level="pending", text="Starting.")]
+        self.checks = [Check(seat=None, name=ROLES, level="pending", text="Starting.")]
 
     def hear(self, envelope: Envelope) -> None:
         match body := envelope.body:
@@ -72,7 +70,7 @@ class Lobby:
         folder = self._folder
         own = (r for r in cast(folder) if r != roles.OPERATOR and not roles.is_display(r))
         if starting := [role for role in own if not self._roster.is_ready(role)]:
-            yield "roles", "pending", f"Starting: {', '.join(starting)}."
+            yield ROLES, "pending", f"Starting: {', '.join(starting)}."
         yield checks.disk(shutil.disk_usage(folder.path).free, self._needed_bytes() + RESERVE_BYTES)
         yield from self._further("")
 

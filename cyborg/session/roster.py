@@ -12,7 +12,8 @@ from cyborg.session.ticket import Ticket
 
 
 def _called(role: str) -> str:
-    return "The display" if roles.is_display(role) else f"The {role}"
+    others = {roles.AMPLIFIERS: "simulator of amplifiers", roles.TEAMMATES: "player of teammates"}
+    return "The display" if roles.is_display(role) else f"The {others.get(role, role)}"
 
 
 class Roster:

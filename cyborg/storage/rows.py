@@ -106,7 +106,7 @@ def _person(folder: SessionFolder, trial: ClosedTrial, seat: str, condition: Any
     kind = _kind(folder, seat)
     row: Row = {"member": folder.voters[seat].participant, "kind": kind, "seat": seat}
     if record.start and seat in record.start.absent:
-        return row | {"status": "dropped"}
+        return row | {"vote": None, "status": "dropped"}
     decoded = seat in folder.eeg_seats and not (record.start and seat in record.start.without_eeg)
     row |= {"vote": vote, "status": confidence.status if confidence else "no_eeg"}
     row |= {"onset_s": shown and shown.time, "rating": rating and rating.percent}

@@ -26,21 +26,26 @@ class Vision(Core):
 
     def recall(self, past: Sequence[Envelope]) -> None:
         """An engine remembers the scenes that it has seen, so it sees them all again."""
+        bodies = [envelope.body for envelope in past]
         machines = {machine.name: machine for machine in self._machines}
-        starts = {each.body.trial: each.body for each in past if isinstance(each.body, Start)}
+        starts = {body.trial: body for body in bodies if isinstance(body, Start)}
+        votes = [b for b in bodies if isinstance(b, MachineVote) and b.trial in starts]
+        # Before any truth: a vote that was overdue is on record after its trial's.
+        for vote in votes:
+            start = starts[vote.trial]
+            machines[vote.machine].vote(
+                vote.trial, start.scene, start.target, self._read(start.scene)
+            )
         scenes: Sequence[str] = ()
-        for body in (envelope.body for envelope in past):
-            if isinstance(body, MachineVote) and body.trial in starts:
-                start, machine = starts[body.trial], machines[body.machine]
-                machine.vote(start.trial, start.scene, start.target, self._read(start.scene))
-                if start == self._started and machine in self._to_vote:
-                    self._to_vote.remove(machine)
-            elif isinstance(body, Page):
+        for body in bodies:
+            if isinstance(body, Page):
                 scenes = body.scenes or scenes
                 self._learn(body)
             else:
                 self.handle(body, 0.0)
         self._load(scenes)
+        cast = {v.machine for v in votes if self._started and v.trial == self._started.trial}
+        self._to_vote = [machine for machine in self._to_vote if machine.name not in cast]
 
     def handle(self, event: Event, now: float) -> Sequence[Event]:
         self._learn(event)

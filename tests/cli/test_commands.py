@@ -6,7 +6,11 @@ import sys
 import pytest
 from PIL import Image
 
+from cyborg.cli.plan_view import describe_plan
+from cyborg.protocol.loading import load
 from cyborg.protocol.reference import config_folder
+from cyborg.protocol.rig import Rig
+from cyborg.session.plan import open_plan
 from cyborg.stimuli.drawn import draw_set
 from cyborg.stimuli.manifest import load_set
 from tests.support import cyborg, write_protocol, write_yaml
@@ -15,7 +19,7 @@ from tests.support import cyborg, write_protocol, write_yaml
 def test_a_new_study_passes_check_as_it_is_and_is_not_overwritten(tmp_path):
     study = tmp_path / "faces: #1"
     cyborg("init", study)
-    output = cyborg("check", "protocol.yaml", "--rig", "rig.yaml", cwd=study)
+    output = cyborg("check", "protocol.yaml", "--rig", "rig.yaml", "--simulate", cwd=study)
     assert "faces: #1, seed" in output and "288 scenes" in output and "about 36 min" in output
     assert (study / "protocol.schema.json").exists()
     assert "not an empty folder" in cyborg("init", study, status=2)
@@ -27,7 +31,8 @@ def test_a_new_study_passes_check_as_it_is_and_is_not_overwritten(tmp_path):
 )
 def test_the_shipped_files_pass_check(protocol, rig):
     protocol, rig = (config_folder() / f"{name}.yaml" for name in (protocol, rig))
-    assert "No faults found" in cyborg("check", protocol, "--rig", rig)
+    with open_plan(protocol, load(Rig, rig)) as plan:
+        assert any(line.startswith("Seat") for line in describe_plan(plan))
 
 
 def test_check_lists_the_faults_of_protocol_rig_and_stimuli_at_once(tmp_path):

@@ -4,19 +4,13 @@ import os
 import re
 import secrets
 import subprocess
-import threading
-import time
 
 import numpy as np
 import pylsl
-import pytest
+import pyxdf
 from PIL import ImageGrab
 
-from cyborg.protocol.protocol import Simulation
-from cyborg.protocol.rig import Eeg
-from cyborg.simulation.amplifier import Amplifier
 from cyborg.stimuli.drawn import draw_set
-from cyborg.streams.network import now
 from tests.support import (
     cyborg,
     finish,
@@ -55,6 +49,9 @@ class Participant:
         return wait_for(look)
 
     def passes_the_preview(self, session):
+        read_until(session, "The checks have passed")
+        session.stdin.write("s\n")
+        session.stdin.flush()
         read_until(session, "Block 1")
         self.sees("target")
         self.do("mousemove", "640", "360", "sleep", "0.1", "click", LEFT)
@@ -108,36 +105,15 @@ def test_a_real_run_refuses_a_display_without_vertical_sync(x_display, tmp_path)
     assert not (tmp_path / "s").exists()
 
 
-@pytest.fixture
-def biosemi_app(network):
-    """A stream as the app makes it: one stamp a chunk. Clearing the event quits the app."""
-    running, over, source_id = threading.Event(), threading.Event(), secrets.token_hex(4)
-    amplifier = Amplifier({"a": Eeg()}, Simulation(), seed=0)
-
-    def serve():
-        outlet = None
-        while not over.wait(0.013):
-            chunk = amplifier.until(now())
-            if not running.is_set():
-                outlet = None
-            elif outlet is None:
-                info = pylsl.StreamInfo("BioSemi", "EEG", 73, 2048, "float32", source_id)
-                info.set_channel_labels(list(amplifier.description.labels))
-                outlet = network.outlet(info, 30)
-            elif chunk:
-                outlet.push_chunk(chunk.samples, float(chunk.stamps[-1]))
-
-    running.set()
-    thread = threading.Thread(target=serve)
-    thread.start()
-    yield source_id, running
-    over.set()
-    thread.join()
-
-
-def test_a_seat_recovers_from_its_amplifier_s_restart(x_display, tmp_path, biosemi_app):
-    source_id, running = biosemi_app
-    command = arguments(tmp_path, {"source_id": source_id}, trial={"fixation_ms": 1000})
+def test_a_seat_recovers_from_its_amplifier_s_restart_and_further_streams_are_recorded(
+    x_display, tmp_path, biosemi_app, network
+):
+    app, name = biosemi_app(), secrets.token_hex(4)
+    gaze = network.outlet(pylsl.StreamInfo(f"gaze{name}", "Gaze", 2, 0, "int16", "g"), 1)
+    door = network.outlet(pylsl.StreamInfo(f"door{name}", "Markers", 1, 0, "string", "d"), 1)
+    command = arguments(tmp_path, "none", trial={"fixation_ms": 1000})
+    seat = {"name": "a", "eeg": {"source_id": app.source_id}, "record": [{"stream": f"gaze{name}"}]}
+    write_yaml(tmp_path / "rig.yaml", {"seats": [seat], "record": [{"stream": f"door{name}"}]})
     session, person = start(*command, "--rehearsal", display=x_display), Participant(x_display)
 
     def answer(trial):
@@ -149,23 +125,34 @@ def test_a_seat_recovers_from_its_amplifier_s_restart(x_display, tmp_path, biose
         person.passes_the_preview(session)
         person.sees("cross")
         answer(1)
-        running.clear()
+        gaze.push_sample([640, -3])
+        door.push_sample(["opened <é>"])
+        app.running.clear()
         read_until(session, "No EEG is arriving")
         answer(2)
-        time.sleep(0.5)
-        running.set()
-        read_until(session, "EEG is arriving again")
-        time.sleep(1)
-        answer(3)
-        answer(4)
+        read_until(session, "The group waits")
+        app.running.set()
+        read_until(session, "Going on")
+        person.sees("target")
+        person.do("sleep", "0.1", "click", LEFT)
+        for trial in (3, 4):
+            person.sees("cross")
+            answer(trial)
         assert "gaps in the EEG: 1" in finish(session)
     finally:
         session.kill()
     trials = read_tsv(tmp_path / "s/trials.tsv")
-    assert [row["status"] for row in trials] == ["untrained", "no_eeg", "no_eeg", "untrained"]
+    assert [row["status"] for row in trials] == ["untrained", "no_eeg", "untrained", "untrained"]
     assert [row["vote"] for row in trials] == ["1"] * 4
     assert np.isfinite(float(trials[3]["latency_ms"]))
     assert "everything matches" in cyborg("replay", tmp_path / "s")
+    for file, stream, sample in (
+        ("sub-010/sub-010.xdf", "gaze", [640, -3]),
+        ("group.xdf", "door", ["opened <é>"]),
+    ):
+        (found,), _ = pyxdf.load_xdf(tmp_path / "s" / file, [{"name": f"{stream}{name}"}])
+        assert list(map(list, found["time_series"])) == [sample]
+        assert 0 < found["time_stamps"][0] - float(trials[0]["onset_s"]) < 5
 
 
 def test_a_session_without_truth_decides_and_is_scored_once_the_labels_are_known(

@@ -1,0 +1,64 @@
+"""Live sessions in which things break. benchmarks/kills.py does a hundred such kills."""
+
+import os
+import random
+import shutil
+import subprocess
+import time
+
+import pytest
+
+from benchmarks.kills import Ordeal, audit
+from cyborg.storage.folder import SessionFolder
+from cyborg.storage.ledger import Record
+from tests.support import cyborg, finish, read_until, start, write_protocol
+
+
+@pytest.mark.parametrize(
+    "victims", [("decoder", "recorder", "fusion"), ("conductor", "all", "vision")], ids="-".join
+)
+def test_killed_roles_come_back_and_nothing_closed_is_lost(tmp_path, victims):
+    ordeal, rng = Ordeal(tmp_path / "s", trials=14), random.Random(0)
+    try:
+        for victim in victims:
+            ordeal.wait_for_trial()
+            ordeal.wait_for_trial()
+            time.sleep(rng.uniform(0, 1))
+            assert ordeal.kill(victim)
+        ordeal.finish()
+    finally:
+        ordeal.process.kill()
+    faults, figures = audit(ordeal)
+    assert faults == [] and figures["broken trials"] <= 1 and figures["gaps"] == 2
+    last = Record(SessionFolder.open(ordeal.out)).trials[14]
+    assert {each.status for each in last.confidences.values()} == {"decoded"} and last.machines
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    if not shutil.which("mount") or os.geteuid():
+        pytest.skip("only root on Linux can mount a small disk")
+    (disk := tmp_path / "disk").mkdir()
+    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=400m", "tmpfs", disk], check=True)
+    yield disk
+    subprocess.run(["umount", "--lazy", disk], check=True)
+
+
+def test_a_disk_that_fills_up_pauses_the_session_until_there_is_room(tmp_path, small_disk):
+    protocol = write_protocol(tmp_path, stimuli={"draw": {"scenes_per_block": 5}})
+    options = "--participants", "P1", "--simulate", "--headless", "--out", small_disk / "s"
+    session = start("run", protocol, *options)
+    try:
+        read_until(session, "trial 1 ")
+        with pytest.raises(OSError, match="No space"):
+            (small_disk / "film").write_bytes(bytes(400_000_000))
+        said = read_until(session, "MB left, so the session pauses")
+        said += read_until(session, "The recorder has stopped") if "recorder" not in said else ""
+        (small_disk / "film").unlink()
+        read_until(session, "The recorder is back")
+        session.stdin.write("r\n")
+        assert "Session complete" in finish(session)
+    finally:
+        session.kill()
+    assert len(Record(SessionFolder.open(small_disk / "s")).closed()) >= 4
+    assert "everything matches" in cyborg("replay", small_disk / "s")

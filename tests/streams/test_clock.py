@@ -1,0 +1,37 @@
+import numpy as np
+import pytest
+
+from cyborg.streams.clock import ClockFit
+
+
+def probes(offset_at, rng, seconds):
+    """Each is the quickest of 32 round trips, whose two ways take 0 to 40 ms each."""
+    for time in seconds:
+        ways = rng.uniform(0, 0.04, (32, 2))
+        there, back = ways[ways.sum(axis=1).argmin()]
+        yield time, offset_at(time) + (there - back) / 2, there + back
+
+
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("drift", [0, 1e-4, -5e-5])
+def test_a_drifting_clock_is_followed_within_a_millisecond_despite_jitter(seed, drift):
+    fit, errors, single = ClockFit(), [], []
+
+    def offset_at(time):
+        return 86_400 + drift * time
+
+    for time, offset_s, trip_s in probes(
+        offset_at, np.random.default_rng(seed), np.arange(300) / 2
+    ):
+        fit.add(time, offset_s, trip_s)
+        if fit.settled:
+            errors.append(abs(fit.offset_at(time) - offset_at(time)))
+            single.append(abs(offset_s - offset_at(time)))
+    assert len(errors) > 270 and max(errors) < 0.0015 and max(errors[60:]) < 0.001 < max(single) / 4
+
+
+def test_a_clock_that_jumps_is_measured_anew():
+    fit = ClockFit()
+    for time, offset_s in enumerate([5.0, 5.0, 5.0, -300.0]):
+        fit.add(time, offset_s, 0.0004)
+    assert fit.settled and fit.offset_at(4) == pytest.approx(-300, abs=0.0003)
