@@ -26,7 +26,7 @@ from cyborg.storage.folder import SessionFolder, SessionInfo
 
 CALL_EVERY_S = 0.5
 _SILENT_S = 5.0
-_LINK_WITHIN_S = 60.0
+_LINK_WITHIN_S = 90.0
 _FAREWELL_S = 3.0
 _MOST_CALL_BYTES = 10_000
 

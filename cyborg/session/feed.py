@@ -1,5 +1,6 @@
 """Finds the streams that a rig names, reads them, and finds them again when they return."""
 
+import math
 import threading
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -13,6 +14,7 @@ from cyborg.streams.inlet import Finder, Inlet
 from cyborg.streams.network import Network, now
 
 _SILENT_S = 2.0
+_FUSSY_EVERY_S = 5.0  # a search floods the network, which spoils the probes of clocks
 _SAME_CLOCK_S = 0.05
 Wish = tuple[str, FurtherStream | None]
 """A seat's name, or "" for the room, and one of its further streams; None for its EEG."""
@@ -76,9 +78,11 @@ class Feed:
         self._clocks[clock.seat] = clock
 
     def _keep_looking(self) -> None:
+        look_at = -math.inf
         while not self._closing.is_set():
-            if self.fussy or any(map(self._lacks, self._wanted)):
+            if (self.fussy and now() > look_at) or any(map(self._lacks, self._wanted)):
                 self._look()
+                look_at = now() + _FUSSY_EVERY_S
             self._closing.wait(0.1)
 
     def _lacks(self, wish: Wish) -> bool:
@@ -98,7 +102,7 @@ class Feed:
                 if self._lacks(wish) or any(each is self.inlets[wish] for each in found):
                     faults[wish] = "; ".join(fault.message for fault in error.faults)
         new = {wish: inlet for wish, inlet in chosen.items() if self._is_new(wish, inlet)}
-        # Each takes a fifth of a second, which a recorder that has restarted cannot spare.
+        # One that does not answer must not hold up the others.
         openers = [
             threading.Thread(target=self._open, args=(inlet, new, faults))
             for inlet in set(new.values())
@@ -115,12 +119,9 @@ class Feed:
 
     def _choose(self, wish: Wish, found: list[Inlet]) -> Inlet:
         wanted, streams = self._wanted[wish], [inlet.description for inlet in found]
-        try:
-            stream = choose(wanted, streams, self._finder.others)
-        except InputError:
-            if blocked := self._finder.blocked.get(wanted.stream.lower()):
-                raise refusal(blocked) from None
-            raise
+        stream = choose(wanted, [*streams, *self._finder.blocked], self._finder.others)
+        if stream in self._finder.blocked:
+            raise refusal(self._finder.blocked[stream])
         if isinstance(wanted, Eeg):
             self._bind(self._seats[wish[0]], stream)
         return next(inlet for inlet in found if inlet.description is stream)

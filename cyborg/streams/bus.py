@@ -10,7 +10,7 @@ from pylsl.util import LostError
 from pylsl.util import TimeoutError as LslTimeoutError
 
 from cyborg.messages.envelope import Packet, parse_packet
-from cyborg.streams.clock import ClockFit, keep_probing
+from cyborg.streams.clock import ClockFit, Prober
 from cyborg.streams.network import Network
 
 _BUFFER = 30  # in hundreds of messages
@@ -71,8 +71,7 @@ class Bus:
             inlet.open_stream(timeout=_SILENCE_S)
             self._joined.add(peer)
             if peer == self._clock_of:
-                probing = (inlet, self.clock, gone)
-                threading.Thread(target=keep_probing, args=probing, daemon=True).start()
+                Prober(self._network, info, self.clock).follow(gone)
             while not self._closing.is_set():
                 with suppress(ValueError):  # what is no message changes nothing
                     sample, _ = inlet.pull_sample(timeout=_SILENCE_S)

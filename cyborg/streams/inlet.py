@@ -14,7 +14,7 @@ from pylsl.util import TimeoutError as LslTimeoutError
 from cyborg.arrays import Floats
 from cyborg.errors import refusal
 from cyborg.messages.eeg import Chunk, Further, StreamDescription
-from cyborg.streams.clock import ClockFit, keep_probing, probe
+from cyborg.streams.clock import ClockFit, Prober
 from cyborg.streams.network import Network, now
 from cyborg.streams.offset import ClockOffset
 from cyborg.streams.outlet import STAND_IN
@@ -28,12 +28,13 @@ _TRIES = 3
 class Inlet:
     """One instance of a stream. If its program restarts, that is another, with another `uid`."""
 
-    def __init__(self, info: Any) -> None:
+    def __init__(self, network: Network, info: Any) -> None:
         self._inlet = pylsl.StreamInlet(info, max_buflen=_BUFFER_S, as_numpy=True, recover=False)
         self.uid, self.host = info.uid(), info.hostname()
         self._texts = info.channel_format() == pylsl.cf_string
         self._closing = threading.Event()
         self.clock = ClockFit()
+        self._prober = Prober(network, info, self.clock)
         self.local = False
         """Whether its clock is this PC's."""
         # The labels come only with the inlet's own copy of the description.
@@ -46,18 +47,17 @@ class Inlet:
     def start(self, deliver: Callable[[Chunk], None], eeg: bool = True) -> None:
         """Call `deliver` with every chunk from now on, from a background thread."""
         for _ in range(_TRIES):
-            with suppress(LslTimeoutError, LostError):
-                probe(self._inlet, self.clock)
-                self._inlet.open_stream(timeout=2)
-                break
+            with suppress(LslTimeoutError, LostError, OSError):
+                if self._prober.first():
+                    self._inlet.open_stream(timeout=2)
+                    break
         else:
             raise refusal(_blocked(self.description.name, self.host))
         same_clock = abs(self.clock.offset_at(now())) < _SAME_CLOCK_S + self.clock.round_trip_s
         self.local = same_clock and self.host == socket.gethostname()
         threading.Thread(target=self._pull, args=(deliver, eeg), daemon=True).start()
         if not self.local:
-            probing = (self._inlet, self.clock, self._closing)
-            threading.Thread(target=keep_probing, args=probing, daemon=True).start()
+            self._prober.follow(self._closing)
 
     def close(self) -> None:
         self._closing.set()
@@ -122,8 +122,8 @@ class Finder:
         self._inlets: dict[str, Inlet] = {}
         self.others: list[str] = []
         """The names of the streams that nobody wants."""
-        self.blocked: dict[str, str] = {}
-        """By a stream's name in lower case, why it cannot be opened."""
+        self.blocked: dict[StreamDescription, str] = {}
+        """The streams that cannot be opened, as far as they are known, each with the reason."""
 
     def look(self) -> list[Inlet]:
         """Return an inlet for each stream of a wanted name. A new one is not yet started."""
@@ -135,7 +135,7 @@ class Finder:
                 continue
             try:
                 usable = uid in known and not known[uid].closed
-                self._inlets[uid] = known[uid] if usable else Inlet(info)
+                self._inlets[uid] = known[uid] if usable else Inlet(self._network, info)
             except (LslTimeoutError, LostError):
-                self.blocked[name.lower()] = _blocked(name, info.hostname())
+                self.blocked[_describe(info)] = _blocked(name, info.hostname())
         return list(self._inlets.values())

@@ -5,7 +5,6 @@ from typing import Any
 
 import pylsl
 
-PROBE_EVERY_S = 0.5  # of another PC's clock; each is the quickest of a burst of round trips
 _CONFIGURATION = """
 [ports]
 IPv6 = disable
@@ -19,10 +18,6 @@ SessionID = {scope}
 [tuning]
 MulticastMinRTT = 0.05
 UnicastMinRTT = 0.25
-TimeUpdateInterval = {probe_every_s}
-TimeProbeCount = {probes}
-TimeProbeInterval = 0.008
-TimeUpdateMinProbes = 4
 [log]
 level = -3
 """
@@ -34,9 +29,7 @@ def now() -> float:
 
 
 def configuration(hosts: Sequence[str] = (), scope: str = "default") -> str:
-    peers, probes = ", ".join(("127.0.0.1", *hosts)), 32 if hosts else 8
-    every_s = PROBE_EVERY_S if hosts else 10
-    return _CONFIGURATION.format(peers=peers, scope=scope, probes=probes, probe_every_s=every_s)
+    return _CONFIGURATION.format(peers=", ".join(("127.0.0.1", *hosts)), scope=scope)
 
 
 class Network:
@@ -49,6 +42,7 @@ class Network:
     _in_force: str | None = None
 
     def __init__(self, hosts: Sequence[str] = (), scope: str = "default") -> None:
+        self.hosts = ("127.0.0.1", *hosts)
         content = configuration(hosts, scope)
         if Network._in_force is None:
             pylsl.set_config_content(content)

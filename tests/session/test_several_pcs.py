@@ -61,7 +61,7 @@ def misplacements_ms(folder, record, seat, skew_s):
         for event in (trial.record.shown[seat], trial.record.responses[seat]):
             added_s = [each.body.offset_s for each in clocks if each.sent < event.time][-1]
             sample = first + np.abs(times - (event.time - said.clock_offset_s)).argmin()
-            error_s = true_s[sample] - (event.time - added_s - skew_s)
+            error_s = float(true_s[sample]) - (event.time - added_s - skew_s)
             yield 1e3 * ((error_s + WRAP_S / 2) % WRAP_S - WRAP_S / 2)
 
 
@@ -123,9 +123,9 @@ def test_check_names_a_firewall_and_refuses_other_software(lab, tmp_path, monkey
         "op", "cyborg", "check", write_protocol(tmp_path), "--rig", rig, "--rehearsal"
     )
     other = shutil.copytree(Path(package.__file__).parent, tmp_path / "other/cyborg")
-    (other / "patch.py").write_text("")
+    (other / "patch.py").write_text("MENDED = True\n")
     monkeypatch.chdir(other.parent)
-    assert "install the same" in finish(sit(lab, "bob", rig), status=2)
-    output = finish(check, status=2)
+    seat, output = sit(lab, "bob", rig), finish(check, status=2)
     assert "ann: BioSemi on ann is there but cannot be opened. The likely cause is a fire" in output
     assert "ann: Start `cyborg seat ann`" in output and "bob: it runs cyborg" in output
+    assert "install the same" in finish(seat, status=2)
