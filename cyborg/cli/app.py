@@ -5,7 +5,19 @@ import sys
 
 import typer
 
-from cyborg.cli import analyse, decode, play, replay, room, sessions, stimuli, study, train, vision
+from cyborg.cli import (
+    analyse,
+    decode,
+    play,
+    replay,
+    room,
+    sessions,
+    stimuli,
+    study,
+    timing,
+    train,
+    vision,
+)
 from cyborg.errors import InputError
 
 app = typer.Typer(
@@ -17,6 +29,7 @@ app = typer.Typer(
 app.command()(sessions.demo)
 app.command()(study.init)
 app.command()(study.check)
+app.command()(timing.timing)
 app.command()(sessions.run)
 app.command()(room.seat)
 app.command()(room.resume)

@@ -7,6 +7,7 @@ import numpy as np
 from cyborg.arrays import Floats, Samples
 from cyborg.decoding.montage import Montage
 from cyborg.decoding.stretch import LONGEST_PUSH_S, NotHeldError, Stretch
+from cyborg.messages.eeg import breaks
 from cyborg.protocol.protocol import Decoder
 
 # After a break, the decoder's inlet and the recorder's come back at different moments. The filter
@@ -77,20 +78,16 @@ class Epocher:
         out: list[Epoch | Break] = []
         if not len(stamps):
             return out
-        previous = np.empty(len(stamps))
-        previous[0] = stamps[0] if self._last_stamp is None else self._last_stamp
-        previous[1:] = stamps[:-1]
-        self._last_stamp = float(stamps[-1])
-        excess = np.abs(stamps - previous - 1 / self._montage.rate_hz)
-        begin = 0
-        for index in np.flatnonzero(excess > self._montage.gap_s):
+        found = breaks(stamps, self._last_stamp, self._montage.rate_hz, self._montage.gap_s)
+        self._last_stamp, begin = float(stamps[-1]), 0
+        for index, before in found.items():
             out += self._extend(samples[begin:index], stamps[begin:index])
-            out.append(Break(float(previous[index]), float(stamps[index])))
+            out.append(Break(before, float(stamps[index])))
             self._stretch, self._start_at = None, stamps[index] + SETTLE_S
             for request in self._requests.values():
                 request.lost = True
             out += self._serve()
-            begin = int(index)
+            begin = index
         return out + self._extend(samples[begin:], stamps[begin:])
 
     def _extend(self, samples: Samples, stamps: Floats) -> list[Epoch]:

@@ -81,32 +81,30 @@ class _Decoder:
         return {*(said.trial for said in group), *(named.trials if named else ())}
 
     def judge(self, group: list[Confidence], answers: Mapping[int, Answer]) -> list[Compared]:
-        model, bad = self._model(group[0], answers)
+        model = self._model(group[0], answers)
 
-        def again(trial: int) -> Confidence | None:
-            if model is None or trial not in answers:
+        def again(said: Confidence) -> Confidence | None:
+            if model is None or said.trial not in answers:
                 return None
-            answer = answers[trial].without(bad, self._montage)
+            answer = answers[said.trial].without(said.bad, self._montage)
             return judge(self._seat, answer, model, self._settings)
 
-        return [(said, again(said.trial)) for said in group]
+        return [(said, again(said)) for said in group]
 
-    def _model(
-        self, first: Confidence, answers: Mapping[int, Answer]
-    ) -> tuple[engines.Model | None, tuple[str, ...]]:
+    def _model(self, first: Confidence, answers: Mapping[int, Answer]) -> engines.Model | None:
         """A model may name only trials that were closed, earlier, and not for practice."""
         if not first.model:
-            return self._earlier.model if self._earlier else None, ()
+            return self._earlier.model if self._earlier else None
         named = self._record.models.get((self._seat, first.model))
         if named is None or not named.trials:
-            return None, ()
+            return None
         truths = []
         for number in named.trials:
             truth = self._record.trials.get(number, TrialRecord()).truth
             # A broken trial has no answer.
             usable = number in answers and number < first.trial and not is_practice(number)
             if truth is None or not usable:
-                return None, ()
+                return None
             truths.append(truth)
         learnt = tuple(answers[number] for number in named.trials)
         refit = Refit(
@@ -118,7 +116,7 @@ class _Decoder:
             self._earlier,
             named.bad,
         )
-        return refit.run().model, named.bad
+        return refit.run().model
 
 
 def machine_votes_again(
