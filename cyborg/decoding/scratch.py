@@ -28,11 +28,11 @@ class Scratch(threading.local):
             self._kept = np.empty(min(2 * size, _MOST_KEPT))
         return self._kept[:size].reshape(shape)
 
-    def take(self, spectra: Floats, trials: np.ndarray) -> Floats:
-        """Copy these trials, by index, of (frequencies, trials, rows)."""
-        out = self.empty(len(spectra), len(trials), spectra.shape[2])
+    def take(self, values: Floats, trials: np.ndarray) -> Floats:
+        """Copy these trials, by index, along the second of three axes."""
+        out = self.empty(len(values), len(trials), values.shape[2])
         # In its default mode, take fills a new array first.
-        return spectra.take(trials, axis=1, out=out, mode="clip")
+        return values.take(trials, axis=1, out=out, mode="clip")
 
-    def pick(self, spectra: Floats, among: Flags) -> Floats:
-        return self.take(spectra, np.flatnonzero(among))
+    def pick(self, values: Floats, among: Flags) -> Floats:
+        return self.take(values, np.flatnonzero(among))

@@ -15,7 +15,7 @@ from cyborg.experiment.flashes import PATCH_PROTOCOL, Flasher, white
 from cyborg.experiment.triggers import TriggerPort
 from cyborg.messages.eeg import Chunk, StreamDescription
 from cyborg.protocol.rig import Rig, Seat
-from cyborg.session.desktop import open_window
+from cyborg.session.desktop import has_screen, open_window
 from cyborg.session.feed import Feed
 from cyborg.streams.network import Network, now
 from cyborg.streams.outlet import Outlet
@@ -47,6 +47,8 @@ class Request:
 def measure(request: Request, tell: Callable[[str], None], advance: Callable[[], None]) -> Timing:
     """`advance` is called after each flash."""
     seat, triggers = request.seat, request.seat.triggers
+    if not (has_screen() or seat.monitor.x_display):
+        raise refusal("there is no screen to flash; run this on the seat's own desktop")
     chunks: list[Chunk] = []
     wanted = threading.Event()  # placing the photodiode may take any time
     with ExitStack() as stack:
