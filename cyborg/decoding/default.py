@@ -8,7 +8,7 @@ import numpy as np
 
 from cyborg.arrays import Flags, Floats
 from cyborg.decoding.calibration import Calibration, calibrate
-from cyborg.decoding.experts import Expectation, Experts, fit_experts, from_physiology
+from cyborg.decoding.experts import Expectation, Experts, fit_experts, from_physiology, weighting_of
 from cyborg.decoding.noise import Spectrum, spectrum
 from cyborg.decoding.scratch import Scratch
 from cyborg.decoding.trials import SUREST, Judgement, Trials
@@ -87,12 +87,14 @@ def fit(
 
     spectra = transform.of(trials.epochs, _SPECTRA)
     votes, bands = trials.votes, transform.bands
+    weighting = weighting_of(spectra, bands)
     scores, power = np.empty((len(trials), 3)), np.empty(len(trials))
     # Stretches of time, not every fourth trial: the model is for trials that are yet to come.
     folds = np.arange(len(trials)) * _FOLDS // len(trials)
     for fold in np.unique(folds):
         out = folds == fold
-        blind = fit_experts(_FOLD.pick(spectra, ~out), votes[~out], correct[~out], bands, expected)
+        known = _FOLD.pick(spectra, ~out), votes[~out], correct[~out], weighting.among(~out)
+        blind = fit_experts(*known, bands, expected)
         scores[out], power[out] = blind.read(_FOLD.pick(spectra, out), votes[out], bands)
     usual = float(np.median(power))
     calibration = calibrate(
@@ -100,7 +102,7 @@ def fit(
     )
     # An expert that did worse than chance was unlucky; it has not found the opposite.
     calibration.weights[_EEG] = calibration.weights[_EEG].clip(0)
-    experts = fit_experts(spectra, votes, correct, bands, expected)
+    experts = fit_experts(spectra, votes, correct, weighting, bands, expected)
     return DefaultModel(experts, calibration, usual, frame.rate_hz)
 
 

@@ -8,7 +8,16 @@ import numpy as np
 from cyborg.arrays import Flags, Floats
 from cyborg.decoding import evoked, physiology
 from cyborg.decoding.induced import Sources, find_sources
-from cyborg.decoding.noise import Noise, Spectrum, discounts, fit_noise, loudness, powers_of
+from cyborg.decoding.noise import (
+    Noise,
+    Spectrum,
+    Weighting,
+    discounts,
+    first_weighting,
+    fit_noise,
+    loudness,
+    powers_of,
+)
 from cyborg.decoding.scratch import Scratch
 
 _THETA_HZ = 5.5
@@ -71,18 +80,33 @@ class Experts:
         return np.column_stack(scores), power
 
 
+def weighting_of(spectra: Floats, bands: tuple[slice, ...]) -> Weighting:
+    """This sees no label and no vote, so all the folds of a fit can share it."""
+    return first_weighting(_centre(spectra)[1], bands)
+
+
+def _centre(spectra: Floats) -> tuple[Floats, Floats]:
+    """Return a mean that loud trials hardly move, and the spectra less that."""
+    weights = discounts(loudness(powers_of(spectra)))
+    mean = (weights / weights.sum() @ spectra)[:, None]
+    return mean, np.subtract(spectra, mean, out=_CENTRED.empty(*spectra.shape))
+
+
 def fit_experts(
-    spectra: Floats, votes: Flags, correct: Flags, bands: tuple[slice, ...], expected: Expectation
+    spectra: Floats,
+    votes: Flags,
+    correct: Flags,
+    weighting: Weighting,
+    bands: tuple[slice, ...],
+    expected: Expectation,
 ) -> Experts:
     """Right and wrong trials are compared only within one vote.
 
     'Absent' is right more often than 'present', so EEG that merely shows which finger moved would
     otherwise pass for confidence.
     """
-    plain = discounts(loudness(powers_of(spectra)))
-    mean = (plain / plain.sum() @ spectra)[:, None]
-    centred = np.subtract(spectra, mean, out=_CENTRED.empty(*spectra.shape))
-    noise, white = fit_noise(centred, bands, expected.noise, expected.noise_worth)
+    mean, centred = _centre(spectra)
+    noise, white = fit_noise(centred, bands, weighting, expected.noise, expected.noise_worth)
     weights = discounts(loudness(powers_of(white) / noise.levels[:, None]))
 
     shares, contrast = [], np.zeros(len(votes))

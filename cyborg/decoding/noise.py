@@ -14,14 +14,13 @@ import numpy as np
 from scipy import fft
 from scipy.linalg import lapack
 
-from cyborg.arrays import Floats, Samples
+from cyborg.arrays import Flags, Floats, Samples
 from cyborg.decoding.scratch import Scratch
 
 _BAND_EDGES_HZ = (1.5, 4.0, 8.0, 13.0)
 _SHRINKAGE_PER_CHANNEL = 3  # in samples' worth, towards the other bands' pattern
 _RIDGE = 1e-4
 _DEAD = 1e-6  # of the median channel's power
-_ROBUST_PASSES = 2
 _WORK = Scratch()
 
 
@@ -125,32 +124,51 @@ def scatters(spectra: Floats, bands: tuple[slice, ...]) -> Floats:
     return np.array([part.T @ part for part in flat])
 
 
+@dataclass(frozen=True)
+class Weighting:
+    """What each trial and frequency count for in a covariance."""
+
+    weights: Floats
+    """(trials,): loud ones count for less."""
+    levels: Floats
+    """(frequencies,)"""
+
+    def among(self, trials: Flags) -> "Weighting":
+        return Weighting(self.weights[trials], self.levels)
+
+
+def first_weighting(centred: Floats, bands: tuple[slice, ...]) -> Weighting:
+    """Judge loudness against a rough noise, since raw power shows little but the eyes."""
+    powers = powers_of(centred)
+    weights = discounts(centred.shape[2] * powers.sum(axis=0) + 1e-12)
+    noise, white = fit_noise(centred, bands, Weighting(weights, np.median(powers, axis=1) + 1e-12))
+    return Weighting(discounts(loudness(powers_of(white) / noise.levels[:, None])), noise.levels)
+
+
 def fit_noise(
-    spectra: Floats, bands: tuple[slice, ...], earlier: Noise | None = None, worth: float = 0
+    centred: Floats,
+    bands: tuple[slice, ...],
+    weighting: Weighting,
+    earlier: Noise | None = None,
+    worth: float = 0,
 ) -> tuple[Noise, Floats]:
     """Return the noise, and the spectra decorrelated by it, which the next call overwrites.
 
-    Loud trials count for less. An `earlier` estimate counts as `worth` trials.
+    An `earlier` estimate counts as `worth` trials.
     """
-    _, trials, rows = spectra.shape
-    powers = powers_of(spectra)
-    weights = discounts(rows * powers.sum(axis=0) + 1e-12)
-    levels = np.median(powers, axis=1) + 1e-12
+    (_, trials, rows), levels = centred.shape, weighting.levels
+    scales, work = np.sqrt(weighting.weights / levels[:, None]), _WORK.empty(*centred.shape)
+    sums = scatters(np.multiply(centred, scales[..., None], out=work), bands)
     counts = np.array([trials * len(levels[band]) for band in bands], float)[:, None, None]
+    common = sums.sum(axis=0) / counts.sum()
     few, pull = min(1.0, rows / counts.sum()) ** 2, _SHRINKAGE_PER_CHANNEL * rows
-    work = _WORK.empty(*spectra.shape)
-    for _ in range(_ROBUST_PASSES):
-        np.multiply(spectra, np.sqrt(weights / levels[:, None])[..., None], out=work)
-        sums = scatters(work, bands)
-        common = sums.sum(axis=0) / counts.sum()
-        common = (1 - few) * common + few * np.diag(np.diag(common))
-        noise = Noise((sums + pull * common) / (counts + pull), levels)
-        powers = powers_of(noise.decorrelate(spectra, bands, work)) / levels[:, None] + 1e-12
-        weights = discounts(powers.mean(axis=0))
-        levels = levels * (powers @ weights / trials)
+    common = (1 - few) * common + few * np.diag(np.diag(common))
+    noise = Noise((sums + pull * common) / (counts + pull), levels)
+    powers = powers_of(noise.decorrelate(centred, bands, work)) / levels[:, None] + 1e-12
+    levels = levels * (powers @ discounts(powers.mean(axis=0)) / trials)
     if earlier is None:
         return Noise(noise.covariances, levels), work
     share = trials / (trials + worth)
     covariances = share * noise.covariances + (1 - share) * earlier.covariances
     noise = Noise(covariances, share * levels + (1 - share) * earlier.levels)
-    return noise, noise.decorrelate(spectra, bands, work)
+    return noise, noise.decorrelate(centred, bands, work)
