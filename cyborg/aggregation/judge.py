@@ -2,14 +2,16 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Protocol as Interface
 
 import numpy as np
 
 from cyborg.aggregation.bayes import Crowd, fit_crowd
-from cyborg.aggregation.rules import Setting, margins
+from cyborg.aggregation.rules import RULES, Setting, margins
 from cyborg.aggregation.votes import Votes
 from cyborg.messages.bodies import (
+    Alarm,
     Confidence,
     Inputs,
     MachineVote,
@@ -19,6 +21,7 @@ from cyborg.messages.bodies import (
     is_practice,
 )
 from cyborg.odds import sigmoid
+from cyborg.plugins import PluginError
 from cyborg.protocol.protocol import Protocol
 
 
@@ -59,6 +62,15 @@ def counted_votes(
     return Votes(*people, *others)
 
 
+@dataclass(frozen=True)
+class Ruling:
+    """`rule` speaks for the group. A plugin that failed has no outcome, and may have an alarm."""
+
+    rule: str
+    outcomes: dict[str, Outcome]
+    alarms: list[Alarm]
+
+
 class Judge:
     """`expected` is what the bayes rule starts from."""
 
@@ -70,14 +82,37 @@ class Judge:
         self._history: list[Votes] = []
         self._truths: list[bool] = []
         self._crowd, self.learnt_from = expected, 0
+        self._told: set[str] = set()
+
+    def ruling(
+        self, rules: Sequence[str], announced: str, trial: int, evidence: Evidence, inputs: Inputs
+    ) -> Ruling:
+        """As `outcomes`, but a plugin's failure costs only its own outcome, and is told once.
+
+        If it was to speak for the group, one of cyborg's rules does, under its own name.
+        """
+        votes, outcomes, alarms = self._votes(trial, evidence, inputs), {}, []
+        stand_in = next((rule for rule in RULES if rule in rules), "majority")
+        for rule in rules:
+            try:
+                outcomes[rule] = self._outcome(rule, trial, votes)
+            except PluginError as error:
+                if str(error) not in self._told:
+                    self._told.add(str(error))
+                    cost = "Such a trial has no decision by it"
+                    cost += ", and another rule speaks for the group." if rule == announced else "."
+                    text = f"On trial {trial}, {error}. {cost}"
+                    alarms.append(Alarm(text=text, about=f"rule {rule}"))
+        if announced not in outcomes:
+            announced = stand_in
+            outcomes[stand_in] = self._outcome(stand_in, trial, votes)
+        return Ruling(announced, outcomes, alarms)
 
     def outcomes(
         self, rules: Sequence[str], trial: int, evidence: Evidence, inputs: Inputs
     ) -> dict[str, Outcome]:
         """The last call for a trial is the one that is learnt from, once its truth is told."""
-        votes = counted_votes(self._seats, self._machines, evidence, inputs)
-        if not is_practice(trial):
-            self._unlabelled[trial] = votes
+        votes = self._votes(trial, evidence, inputs)
         return {rule: self._outcome(rule, trial, votes) for rule in rules}
 
     def closed(self, trial: int, present: bool) -> None:
@@ -91,6 +126,12 @@ class Judge:
         if history and len(history) != self.learnt_from:
             self._crowd = fit_crowd(Votes.joined(history), truths, self._expected)
             self.learnt_from = len(history)
+
+    def _votes(self, trial: int, evidence: Evidence, inputs: Inputs) -> Votes:
+        votes = counted_votes(self._seats, self._machines, evidence, inputs)
+        if not is_practice(trial):
+            self._unlabelled[trial] = votes
+        return votes
 
     def _outcome(self, rule: str, trial: int, votes: Votes) -> Outcome:
         protocol = self._protocol

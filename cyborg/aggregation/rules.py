@@ -5,13 +5,17 @@ A rule gives a margin: above zero for present, below for absent. Zero is a tie.
 
 import math
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from cyborg.aggregation.bayes import Crowd
 from cyborg.aggregation.votes import Votes
 from cyborg.arrays import Floats
+from cyborg.errors import InputError
+from cyborg.plugins import RULE
 from cyborg.protocol.protocol import Protocol
 
 _TIE = 1e-9  # ratings such as 0.1 + 0.2 against 0.3 must tie
@@ -53,15 +57,20 @@ def _bayes(votes: Votes, groups: Floats, setting: Setting) -> Floats:
     return setting.crowd.log_odds(votes, groups) + math.log(setting.miss_cost)
 
 
+EEG, MACHINE, RATINGS = "a seat with EEG", "a machine", "ratings"
+
+
 @dataclass(frozen=True)
 class Rule:
-    """`margins` takes the groups as (groups, people), of ones and zeros."""
+    """`margins` takes the groups as (groups, people), of ones and zeros. A plugin is one too."""
 
     margins: Callable[[Votes, Floats, Setting], Floats]
     needs: tuple[str, ...] = ()
 
+    def __post_init__(self) -> None:
+        if not set(self.needs) <= {EEG, MACHINE, RATINGS}:
+            raise ValueError("a rule's needs are a tuple of any of EEG, MACHINE and RATINGS")
 
-EEG, MACHINE, RATINGS = "a seat with EEG", "a machine", "ratings"
 
 # In the order in which `announce: auto` prefers them.
 RULES = {
@@ -84,14 +93,38 @@ def _without_rounding(values: Floats) -> Floats:
 
 
 def margins(rule: str, votes: Votes, groups: Floats, setting: Setting) -> Floats:
-    """Return (groups, trials)."""
-    return _without_rounding(RULES[rule].margins(votes, groups, setting))
+    """Return (groups, trials). A plugin that gives anything else raises PluginError."""
+    if rule in RULES:
+        return _without_rounding(RULES[rule].margins(votes, groups, setting))
+    plugin, shape = find_rule(rule), (len(groups), votes.signs.shape[1])
+    with RULE.guard(rule):
+        # Copies, because the other rules go on to read the same arrays.
+        given = np.asarray(plugin.margins(*deepcopy((votes, groups, setting))))
+    if given.dtype.kind not in "iuf" or given.shape != shape:
+        what = f"returned {given.dtype} of shape {given.shape}, not numbers of shape {shape}"
+        raise RULE.error(rule, what)
+    if not np.isfinite(given).all():
+        raise RULE.error(rule, "returned NaN or infinity; what a member did not say comes as NaN")
+    return _without_rounding(given.astype(float))
+
+
+@cache
+def find_rule(name: str) -> Rule:
+    return RULES.get(name) or RULE.load(name, Rule)
+
+
+def learns(rule: str) -> bool:
+    """Whether it may read the setting's crowd, so that a score for it needs cross-validation."""
+    return rule == "bayes" or rule not in RULES
 
 
 def lacking(rule: str, protocol: Protocol, has_eeg: bool) -> list[str]:
     """Return the inputs that the rule needs and the session does not have."""
     has = {EEG: has_eeg, MACHINE: bool(protocol.machines), RATINGS: protocol.rating.window_ms > 0}
-    return [need for need in RULES[rule].needs if not has[need]]
+    try:
+        return [need for need in find_rule(rule).needs if not has[need]]
+    except InputError:
+        return ["its plugin, installed and working"]
 
 
 def available_rules(protocol: Protocol, has_eeg: bool) -> list[str]:
@@ -104,4 +137,5 @@ def announced_rule(protocol: Protocol, has_eeg: bool) -> str | None:
     """Return the rule that speaks for the group, or None if the session cannot give it."""
     available = available_rules(protocol, has_eeg)
     choice = protocol.fusion.announce
-    return next((rule for rule in RULES if rule in available and choice in ("auto", rule)), None)
+    preferred = [rule for rule in (*RULES, *available) if rule in available]
+    return next((rule for rule in preferred if choice in ("auto", rule)), None)

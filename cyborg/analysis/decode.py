@@ -15,6 +15,7 @@ from cyborg.decoding.montage import Montage
 from cyborg.decoding.quality import check_scale
 from cyborg.decoding.training import Answer, as_trials
 from cyborg.errors import InputError, refusal
+from cyborg.plugins import PluginError
 from cyborg.protocol.protocol import Decoder
 from cyborg.protocol.rig import MICROVOLTS
 from cyborg.stimuli.table import as_text
@@ -34,6 +35,7 @@ class Decoded:
     status: str
     eeg_evidence: float | None = None
     rt_evidence: float | None = None
+    failure: str | None = None
 
 
 def eeg_track(recording: Recording, name: str | None, file: Path) -> Track:
@@ -133,20 +135,24 @@ def decode(
     if taught:
         labels = np.array([correct[n] for n in taught])
         model = engines.fit(as_trials([answers[n] for n in taught]), labels, montage, settings)
-    later = [n for n in range(train, len(events)) if n in answers]
-    judged = {}
-    if model and later:
-        judgement = model.judge(as_trials([answers[n] for n in later]))
-        values = np.array([judgement.p_correct, judgement.eeg_evidence, judgement.rt_evidence])
-        judged = dict(zip(later, values.T.tolist(), strict=True))
     results = []
     for n, event in enumerate(events[train:], start=train):
-        if n in judged:
-            results.append(Decoded(event, judged[n][0], "decoded", *judged[n][1:]))
+        if model and n in answers:
+            results.append(_judged(model, answers[n], event, base_rate))
         else:
             lacking = "no_response" if event.response_s is None else "no_eeg"
             results.append(Decoded(event, base_rate, "untrained" if n in answers else lacking))
     return results
+
+
+def _judged(model: engines.Model, answer: Answer, event: TrialEvent, base_rate: float) -> Decoded:
+    """One trial at a time, as live, so that no decoder can look at later ones."""
+    try:
+        said = model.judge(as_trials([answer]))
+    except PluginError as error:
+        return Decoded(event, base_rate, "failed", failure=str(error))
+    evidence = float(said.eeg_evidence[0]), float(said.rt_evidence[0])
+    return Decoded(event, float(said.p_correct[0]), "decoded", *evidence)
 
 
 def write_decoded(path: Path, results: Sequence[Decoded]) -> None:

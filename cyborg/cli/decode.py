@@ -26,7 +26,9 @@ def decode(
     ],
     train: Annotated[int, typer.Option(min=1, metavar="N", help="Learn from the first N trials.")],
     out: Annotated[Path, typer.Option(metavar="CSV", help="A row for each later trial.")],
-    decoder: Annotated[Literal["default", "paper"], typer.Option(help="The method.")] = "default",
+    decoder: Annotated[
+        str, typer.Option(help="default, paper for the published method, or a plugin's name.")
+    ] = "default",
     stream: Annotated[str | None, typer.Option(help="An XDF stream's name or source_id.")] = None,
     earlobes: Annotated[str | None, typer.Option(help=_LABELS)] = None,
     eyes: Annotated[str | None, typer.Option(help=_LABELS)] = None,
@@ -38,9 +40,12 @@ def decode(
     """Train on a recording's first trials, and give each later one its chance of being right."""
     from cyborg.analysis import decode as offline
     from cyborg.analysis.events import read_events
+    from cyborg.plugins import DECODER
     from cyborg.storage.output import result_file, starts_with
     from cyborg.storage.recordings import open_recording
 
+    if reason := DECODER.why_not(decoder.lower()):
+        raise refusal(reason)
     trials = read_events(events)
     if train >= len(trials):
         raise refusal(f"it has {len(trials)} trials, so --train {train} leaves none", events)
@@ -87,6 +92,8 @@ def _report(
     )
     counts = Counter(each.status for each in results)
     typer.echo(f"{out}: {', '.join(f'{count} {status}' for status, count in counts.items())}")
+    for failure in dict.fromkeys(each.failure for each in results if each.failure):
+        typer.echo(failure, err=True)
     if counts.keys() != {"decoded"}:
         typer.echo("What is not decoded has the training trials' base rate.")
     judged = [

@@ -13,7 +13,7 @@ def vision(
     folder: Annotated[Path, typer.Argument(metavar="SET", help="A set's folder or manifest.")],
     out: Annotated[Path, typer.Option(metavar="CSV", help="The table of votes to write.")],
     engine: Annotated[
-        str, typer.Option(help="default, or paper for the published method.")
+        str, typer.Option(help="default, paper for the published method, or a plugin's name.")
     ] = "default",
     seed: Annotated[int, typer.Option(min=0, help="Shuffles the scenes inside each block.")] = 0,
     criterion: Annotated[
@@ -38,7 +38,7 @@ def vision(
     from cyborg.vision.table import is_vote_table, write_table
 
     stimuli = load_set(folder)
-    machine = create_engine(engine, weights)
+    machine = create_engine(engine.lower(), weights)
     with ExitStack() as stack:
         pictures, table = None, out
         if annotate:
@@ -53,6 +53,10 @@ def vision(
         if pictures:
             with progress_bar("Drawing", len(stimuli.scenes)) as advance:
                 draw(pictures, result, advance)
+    for fault in result.left_out:
+        typer.echo(str(fault), err=True)
+    if result.left_out:
+        typer.echo(f"Scenes left out of the table and the scores: {len(result.left_out)}")
     thresholds = result.votes.thresholds
     typer.echo(
         f"{out}: {len(result.scenes)} scenes, {result.faces.count(0)} without a face; "

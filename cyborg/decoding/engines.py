@@ -1,15 +1,15 @@
-"""Both decoders behind one door."""
+"""Both decoders, and any plugin, behind one door."""
 
 from dataclasses import dataclass
 
 from cyborg.arrays import Flags
-from cyborg.decoding import csp, default
+from cyborg.decoding import csp, default, plugin
 from cyborg.decoding.filtering import delay_s
 from cyborg.decoding.montage import Montage
 from cyborg.decoding.trials import Trials
 from cyborg.protocol.protocol import Decoder
 
-Model = csp.CspModel | default.DefaultModel
+Model = csp.CspModel | default.DefaultModel | plugin.PluginModel
 MODELS: dict[str, type[Model]] = {"paper": csp.CspModel, "default": default.DefaultModel}
 
 
@@ -38,12 +38,18 @@ def fit(
     settings: Decoder,
     earlier: Earlier | None = None,
 ) -> Model | None:
-    """None means that there is too little to learn from. CSP has no use for an earlier model."""
+    """None means that there is too little to learn from. CSP has no use for an earlier model.
+
+    A plugin that fails raises PluginError, here and in its model's `judge`.
+    """
     if not enough_to_learn(correct, settings):
         return None
     if settings.engine == "paper":
         return csp.fit(trials.epochs, correct, montage, settings)
-    start = earlier.model if earlier and isinstance(earlier.model, default.DefaultModel) else None
-    returning = earlier is not None and earlier.returning
+    known, returning = (earlier.model, earlier.returning) if earlier else (None, False)
     frame = frame_of(montage, settings)
+    if settings.engine != "default":
+        arrays = known.arrays if isinstance(known, plugin.PluginModel) else None
+        return plugin.fit(trials, correct, plugin.Context(frame, settings, arrays, returning))
+    start = known if isinstance(known, default.DefaultModel) else None
     return default.fit(trials, correct, frame, settings.neutral_weight, start, returning)

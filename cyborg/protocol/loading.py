@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from cyborg.errors import Fault, InputError
+from cyborg.protocol.names import TO_RUN
 from cyborg.protocol.section import CODE_HINT, CODE_PATTERN, Section, SettingError
 from cyborg.protocol.yaml_tree import Location, Tree, read_tree
 
@@ -39,14 +40,15 @@ _REMEDIES = {
 
 
 def load(model: type[S], file: Path) -> S:
-    return validate(model, read_tree(file))
+    """Read settings whose plugins need not be installed, such as a session's frozen ones."""
+    return validate(model, read_tree(file), to_run=False)
 
 
-def validate(model: type[S], tree: Tree) -> S:
+def validate(model: type[S], tree: Tree, to_run: bool = True) -> S:
     """Return the settings, or raise an InputError with all of the file's faults."""
     faults = list(tree.faults)
     try:
-        settings = model.model_validate(tree.data)
+        settings = model.model_validate(tree.data, context=TO_RUN if to_run else None)
         if not faults:
             return settings
     except ValidationError as error:

@@ -1,9 +1,12 @@
 """The protocol: what happens in a session. The defaults are the published experiment's."""
 
+from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from cyborg.plugins import DECODER, RULE, VISION, Kind
+from cyborg.protocol.names import NameOf
 from cyborg.protocol.section import (
     CODE_PATTERN,
     AnyCase,
@@ -17,9 +20,6 @@ from cyborg.protocol.section import (
 from cyborg.protocol.texts import Texts
 
 Button = Annotated[Literal["left", "middle", "right"], AnyCase]
-RuleName = Literal[
-    "majority", "bci", "majority_resnet", "bci_resnet", "paired", "reported", "bayes"
-]
 _PAPER_DECODER = {"epoch_rate_hz": 32, "fewest_trials": 24, "fewest_of_each": 4}
 _HOUR_MS = 3_600_000
 Duration = Annotated[float, Field(ge=0, le=_HOUR_MS)]
@@ -144,10 +144,10 @@ class Pay(Section):
 class Decoder(Section):
     """From a person's EEG to the weight of their vote."""
 
-    engine: Annotated[Literal["default", "paper"], AnyCase] = Field(
+    engine: Annotated[str, NameOf(DECODER)] = Field(
         "default",
         description="default finds waves and band power, adds the response time and is calibrated; "
-        "paper is the published CSP and logistic regression.",
+        "paper is the published CSP and logistic regression. Or a plugin's name.",
     )
     highpass_hz: float = Field(0.15, ge=0.01, description="Lower edge of the band-pass.")
     lowpass_hz: float = Field(40, gt=0, description="Upper edge of the band-pass.")
@@ -183,7 +183,7 @@ class Decoder(Section):
     @model_validator(mode="before")
     @classmethod
     def _as_published(cls, value: Any) -> Any:
-        paper = isinstance(value, dict) and str(value.get("engine")).lower() == "paper"
+        paper = isinstance(value, dict) and str(value.get("engine")).strip().lower() == "paper"
         return _PAPER_DECODER | value if paper else value
 
     @property
@@ -205,10 +205,10 @@ class Machine(Section):
     """A machine that votes with the group."""
 
     name: str = Field("machine", pattern=CODE_PATTERN, description="What the tables call it.")
-    engine: Annotated[Literal["default", "paper", "table"], AnyCase] = Field(
+    engine: Annotated[str, NameOf(VISION, "table")] = Field(
         "default",
         description="default and paper recognise faces, ours and the published way; table reads "
-        "votes from a file, for stimuli of any kind.",
+        "votes from a file, for stimuli of any kind. Or a plugin's name.",
     )
     votes: str | None = Field(
         None,
@@ -218,7 +218,7 @@ class Machine(Section):
     weights: str | None = Field(
         None,
         description="A folder with dlib's face models, relative to this file. Empty takes those of "
-        "the face_recognition_models package.",
+        "the face_recognition_models package. A plugin is handed the folder, for files of its own.",
     )
     first_threshold: Share | None = Field(
         None, description="The distance threshold until one is learnt. Empty: the engine's own."
@@ -288,15 +288,17 @@ class Condition(Section):
 class Fusion(Section):
     """The group's decision, and how long it waits."""
 
-    rules: Annotated[tuple[Annotated[RuleName, AnyCase], ...], OneOrMore] = Field(
-        ("majority", "bci", "majority_resnet", "bci_resnet", "paired", "reported", "bayes"),
+    rules: Annotated[tuple[Annotated[str, NameOf(RULE)], ...], OneOrMore] = Field(
+        RULE.built_in,
         min_length=1,
-        description="The rules to record. One whose input the session lacks is left out.",
+        description="The rules to record, plugins' too. One whose input the session lacks is left "
+        "out.",
     )
-    announce: Annotated[Literal["auto", RuleName], AnyCase] = Field(
+    announce: Annotated[str, NameOf(RULE, "auto")] = Field(
         "auto",
         description="The rule that speaks for the group. auto takes the first available of "
-        "bayes, bci_resnet, bci, majority_resnet, majority, paired and reported.",
+        "bayes, bci_resnet, bci, majority_resnet, majority, paired and reported, then of the "
+        "plugins among the rules.",
     )
     target_share: Share = Field(
         0.25, description="The share of targets that bayes expects before any trial has closed."
@@ -415,6 +417,20 @@ class Protocol(Section):
                 for section, settings in changes.items()
             }
         )
+
+    def plugins(self) -> Iterator[tuple[tuple[str | int, ...], Kind, str]]:
+        """Yield the place, the kind and the name wherever a setting names a plugin."""
+        named: list[tuple[tuple[str | int, ...], Kind, str]] = [
+            (("decoder", "engine"), DECODER, self.decoder.engine),
+            *((("machines", n, "engine"), VISION, m.engine) for n, m in enumerate(self.machines)),
+            *((("fusion", "rules", n), RULE, rule) for n, rule in enumerate(self.fusion.rules)),
+            (("fusion", "announce"), RULE, self.fusion.announce),
+        ]
+        return ((place, kind, name) for place, kind, name in named if kind.is_plugin(name))
+
+    def plugin_versions(self) -> dict[str, str]:
+        """Return the version of each distribution that brings one of its plugins."""
+        return dict(kind.package(name) for _, kind, name in self.plugins())
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:

@@ -15,7 +15,7 @@ _INTRODUCTION = """# Protocol and rig reference
 
 `cyborg schema` writes this page from the settings' definitions. A setting that a file leaves out
 has its default; the task's defaults are the published experiment's. Names may be in any letter
-case, and a file may be up to 200 kB.
+case, and a file may be up to 200 kB. [Extending](extending.md) explains plugins.
 """
 
 
@@ -67,6 +67,7 @@ def _default(setting: Any) -> str:
 
 
 def _values(option: Any) -> str:
+    option = option.get("anyOf", [option])[0]
     if option.get("type") == "array":
         return f"list of: {_values(option['items'])}"
     if "enum" in option or "const" in option:

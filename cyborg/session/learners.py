@@ -1,11 +1,15 @@
 """What a session's learners start from. The live roles and replay build them alike."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cyborg.aggregation.bayes import Crowd
-from cyborg.protocol.protocol import Machine
+from cyborg.aggregation.rules import find_rule
+from cyborg.errors import Fault, InputError
+from cyborg.plugins import DECODER, RULE
+from cyborg.protocol.protocol import Machine, Protocol
+from cyborg.protocol.yaml_tree import Location
 from cyborg.storage.folder import PRIOR_FILE, SessionFolder, votes_file
 
 if TYPE_CHECKING:
@@ -13,6 +17,30 @@ if TYPE_CHECKING:
     from cyborg.storage.models import Prior
     from cyborg.vision.engine import Engine
     from cyborg.vision.machines import Member
+
+
+def unusable_plugins(protocol: Protocol) -> Iterator[tuple[Location, str]]:
+    """Import each plugin that the protocol names, and say where and why one will not do."""
+    for place, kind, name in protocol.plugins():
+        from cyborg.decoding.plugin import decoder_plugin
+        from cyborg.vision.plugin import vision_plugin
+
+        try:
+            {RULE: find_rule, DECODER: decoder_plugin}.get(kind, vision_plugin)(name)
+        except InputError as error:
+            yield place, str(error)
+
+
+def require_plugins(folder: SessionFolder) -> None:
+    """Refuse to compute for a session without its plugins. Nothing else needs them."""
+    named = [(kind, name) for _, kind, name in folder.protocol.plugins()]
+    if missing := dict.fromkeys(f"{k.noun} {n}" for k, n in named if n not in k.installed()):
+        message = (
+            f"recomputing this session needs the {' and the '.join(missing)}, which this PC lacks; "
+            "install the packages that its session.json lists under software, or choose other "
+            "engines and rules with `cyborg replay --protocol`"
+        )
+        raise InputError(Fault(message, folder.path))
 
 
 def ready_engine(machine: Machine, targets: Mapping[str, Path]) -> "Engine":
@@ -26,6 +54,8 @@ def ready_engine(machine: Machine, targets: Mapping[str, Path]) -> "Engine":
 def machines(folder: SessionFolder) -> list["Member"]:
     from cyborg.vision.machines import Recogniser, TableReader, VoteList
 
+    require_plugins(folder)
+
     def seat(machine: Machine) -> "Member":
         if machine.engine != "table":
             return Recogniser(machine, ready_engine(machine, folder.targets))
@@ -36,12 +66,18 @@ def machines(folder: SessionFolder) -> list["Member"]:
 
 
 def expected_crowd(folder: SessionFolder) -> Crowd:
+    require_plugins(folder)
     prior, share = _prior(folder), folder.protocol.fusion.target_share
     codes = [member.participant for member in folder.info.members]
     return prior.crowd_for(codes, share) if prior else Crowd(share)
 
 
 def earlier_decoders(folder: SessionFolder) -> dict[str, "Earlier | None"]:
+    require_plugins(folder)
+    if DECODER.is_plugin(engine := folder.protocol.decoder.engine):
+        from cyborg.decoding.plugin import decoder_plugin
+
+        decoder_plugin(engine)  # its import must not delay the first confidence
     prior = _prior(folder)
     return {
         seat: prior.decoder_for(member.participant) if prior else None

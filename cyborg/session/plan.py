@@ -2,7 +2,7 @@
 
 import difflib
 import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -13,13 +13,14 @@ from pydantic import ValidationError
 
 from cyborg.aggregation.rules import announced_rule, lacking
 from cyborg.errors import Fault, InputError
+from cyborg.plugins import KINDS, VISION
 from cyborg.protocol.loading import validate
 from cyborg.protocol.protocol import Protocol, Stimuli
 from cyborg.protocol.rig import Rig, Seat
 from cyborg.protocol.schedule import Item
 from cyborg.protocol.yaml_tree import Tree, read_tree
 from cyborg.session.inputs import Inputs, anchored, beside, gather
-from cyborg.session.learners import ready_engine
+from cyborg.session.learners import ready_engine, unusable_plugins
 from cyborg.stimuli.audit import Audit, audit
 from cyborg.stimuli.manifest import StimulusSet, load_set
 
@@ -68,14 +69,15 @@ def open_plan(
             faults += misfits(tree, protocol, rig.seats if rig else None)
             if stimuli:
                 faults += _unknown_blocks(tree, protocol, stimuli)
-            faults += _engine_faults(protocol, stimuli.targets if stimuli and not drawn else {})
+            faults += _engine_faults(protocol, stimuli, drawn)
             items = [i for block in blocks_of(stimuli).values() for i in block] if stimuli else []
             inputs = faults.attempt(
                 partial(gather, tree, protocol, items, rig.seats if rig else ())
             )
         if faults or protocol is None or inputs is None:
             raise InputError(*faults)
-        yield Plan(protocol, rig, stimuli, inputs, findings.remarks)
+        ignored = [f"Note that {remark}." for kind in KINDS for remark in kind.ignored()]
+        yield Plan(protocol, rig, stimuli, inputs, findings.remarks + ignored)
 
 
 def blocks_of(stimuli: StimulusSet) -> dict[str, list[Item]]:
@@ -96,6 +98,9 @@ def blocks_of(stimuli: StimulusSet) -> dict[str, list[Item]]:
 
 def misfits(tree: Tree, protocol: Protocol, seats: Sequence[Seat] | None) -> Iterator[Fault]:
     """Yield what the protocol asks for and the seats cannot give. None stands for any seats."""
+    if unusable := [tree.fault(*each) for each in unusable_plugins(protocol)]:
+        yield from unusable
+        return
     eegs = {seat.name: seat.eeg for seat in seats or () if seat.eeg}
     has_eeg, fusion = seats is None or bool(eegs), protocol.fusion
     for condition in (None, *(each.name for each in protocol.conditions)):
@@ -169,10 +174,14 @@ def _unknown_blocks(tree: Tree, protocol: Protocol, stimuli: StimulusSet) -> Ite
         yield tree.fault(("blocks", "trials"), message)
 
 
-def _engine_faults(protocol: Protocol, targets: Mapping[str, Path]) -> list[Fault]:
-    """Load each engine that has something to check: a lab's own weights, or the target photos."""
-    faults = Faults()
-    for machine in protocol.machines:
-        if machine.engine != "table" and (targets or machine.weights):
+def _engine_faults(protocol: Protocol, stimuli: StimulusSet | None, drawn: bool) -> list[Fault]:
+    """Load each engine that has something to check: a lab's own code, weights or target photos."""
+    faults, broken = Faults(), [place for place, _ in unusable_plugins(protocol)]
+    for index, machine in enumerate(protocol.machines):
+        if machine.engine == "table" or ("machines", index, "engine") in broken:
+            continue
+        plugin = VISION.is_plugin(machine.engine)
+        targets = stimuli.targets if stimuli and (plugin or not drawn) else {}
+        if plugin or targets or machine.weights:
             faults.attempt(partial(ready_engine, machine, targets))
     return list(dict.fromkeys(faults))

@@ -12,7 +12,9 @@ from pydantic import BaseModel
 
 from cyborg.aggregation.bayes import Crowd
 from cyborg.decoding.engines import MODELS, Earlier, Model
-from cyborg.errors import refusal
+from cyborg.decoding.plugin import Arrays, PluginModel
+from cyborg.errors import InputError, refusal
+from cyborg.plugins import DECODER
 from cyborg.protocol.protocol import Decoder
 
 VERSION = 1
@@ -89,13 +91,15 @@ def load_prior(path: Path) -> Prior:
                 message = f"the model has format version {version}, and this cyborg reads {VERSION}"
                 raise refusal(f"{message}; train it again from its sessions", path)
             description = Description.model_validate_json(arrays["description"].item())
-            kind = MODELS[description.decoder.engine]
+            kind = MODELS.get(description.decoder.engine, PluginModel)
             decoders = {
                 code: _restore(kind, f"decoder{number}", arrays)
                 for number, code in enumerate(description.decoded)
             }
             crowd = _restore(Crowd, "crowd", arrays) if description.voters else None
-    except (zipfile.BadZipFile, KeyError, ValueError) as error:
+    except InputError:
+        raise
+    except Exception as error:  # zipfile, zlib and numpy raise many types for a damaged file
         raise refusal("this is not a model from `cyborg train`, or is damaged", path) from error
     return Prior(description, decoders, crowd)
 
@@ -108,6 +112,11 @@ def misfits(prior: Prior, settings: Decoder, seats: Mapping[str, Sequence[str]])
     for name in EPOCH_SETTINGS:
         if (old := getattr(made.decoder, name)) != (new := getattr(settings, name)):
             yield f"it was made with {name} {old}, not {new}; train it again with this protocol"
+    model = next(iter(prior.decoders.values()))
+    if isinstance(model, PluginModel) and model.engine in DECODER.installed():
+        now = " ".join(DECODER.package(model.engine))
+        if model.package != now:
+            yield f"it was made with {model.package}, not {now}; train it again"
     for seat, sites in seats.items():
         ours, theirs = ([site.lower() for site in each] for each in (sites, made.sites))
         if ours != theirs:
@@ -124,6 +133,8 @@ def misfits(prior: Prior, settings: Decoder, seats: Mapping[str, Sequence[str]])
 
 
 def _flatten(prefix: str, value: Any) -> dict[str, Any]:
+    if isinstance(value, Mapping):
+        return {f"{prefix}.{name}": array for name, array in value.items()}
     if not is_dataclass(value):
         return {prefix: value}
     parts = (_flatten(f"{prefix}.{f.name}", getattr(value, f.name)) for f in fields(value))
@@ -131,8 +142,11 @@ def _flatten(prefix: str, value: Any) -> dict[str, Any]:
 
 
 def _restore(kind: Any, prefix: str, arrays: Any) -> Any:
+    if kind == Arrays:
+        names = (name for name in arrays if name.startswith(f"{prefix}."))
+        return {name.removeprefix(f"{prefix}."): arrays[name] for name in names}
     if not (isinstance(kind, type) and is_dataclass(kind)):
-        return float(arrays[prefix]) if kind is float else arrays[prefix]
+        return kind(arrays[prefix]) if kind in (float, str) else arrays[prefix]
     hints = get_type_hints(kind)
     return kind(
         **{name: _restore(hint, f"{prefix}.{name}", arrays) for name, hint in hints.items()}

@@ -50,7 +50,8 @@ class Vision(Core):
         try:
             return [machine.vote(start.trial, start.scene, start.target, self._pixels[start.scene])]
         except Exception as error:  # whatever it is, it must cost one vote and not the session
-            return [Alarm(text=f"{machine.name} abstains on trial {start.trial}: {error!r}")]
+            cause = str(error) if isinstance(error, InputError) else repr(error)
+            return [Alarm(text=f"{machine.name} abstains on trial {start.trial}: {cause}")]
 
     def _load(self, scenes: Sequence[str]) -> list[Event]:
         self._pixels.clear()

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from cyborg.arrays import Pixels
-from cyborg.errors import Fault, InputError, refusal
+from cyborg.errors import Fault, InputError
 from cyborg.stimuli.images import read_rgb
 
 # Each engine's threshold on photographs, until trials have given a better one.
@@ -63,7 +63,9 @@ class Engine(Protocol):
 def create_engine(name: str, weights: Path | None = None) -> Engine:
     """Return an engine, warmed and on one thread. `weights` is a folder with dlib's two models."""
     if name not in ENGINES:
-        raise refusal(f"there is no engine named {name!r}; choose {' or '.join(ENGINES)}")
+        from cyborg.vision.plugin import CheckedEngine
+
+        return CheckedEngine(name, weights)
     from cyborg.vision.weights import weights_folder
 
     if name == "paper":
@@ -74,6 +76,12 @@ def create_engine(name: str, weights: Path | None = None) -> Engine:
     from cyborg.vision.sight import Sight
 
     return DefaultEngine(Sight(weights_folder(weights)))
+
+
+def own_threshold(name: str) -> float:
+    from cyborg.vision.plugin import vision_plugin
+
+    return OWN_THRESHOLDS.get(name) or vision_plugin(name).threshold
 
 
 def target_photos(photo: Path) -> list[Path]:
@@ -94,6 +102,6 @@ def learn_targets(engine: Engine, targets: Mapping[str, Path]) -> None:
             except TargetFaceError as error:
                 faults.append(Fault(str(error), path))
             except InputError as error:
-                faults += error.faults
+                faults += [Fault(fault.message, path) for fault in error.faults]
     if faults:
         raise InputError(*faults)

@@ -1,13 +1,14 @@
 """The machine's votes on a whole stimulus set."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from cyborg.arrays import Flags, Floats
-from cyborg.errors import refusal
+from cyborg.errors import Fault, InputError
+from cyborg.plugins import PluginError
 from cyborg.stimuli.images import read_rgb
 from cyborg.stimuli.manifest import Scene, StimulusSet
 from cyborg.vision.engine import Engine, Match, learn_targets
@@ -25,6 +26,8 @@ class Evaluation:
     matches: tuple[Match, ...]
     latencies_ms: Floats
     votes: Votes
+    left_out: tuple[Fault, ...] = ()
+    """The scenes on which a plugin failed. They are in no array and no score."""
 
     @property
     def faces(self) -> tuple[int, ...]:
@@ -60,22 +63,37 @@ def evaluate(
 ) -> Evaluation:
     """Score each scene from its pixels alone, then cross-validate threshold and calibration."""
     scenes = seeded_order(stimuli, seed)
-    present = np.array([scene.present for scene in scenes])
-    if len(scenes) < FOLDS or present.all() or not present.any():
-        raise refusal(
-            f"the set has {present.sum()} scenes with the target and {(~present).sum()} without; "
-            f"{FOLDS} folds need at least {FOLDS} scenes, and both kinds",
-            stimuli.folder,
-        )
+    _labels(stimuli, scenes)
     learn_targets(engine, stimuli.targets)
-    matches, latencies_ms = [], []
+    seen, matches, latencies_ms, left_out = [], [], [], []
     for scene in scenes:
         pixels = read_rgb(scene.image)
         start = time.perf_counter()
-        matches.append(engine.match(pixels, scene.target_hash))
-        latencies_ms.append(1000 * (time.perf_counter() - start))
+        try:
+            matches.append(engine.match(pixels, scene.target_hash))
+            latencies_ms.append(1000 * (time.perf_counter() - start))
+            seen.append(scene)
+        except PluginError as error:
+            left_out.append(Fault(str(error), scene.image))
         if progress:
             progress()
+    present = _labels(stimuli, seen, *left_out[:1])
     distances = np.array([match.distance for match in matches], dtype=float)
     votes = cross_validate(distances, present, criterion)
-    return Evaluation(scenes, present, distances, tuple(matches), np.array(latencies_ms), votes)
+    latencies = np.array(latencies_ms)
+    return Evaluation(
+        tuple(seen), present, distances, tuple(matches), latencies, votes, tuple(left_out)
+    )
+
+
+def _labels(stimuli: StimulusSet, scenes: Sequence[Scene], *causes: Fault) -> Flags:
+    """Return (scenes,), or refuse scenes that are too few to score."""
+    present = np.array([scene.present for scene in scenes], bool)
+    if len(scenes) < FOLDS or present.all() or not present.any():
+        message = (
+            f"{'that leaves' if causes else 'the set has'} {present.sum()} scenes with the target "
+            f"and {(~present).sum()} without; {FOLDS} folds need at least {FOLDS} scenes, and both "
+            "kinds"
+        )
+        raise InputError(*causes, Fault(message, stimuli.folder))
+    return present

@@ -7,7 +7,7 @@ import numpy as np
 
 from cyborg.messages.bodies import MachineVote, is_practice
 from cyborg.vision.calibration import Calibration
-from cyborg.vision.engine import OWN_THRESHOLDS, Match
+from cyborg.vision.engine import Match, own_threshold
 from cyborg.vision.threshold import Criterion, cast_vote, fit_threshold
 
 
@@ -69,7 +69,7 @@ class Voter:
 
     @property
     def _first_threshold(self) -> float:
-        return self._settings.first_threshold or OWN_THRESHOLDS[self._settings.engine]
+        return self._settings.first_threshold or own_threshold(self._settings.engine)
 
     def _calibrated_on(self, trials: int) -> Calibration:
         if self._calibration is None or self._calibration.trials > trials:
