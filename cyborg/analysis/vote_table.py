@@ -39,6 +39,8 @@ def read_votes(path: Path) -> VoteTable:
     for row in sheet.rows:
         cells = sheet.cells(row, ("participant", "trial"))
         person, trial = cells["participant"], cells["trial"]
+        if not (person and trial):
+            continue
         for column in ("participant", "trial"):
             cell = cells[column]
             if (first := spellings.setdefault((column, cell.casefold()), cell)) != cell:

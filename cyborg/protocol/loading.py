@@ -16,6 +16,7 @@ from cyborg.protocol.yaml_tree import Location, Tree, read_tree
 
 S = TypeVar("S", bound=Section)
 
+_MOST_FAULTS = 50
 _NUMBER = "write a plain number, without a unit and with a point for decimals"
 _REMEDIES = {
     "float_parsing": _NUMBER,
@@ -46,15 +47,18 @@ def load(model: type[S], file: Path) -> S:
 
 def validate(model: type[S], tree: Tree, to_run: bool = True) -> S:
     """Return the settings, or raise an InputError with all of the file's faults."""
-    faults = list(tree.faults)
+    faults, more = list(tree.faults), 0
     try:
         settings = model.model_validate(tree.data, context=TO_RUN if to_run else None)
         if not faults:
             return settings
     except ValidationError as error:
         details = error.errors()
+        more = len(details) - _MOST_FAULTS
+        del details[_MOST_FAULTS:]
         faults += [_word(each, model, tree) for each in details if not _is_echo(each, details)]
-    raise InputError(*sorted(dict.fromkeys(faults), key=lambda fault: fault.line or 0))
+    rest = [Fault(f"and {more} more faults", tree.file)] if more > 0 else []
+    raise InputError(*sorted(dict.fromkeys(faults), key=lambda fault: fault.line or 0), *rest)
 
 
 def dump(settings: Section) -> str:

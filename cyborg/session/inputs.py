@@ -12,6 +12,7 @@ from cyborg.protocol.schedule import Item
 from cyborg.protocol.yaml_tree import Tree
 from cyborg.stimuli.manifest import MAX_MANIFEST_MB, MAX_SCENES
 from cyborg.stimuli.sheet import Sheet
+from cyborg.stimuli.table import composed
 from cyborg.storage.folder import PRIOR_FILE, votes_file
 from cyborg.vision.machines import Listed, VoteList
 
@@ -71,30 +72,38 @@ def refuse_unreal_prior(inputs: Inputs, data: str) -> None:
         )
 
 
+def _key(image: str) -> str:
+    return composed(image).replace("\\", "/").removeprefix("./").lower()
+
+
 def _read_votes(path: Path, items: Sequence[Item]) -> VoteList:
     """A row names its image as the manifest does, or by file name alone where that is clear."""
     known = ("image", "vote", "weight", "p_present")
     sheet = Sheet(path, known, max_rows=MAX_SCENES, max_mb=MAX_MANIFEST_MB)
     sheet.require("image", "vote")
     rows: dict[str, Listed] = {}
+    unweighted = []
     for row in sheet.rows:
         cells = sheet.cells(row, ("image", "vote"))
-        name = cells["image"].replace("\\", "/").removeprefix("./").lower()
+        name = _key(cells["image"])
         vote, weight = sheet.flag(row, cells, "vote"), sheet.number(row, cells, "weight", 0, 1)
         p_present = sheet.number(row, cells, "p_present", 0, 1)
+        unweighted += [] if sheet.given(cells, "weight") else [row]
         listed = Listed(
             present=bool(vote), weight=1 if weight is None else weight, p_present=p_present
         )
         if rows.setdefault(name, listed) != listed:
             sheet.fault(row, f"{cells['image']} has another vote further up; keep one row for it")
+    for row in unweighted if len(unweighted) < len(sheet.rows) else ():
+        sheet.fault(row, "weight is empty, though other rows have one; give it, from 0 to 1")
     sharing = defaultdict(set)
     for item in items:
-        sharing[PurePosixPath(item.image).name.lower()].add(item.image)
+        sharing[PurePosixPath(_key(item.image)).name].add(item.image)
     votes: dict[str, dict[str, Listed]] = defaultdict(dict)
     missing = []
     for item in items:
-        short = PurePosixPath(item.image).name.lower()
-        found = rows.get(item.image.lower()) or (
+        short = PurePosixPath(_key(item.image)).name
+        found = rows.get(_key(item.image)) or (
             rows.get(short) if len(sharing[short]) == 1 else None
         )
         if found:

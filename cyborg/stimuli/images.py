@@ -14,6 +14,7 @@ from cyborg.arrays import Pixels
 from cyborg.errors import InputError, refusal
 
 MAX_PIXELS = 64_000_000
+MAX_IMAGE_MB = 600  # that many pixels, uncompressed at 16 bits in four channels
 # Naming the formats keeps Pillow from handing a file to an outside program, as it does with EPS.
 _FORMATS = ("JPEG", "PNG", "PPM", "BMP", "TIFF", "GIF", "WEBP")
 _JPEG_END = b"\xff\xd9"
@@ -79,6 +80,8 @@ def content_hash(path: Path) -> str:
 def _opened(path: Path) -> Iterator[Image.Image]:
     too_large = refusal(f"the image has over {MAX_PIXELS:,} pixels; scale it down", path)
     try:
+        if path.stat().st_size > MAX_IMAGE_MB * 1e6:
+            raise refusal(f"the image is over {MAX_IMAGE_MB} MB; scale it down", path)
         with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
             image = Image.open(path, formats=_FORMATS)
         with image:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from cyborg.errors import InputError, refusal
+from cyborg.errors import refusal
 from cyborg.stimuli.images import check_image, content_hash
 from cyborg.stimuli.sheet import Sheet
 from cyborg.stimuli.table import Row
@@ -111,13 +111,9 @@ def load_set(folder: Path, unlabelled: bool = False) -> StimulusSet:
             manifest,
         )
     sheet = Sheet(manifest, _RESERVED, max_rows=MAX_SCENES, max_mb=MAX_MANIFEST_MB)
-    for name in COLUMNS:
-        if name not in sheet.names:
-            message = f"the column {name} is missing; a manifest needs {','.join(COLUMNS)}"
-            sheet.fault(sheet.header, message)
+    sheet.require(*COLUMNS)
     scenes = tuple(scene for row in sheet.rows if (scene := _read_scene(sheet, row, unlabelled)))
-    if sheet.faults:
-        raise InputError(*sheet.faults)
+    sheet.finish()
     return StimulusSet(sheet.folder, scenes, manifest)
 
 

@@ -3,36 +3,42 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from cyborg.errors import refusal
+from cyborg.errors import InputError, refusal
 
+MOST_COLUMNS = 2000
+MOST_LINES = 2_000_000  # a spreadsheet may save all of its million empty rows
+MOST_CELLS = 20_000_000
 _SEPARATORS = (",", ";", "\t")
 _HEADER_WITHIN_ROWS = 50
-_NUMBER = re.compile(r"[+-]?[0-9]*[.,]?[0-9]+([eE][+-]?[0-9]+)?")
+_NUMBER = re.compile(r"[+-]?([0-9]*[.,])?[0-9]+([eE][+-]?[0-9]+)?")
 
 
 @dataclass(frozen=True)
 class Row:
-    """A row's cells without surrounding spaces, and the line on which it starts."""
+    """A row's cells up to its last value, without surrounding spaces, and its first line."""
 
     line: int
     cells: tuple[str, ...]
 
 
-def read_table(path: Path, columns: Sequence[str]) -> tuple[Row, list[Row]]:
+def read_table(path: Path, columns: Sequence[str], max_rows: int) -> tuple[Row, list[Row]]:
     """Return the header and the rows below it that are not empty.
 
     The header is the first row that names the most `columns` (given in lower case). That finds
     the separator too, and passes over titles.
     """
     text = _read_text(path)
+    if text.count("\n") > MOST_LINES or max(map(text.count, _SEPARATORS)) > MOST_CELLS:
+        raise _too_large(path)
     best: tuple[int, str, Row] | None = None
     for separator in _SEPARATORS:
-        for row in _split(text, separator, path, limit=_HEADER_WITHIN_ROWS):
-            named = len(set(map(column_key, row.cells)).intersection(columns))
+        for row in _split(text, separator, path, _HEADER_WITHIN_ROWS, strict=False):
+            named = len(set(map(column_key, row.cells[:MOST_COLUMNS])).intersection(columns))
             if named > (best[0] if best else 0):
                 best = named, separator, row
     if best is None:
@@ -42,7 +48,12 @@ def read_table(path: Path, columns: Sequence[str]) -> tuple[Row, list[Row]]:
     # Titles are free text, which need not be valid CSV.
     titles = header.line - 1
     untitled = "\n" * titles + text.split("\n", titles)[-1]
-    return header, _split(untitled, separator, path)[1:]
+    rows = _split(untitled, separator, path, max_rows + 2, strict=True)[1:]
+    if len(rows) > max_rows:
+        raise refusal(f"the table has over {max_rows:,} rows; split it", path, rows[-1].line)
+    if len(header.cells) > MOST_COLUMNS or len(header.cells) * len(rows) > MOST_CELLS:
+        raise _too_large(path)
+    return header, rows
 
 
 def column_key(name: str) -> str:
@@ -50,10 +61,36 @@ def column_key(name: str) -> str:
     return re.sub(r"[\s()_-]+", "_", name.lower()).strip("_")
 
 
+def composed(name: str) -> str:
+    """Return a name with its accents as one character each. macOS may save them as two."""
+    return unicodedata.normalize("NFC", name)
+
+
+def unshadowed(names: Iterable[str], ours: Collection[str]) -> list[str]:
+    """Return a manifest's further columns, renamed where they would shadow one of `ours`.
+
+    `ours` are in lower case. A name that shadows none is never changed.
+    """
+    renamed = list(names)
+    taken = {*ours, *(name.lower() for name in renamed)}
+    for index, name in enumerate(renamed):
+        if name.lower() in ours:
+            while name.lower() in taken:
+                name = f"manifest_{name}"
+            renamed[index] = name
+            taken.add(name.lower())
+    return renamed
+
+
 def as_text(cell: str) -> str:
     """Keep a spreadsheet from running a cell as a formula. A signed number is none."""
     formula = cell.startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(cell)
     return f"'{cell}" if formula else cell
+
+
+def _too_large(path: Path) -> InputError:
+    limits = f"{MOST_COLUMNS:,} columns, {MOST_LINES:,} lines or {MOST_CELLS:,} cells"
+    return refusal(f"the table has over {limits}, empty ones included; delete the unused", path)
 
 
 def _read_text(path: Path) -> str:
@@ -64,22 +101,24 @@ def _read_text(path: Path) -> str:
         raise refusal('this is not UTF-8 text; save it as "CSV UTF-8"', path, line) from None
 
 
-def _split(text: str, separator: str, path: Path, limit: int | None = None) -> list[Row]:
-    """Split all rows strictly, or the first `limit` leniently, since the separator is a guess."""
+def _split(text: str, separator: str, path: Path, limit: int, strict: bool) -> list[Row]:
+    """Split the first `limit` rows: leniently, while the separator is a guess."""
     reader = csv.reader(
-        io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=limit is None
+        io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict
     )
     rows: list[Row] = []
     line = 1
     try:
         for record in reader:
-            cells = tuple(cell.strip() for cell in record)
-            if any(cells):
-                rows.append(Row(line, cells))
+            if "".join(record).strip():
+                cells = list(map(str.strip, record))
+                while not cells[-1]:
+                    cells.pop()
+                rows.append(Row(line, tuple(cells)))
             if len(rows) == limit:
                 break
             line = reader.line_num + 1
     except csv.Error as error:
-        if limit is None:
+        if strict:
             raise refusal(f"this row is not CSV ({error}); check its quotes", path, line) from None
     return rows

@@ -14,6 +14,7 @@ from PIL import Image
 from cyborg.errors import refusal
 from cyborg.stimuli.images import MAX_PIXELS
 
+MOST_FRAMES = 3_000_000  # over a day at 30 a second
 # Naming the formats keeps FFmpeg from following a playlist to other files or to the network.
 _FORMATS = "mov,matroska,avi,mpegts,mpeg,asf"
 # People and containers both cut times to whole milliseconds.
@@ -45,6 +46,8 @@ def read_timeline(path: Path) -> Timeline:
                 if stamp is None:
                     raise refusal(f"some frames of the video have no time; {_REMEDY}", path)
                 spans.append((stamp, packet.duration or 1))
+                if max(len(spans), stream.frames) > MOST_FRAMES:
+                    raise refusal(f"the video has over {MOST_FRAMES:,} frames; cut it", path)
         if not spans or stream.time_base is None:
             raise refusal("the video has no frames; replace the file", path)
         spans.sort()

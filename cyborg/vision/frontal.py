@@ -7,11 +7,24 @@ import dlib
 import numpy as np
 
 from cyborg.arrays import Floats, Pixels
+from cyborg.vision.cache import cached
 from cyborg.vision.serial import Reader
 
 _UPSAMPLINGS = 1
 # Numbers as dlib writes them.
 _INTEGER_ONE, _REAL_ONE = b"\x01\x01", b"\x01\x01\x01\x00"
+
+
+def dlib_detector() -> Any:
+    """Return dlib's own detector. dlib takes 0.4 s to unpack it, and 1 ms to restore it."""
+    name = f"frontal-dlib-{dlib.__version__}.model"
+    return _restored(cached(name, lambda: dlib.get_frontal_face_detector().__getstate__()[0]))
+
+
+def _restored(state: bytes) -> Any:
+    detector = dlib.fhog_object_detector.__new__(dlib.fhog_object_detector)
+    detector.__setstate__((state,))
+    return detector
 
 
 @dataclass(frozen=True)
@@ -55,10 +68,9 @@ class FrontalDetector:
     """
 
     def __init__(self) -> None:
-        self._whole = dlib.get_frontal_face_detector()
+        self._whole = dlib_detector()
         self._parts = Parts.of(self._whole)
-        self._one_level = dlib.fhog_object_detector.__new__(dlib.fhog_object_detector)
-        self._one_level.__setstate__((self._parts.one_level,))
+        self._one_level = _restored(self._parts.one_level)
 
     def find(self, pixels: Pixels) -> list[Any]:
         """Return dlib's rectangles for (rows, columns, 3), the clearest face first."""

@@ -4,11 +4,10 @@ It departs from Felzenszwalb et al. (2010) in three ways: 16 orientations for 18
 vector register; one normalisation of each cell for four; and filters of low rank.
 """
 
-import dlib
 import numpy as np
 
 from cyborg.arrays import Floats
-from cyborg.vision.frontal import Parts
+from cyborg.vision.frontal import Parts, dlib_detector
 from cyborg.vision.graph import Graph
 
 WINDOW_CELLS = 10
@@ -78,7 +77,7 @@ def score_model() -> bytes:
 
 def _filters() -> tuple[Floats, Floats]:
     """Return dlib's filters over our features, (poses, 32, 10, 10), and their biases (poses,)."""
-    weights = Parts.of(dlib.get_frontal_face_detector()).filters[:_POSES]
+    weights = Parts.of(dlib_detector()).filters[:_POSES]
     signed, unsigned, texture = np.split(
         weights[:, :-1].reshape(_POSES, _DLIB_FEATURES, WINDOW_CELLS, WINDOW_CELLS),
         [_DLIB_ORIENTATIONS, _DLIB_ORIENTATIONS * 3 // 2],

@@ -5,13 +5,13 @@ from functools import cached_property
 from pathlib import Path
 
 import cv2
-import dlib
 import numpy as np
 
 from cyborg.arrays import Floats, Pixels
 from cyborg.vision.closeup import CloseUp
 from cyborg.vision.detector import Candidate, Detector
 from cyborg.vision.engine import TargetFaceError
+from cyborg.vision.frontal import dlib_detector
 from cyborg.vision.resnet import ResNet
 from cyborg.vision.weights import load_landmarks
 
@@ -47,7 +47,7 @@ class Sight:
         cv2.setNumThreads(0)
         self._landmarks, self._resnet = load_landmarks(weights), ResNet(weights)
         self._detector = Detector(lowest_score)
-        self._strict_detector = dlib.get_frontal_face_detector()
+        self._strict_detector = dlib_detector()
         self._detector.find(np.zeros(_WARM_UP_SHAPE, np.uint8))
 
     def faces(self, pixels: Pixels) -> list[Sighting]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TextIO
 
 from cyborg.stimuli.manifest import StimulusSet
-from cyborg.stimuli.table import as_text
+from cyborg.stimuli.table import as_text, unshadowed
 from cyborg.vision.offline import Evaluation
 
 COLUMNS = ("image", "present", "distance", "vote", "weight", "p_present", "latency_ms")
@@ -16,7 +16,8 @@ _FURTHER = ("faces", "block")
 def write_table(file: TextIO, stimuli: StimulusSet, evaluation: Evaluation) -> None:
     """Write a row for each scene, in the order seen, followed by the manifest's own columns."""
     writer = csv.writer(file, lineterminator="\n")
-    writer.writerow([*COLUMNS, *_FURTHER, *map(as_text, _extra_names(stimuli))])
+    ours = (*COLUMNS, *_FURTHER)
+    writer.writerow([*ours, *map(as_text, unshadowed(stimuli.scenes[0].extra, ours))])
     votes = evaluation.votes
     for trial, scene in enumerate(evaluation.scenes):
         distance = evaluation.distances[trial]
@@ -41,15 +42,3 @@ def is_vote_table(path: Path) -> bool:
         start = file.readline(65536)
     # A table to which someone added a target column has become a manifest.
     return start.startswith(header) and b"target" not in start.strip().split(b",")
-
-
-def _extra_names(stimuli: StimulusSet) -> list[str]:
-    """Return the manifest's further columns, renamed where they would shadow another."""
-    own = stimuli.scenes[0].extra
-    names = []
-    for name in own:
-        if name.lower() in (*COLUMNS, *_FURTHER):
-            while (name := f"manifest_{name}") in own:
-                pass
-        names.append(name)
-    return names

@@ -11,6 +11,7 @@ from cyborg.errors import Fault, InputError, refusal
 
 RESNET = "dlib_face_recognition_resnet_model_v1.dat"
 LANDMARKS = "shape_predictor_5_face_landmarks.dat"
+MOST_MB = 100
 _POINTS = 5
 _REMEDY = "copy it, unpacked, from face_recognition_models or dlib-models"
 
@@ -24,6 +25,9 @@ def weights_folder(folder: Path | None = None) -> Path:
     missing = [folder / name for name in (RESNET, LANDMARKS) if not (folder / name).is_file()]
     if missing:
         raise InputError(*(Fault(f"this model is missing; {_REMEDY}", path) for path in missing))
+    for path in folder / RESNET, folder / LANDMARKS:
+        if path.stat().st_size > MOST_MB * 1e6:
+            raise damaged(path)
     return folder
 
 

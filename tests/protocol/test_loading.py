@@ -3,10 +3,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cyborg.errors import InputError
-from cyborg.protocol.loading import dump, load
+from cyborg.protocol.loading import dump, load, validate
 from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.reference import config_folder
 from cyborg.protocol.rig import Rig
+from cyborg.protocol.yaml_tree import read_tree
 
 PAPER = config_folder() / "paper.yaml"
 
@@ -17,7 +18,7 @@ def read(tmp_path_factory):
 
     def read(content, model=Protocol):
         file.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return load(model, file)
+        return validate(model, read_tree(file))
 
     return read
 

@@ -130,8 +130,9 @@ def test_every_fault_of_settings_and_table_is_listed_at_once(build, video, photo
         ",v.mp4,,1.3,0": "ends at 1.200 s",
         ",v.mp4,1,1,0": "exactly one",
         ",v.mp4,1.000,,0": "whole number",
-        ",v.mp4,,-1,0": "seconds from the start",
-        ',v.mp4,,"1,100",0': "1.100 or 1100",
+        ",v.mp4,,-1,0": "at least 0",
+        ",v.mp4,,1:23,0": "seconds from the start",
+        ',v.mp4,,"1,100",0': "1.1000 or 1100",
         ",gone.mp4,1,,0": "no such video",
         ",labels.csv,1,,0": "cannot be read",
     }

@@ -91,7 +91,7 @@ def test_every_fault_is_listed_with_its_line(load, tmp_path):
         (PLAIN.replace("block", "blok"), ":1: the column block is missing"),
         (PLAIN.replace("Note", "PRESENT"), ":1: the column present stands 2 times"),
         (PLAIN.replace("Note", "Note,note"), ":1: the column note stands 2 times"),
-        (PLAIN.replace("Note", ""), ":1: column 5 has values but no name"),
+        (PLAIN.replace("Note", ",Note"), ":1: column 5 has values but no name"),
         (PLAIN.replace("café", '"open'), ":2: .* check its quotes"),
         (PLAIN.replace("in/a", "in/\0"), ":2: "),
         (f"{HEADER},manifest_version\nin/a.png,z,t.png,1,2", ":2: the manifest has version 2"),

@@ -1,0 +1,89 @@
+"""docs/limits.md is true, and input past a limit is refused."""
+
+import pkgutil
+import re
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from cyborg.analysis.events import read_events
+from cyborg.analysis.vote_table import read_votes
+from cyborg.errors import InputError
+from cyborg.protocol.loading import load
+from cyborg.protocol.protocol import Protocol
+from cyborg.stimuli import images, table
+from cyborg.stimuli.manifest import load_set
+from cyborg.vision import weights
+
+PAGE = (Path(__file__).parents[2] / "docs" / "limits.md").read_text(encoding="utf-8")
+LIMITS = {name: most for most, name in re.findall(r"\| ([\d,]+) \|[^|]+\| `([\w.]+)` \|", PAGE)}
+EVENTS = "onset,response_time,correct"
+
+
+def sparse(path, megabytes):
+    with path.open("ab") as file:
+        file.truncate(int(megabytes * 1e6) + 1)
+    return path
+
+
+def test_the_page_states_each_constant():
+    assert len(LIMITS) == PAGE.partition("\n## ")[0].count("\n|") - 2
+    assert {name: f"{pkgutil.resolve_name(f'cyborg.{name}'):,}" for name in LIMITS} == LIMITS
+
+
+def test_the_page_leaves_out_no_limit_of_a_module_that_it_covers():
+    for module in {name.rpartition(".")[0] for name in LIMITS}:
+        source = Path(pkgutil.resolve_name(f"cyborg.{module}").__file__).read_text(encoding="utf-8")
+        defined = " ".join(re.findall(r"^((?:MOST|MAX)_[A-Z_, ]+) =", source, re.MULTILINE))
+        assert {f"{module}.{name}" for name in re.findall(r"\w+", defined)} <= LIMITS.keys()
+
+
+@pytest.mark.parametrize(
+    ("read", "megabytes"), [(read_events, 20), (read_votes, 50), (load_set, 50)]
+)
+def test_a_huge_table_is_refused_unread(tmp_path, read, megabytes):
+    with pytest.raises(InputError, match=f"over {megabytes} MB"):
+        read(sparse(tmp_path / "t.csv", megabytes))
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (EVENTS + "\n1,1,1" * 20_001 + '\n"', ":20002: the table has over 20,000 rows"),
+        (EVENTS + "\n" * (table.MOST_LINES + 1), "lines"),
+        (EVENTS + "".join(f",c{n}" for n in range(table.MOST_COLUMNS)) + "\n1,1,1", "columns"),
+        (EVENTS + "," * 1500 + "last" + "\n1,1,1" * 19_000, "cells"),
+    ],
+    ids=["rows", "lines", "columns", "cells"],
+)
+def test_a_small_file_cannot_make_a_huge_table(tmp_path, text, words):
+    (tmp_path / "e.csv").write_text(text)
+    with pytest.raises(InputError, match=words):
+        read_events(tmp_path / "e.csv")
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (f"name: &a {'x' * 100_000}\nblocks: {{names: [{'*a, ' * 5000}]}}", "too much text"),
+        ("".join(f"k{n}: 1\n" for n in range(500)), "and 450 more faults"),
+        ("a: &a {<<: *a}", "nested"),
+    ],
+    ids=["aliases", "faults", "circle"],
+)
+def test_a_small_protocol_cannot_make_much_work(tmp_path, text, words):
+    (tmp_path / "p.yaml").write_text(text)
+    with pytest.raises(InputError, match=words):
+        load(Protocol, tmp_path / "p.yaml")
+
+
+def test_a_huge_image_or_model_is_refused_unread(tmp_path, monkeypatch):
+    monkeypatch.setattr(images, "MAX_IMAGE_MB", 1)
+    monkeypatch.setattr(weights, "MOST_MB", 1)
+    Image.new("L", (8, 8)).save(tmp_path / "a.jpg")
+    with pytest.raises(InputError, match="over 1 MB"):
+        images.check_image(sparse(tmp_path / "a.jpg", 1))
+    sparse(tmp_path / weights.RESNET, 1), sparse(tmp_path / weights.LANDMARKS, 0)
+    with pytest.raises(InputError, match=weights.RESNET):
+        weights.weights_folder(tmp_path)
