@@ -113,11 +113,6 @@ def find_rule(name: str) -> Rule:
     return RULES.get(name) or RULE.load(name, Rule)
 
 
-def learns(rule: str) -> bool:
-    """Whether it may read the setting's crowd, so that a score for it needs cross-validation."""
-    return rule == "bayes" or rule not in RULES
-
-
 def lacking(rule: str, protocol: Protocol, has_eeg: bool) -> list[str]:
     """Return the inputs that the rule needs and the session does not have."""
     has = {EEG: has_eeg, MACHINE: bool(protocol.machines), RATINGS: protocol.rating.window_ms > 0}

@@ -19,10 +19,8 @@ from tests.support import protocol_with
 @pytest.fixture
 def votes(tmp_path):
     def votes(times, people=None):
-        people = people or ["ann"] * len(times)
-        rows = [
-            f"{who};{n};1;1;{ms}" for n, (who, ms) in enumerate(zip(people, times, strict=True))
-        ]
+        pairs = zip(people or ["ann"] * len(times), times, strict=True)
+        rows = [f"{who};{n};1;1;{ms}" for n, (who, ms) in enumerate(pairs)]
         text = "\n".join(["participant;trial;vote;truth;rt_ms", *rows])
         (tmp_path / "v.csv").write_text(text, encoding="utf-8")
         return read_votes(tmp_path / "v.csv")

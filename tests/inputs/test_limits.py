@@ -17,6 +17,7 @@ from cyborg.stimuli.manifest import load_set
 from cyborg.vision import weights
 
 PAGE = (Path(__file__).parents[2] / "docs" / "limits.md").read_text(encoding="utf-8")
+PAGE = PAGE.partition("\n## ")[0]
 LIMITS = {name: most for most, name in re.findall(r"\| ([\d,]+) \|[^|]+\| `([\w.]+)` \|", PAGE)}
 EVENTS = "onset,response_time,correct"
 
@@ -28,7 +29,7 @@ def sparse(path, megabytes):
 
 
 def test_the_page_states_each_constant():
-    assert len(LIMITS) == PAGE.partition("\n## ")[0].count("\n|") - 2
+    assert len(LIMITS) == PAGE.count("\n|") - 2
     assert {name: f"{pkgutil.resolve_name(f'cyborg.{name}'):,}" for name in LIMITS} == LIMITS
 
 
