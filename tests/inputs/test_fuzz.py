@@ -60,6 +60,8 @@ def damaged(good, rng, within):
             at, end = word.span()
         elsewhere = good[(start := rng.randrange(len(good))) : start + rng.randint(1, 60)]
         new = rng.choice([*rng.sample(WORDS, 4), b"", elsewhere, rng.randbytes(end - at)])
+        if rng.random() < 0.4:  # so that a binary file's lengths still hold
+            new = new[: end - at].ljust(end - at)
         data = data[:at] + new + (data[end:] if rng.random() < 0.95 else b"")
     return data
 
@@ -100,14 +102,14 @@ def session(tmp_path_factory):
     return folder / "s"
 
 
-def read_machine_votes(path):
+def read_machine(path):
     protocol = protocol_with(machines={"engine": "table", "votes": path.name})
     gather(Tree(path), protocol, [Item(image="0.png", scene="a", target="t", present=True)], ())
 
 
 @pytest.mark.parametrize(
     ("name", "read"),
-    zip(TABLES, [read_events, read_votes, load_set, read_labels, read_machine_votes], strict=True),
+    [*zip(TABLES, [read_events, read_votes, load_set, read_labels, read_machine], strict=True)],
 )
 def test_tables(files, name, read):
     fuzz(files / name, read, 200)
