@@ -14,7 +14,7 @@ from cyborg.messages.mailbox import Mailbox
 from cyborg.protocol.caps import cap_labels
 from cyborg.protocol.rig import Eeg, Seat
 from cyborg.streams.bus import Bus
-from cyborg.streams.inlet import _first_true_stamp, find_inlets
+from cyborg.streams.inlet import Finder, _first_true_stamp
 from cyborg.streams.network import Network, now
 from cyborg.streams.outlet import Outlet
 from tests.support import wait_for
@@ -28,7 +28,7 @@ def test_two_amplifiers_of_one_name_each_reach_their_own_seat(network):
         pc: Outlet(network, StreamDescription(name, pc, 2048, LABELS, ("microvolts",) * 66))
         for pc in ("PC-1", "PC-2")
     }
-    inlets, _ = find_inlets(network, [name])
+    inlets = Finder(network, [name]).look()
     streams = [inlet.description for inlet in inlets]
     with pytest.raises(InputError, match=r"2 streams fit.*PC-1.*PC-2"):
         bind_all([Seat(name="a", eeg=Eeg(stream=name))], streams)
