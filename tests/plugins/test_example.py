@@ -47,12 +47,12 @@ def test_a_session_uses_all_three_and_replays(lab):
     assert "20 machine votes and 40 decisions" in cyborg("replay", lab / "s")
 
 
-def test_a_trained_model_serves_from_the_first_trial(lab):
+def test_the_live_roles_use_all_three_with_a_trained_model(lab):
     assert "a decoder (windows)" in cyborg("train", lab / "s", "--out", lab / "lab.npz")
-    learning = {"prior": "lab.npz", "when": "never"}
-    protocol = write_protocol(lab, "prior.yaml", learning=learning, decoder=PLUGINS["decoder"])
-    cyborg("simulate", protocol, "--participants", 1, "--eeg-rate", 128, "--out", lab / "next")
-    assert [row["status"] for row in read_tsv(lab / "next/trials.tsv")] == ["decoded"] * 4
+    protocol = write_protocol(lab, "live.yaml", learning={"prior": "lab.npz"}, **PLUGINS)
+    cyborg("run", protocol, "--participants", "A", "--simulate", "--headless", "--out", lab / "l")
+    assert {"decoded", "matched"} <= {row["status"] for row in read_tsv(lab / "l/trials.tsv")}
+    assert [row["rule"] for row in read_tsv(lab / "l/decisions.tsv")].count("surest") == 4
 
 
 def test_without_the_package_a_session_opens_and_only_recomputing_is_refused(lab, monkeypatch):
