@@ -36,11 +36,13 @@ def require_plugins(folder: SessionFolder) -> None:
     named = [(kind, name) for _, kind, name in folder.protocol.plugins()]
     if missing := dict.fromkeys(f"{k.noun} {n}" for k, n in named if n not in k.installed()):
         message = (
-            f"recomputing this session needs the {' and the '.join(missing)}, which this PC lacks; "
-            "install the packages that its session.json lists under software, or choose other "
-            "engines and rules with `cyborg replay --protocol`"
+            f"this session needs the {' and the '.join(missing)}, which this PC lacks; "
+            "install the packages that its session.json lists under software, or replay it with "
+            "other engines and rules by `cyborg replay --protocol`"
         )
         raise InputError(Fault(message, folder.path))
+    if broken := dict.fromkeys(why for _, why in unusable_plugins(folder.protocol)):
+        raise InputError(*(Fault(why, folder.path) for why in broken))
 
 
 def ready_engine(machine: Machine, targets: Mapping[str, Path]) -> "Engine":
@@ -54,8 +56,6 @@ def ready_engine(machine: Machine, targets: Mapping[str, Path]) -> "Engine":
 def machines(folder: SessionFolder) -> list["Member"]:
     from cyborg.vision.machines import Recogniser, TableReader, VoteList
 
-    require_plugins(folder)
-
     def seat(machine: Machine) -> "Member":
         if machine.engine != "table":
             return Recogniser(machine, ready_engine(machine, folder.targets))
@@ -66,14 +66,15 @@ def machines(folder: SessionFolder) -> list["Member"]:
 
 
 def expected_crowd(folder: SessionFolder) -> Crowd:
-    require_plugins(folder)
+    for _, kind, name in folder.protocol.plugins():
+        if kind is RULE:
+            find_rule(name)  # or fusion would take it for a rule that lacks an input
     prior, share = _prior(folder), folder.protocol.fusion.target_share
     codes = [member.participant for member in folder.voters.values()]
     return prior.crowd_for(codes, share) if prior else Crowd(share)
 
 
 def earlier_decoders(folder: SessionFolder) -> dict[str, "Earlier | None"]:
-    require_plugins(folder)
     if DECODER.is_plugin(engine := folder.protocol.decoder.engine):
         from cyborg.decoding.plugin import decoder_plugin
 

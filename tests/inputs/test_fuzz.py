@@ -171,4 +171,4 @@ def test_messages(session, tmp_path):
 def test_dlib_s_weights(tmp_path, monkeypatch, name, read):
     monkeypatch.setenv(FOLDER_VARIABLE, str(Path(__file__) / "nowhere"))
     (tmp_path / name).write_bytes((weights.weights_folder() / name).read_bytes())
-    fuzz(tmp_path / name, lambda path: read(tmp_path), 3, within=400)
+    fuzz(tmp_path / name, lambda path: read(tmp_path), 5, within=200)

@@ -58,7 +58,7 @@ def test_the_live_roles_use_all_three_with_a_trained_model(lab):
 def test_without_the_package_a_session_opens_and_only_recomputing_is_refused(lab, monkeypatch):
     monkeypatch.delenv("PYTHONPATH")
     said = cyborg("replay", lab / "s", status=2)
-    assert "the decoder windows and the vision engine correlation and the rule surest" in said
+    assert "correlation" in said and "this PC" in said and "install the package" in said
     other = write_protocol(lab, "own.yaml", learning={"when": "never"})
     said = cyborg("replay", lab / "s", "--protocol", other, "--out", lab / "own")
     assert "decisions of majority" in said
