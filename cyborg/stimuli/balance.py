@@ -8,6 +8,7 @@ import numpy as np
 
 from cyborg.errors import Fault, InputError, refusal
 from cyborg.stimuli.labels import Label, Source
+from cyborg.stimuli.manifest import MAX_BLOCKS
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,9 @@ def deal(labels: Sequence[Label], layout: Layout, table: Path) -> Deal:
     _check_blocks(pools, layout.blocks, table)
     quota = layout.quota(layout.trials or _most_trials(pools, layout))
     counts = _block_counts(pools, quota, layout.blocks, table)
+    if sum(counts) > MAX_BLOCKS:
+        message = f"that makes {sum(counts):,} blocks, and a set holds at most {MAX_BLOCKS:,}"
+        raise refusal(f"{message}; raise --trials, lower --blocks or split the table", table)
     rng = np.random.default_rng(layout.seed)
     blocks: dict[str, list[Label]] = {}
     for pool, count in zip(pools, counts, strict=True):

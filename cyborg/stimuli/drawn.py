@@ -8,7 +8,14 @@ from PIL import Image
 
 from cyborg.errors import Fault, InputError
 from cyborg.stimuli.crowd import MIN_FACE_PX, Hall, draw_portrait, face_px
-from cyborg.stimuli.manifest import MAX_SCENES, Entry, StimulusSet, load_set, write_manifest
+from cyborg.stimuli.manifest import (
+    MAX_BLOCKS,
+    MAX_SCENES,
+    Entry,
+    StimulusSet,
+    load_set,
+    write_manifest,
+)
 from cyborg.stimuli.people import Hair, Person, look_alike, random_person
 from cyborg.stimuli.staging import staged_folder
 
@@ -82,6 +89,8 @@ def _setting_faults(
             yield f"the number of {name} is {value}; ask for at least 1"
     if blocks * scenes > MAX_SCENES:
         yield f"that makes {blocks * scenes:,} scenes; a set holds at most {MAX_SCENES:,}"
+    if blocks > MAX_BLOCKS:
+        yield f"a set holds at most {MAX_BLOCKS:,} blocks; ask for fewer"
     if seed < 0:
         yield f"the seed is {seed}; use 0 or more"
     if not 0 <= share <= 1:

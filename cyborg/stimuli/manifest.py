@@ -15,6 +15,7 @@ COLUMNS = ("image", "block", "target", "present")
 VERSION_COLUMN = "manifest_version"
 VERSION = 1
 MAX_SCENES = 100_000
+MAX_BLOCKS = 1000  # a balanced order of them grows with the square
 MAX_MANIFEST_MB = 50
 
 _RESERVED = (*COLUMNS, VERSION_COLUMN)
@@ -112,6 +113,10 @@ def load_set(folder: Path, unlabelled: bool = False) -> StimulusSet:
         )
     sheet = Sheet(manifest, _RESERVED, max_rows=MAX_SCENES, max_mb=MAX_MANIFEST_MB)
     sheet.require(*COLUMNS)
+    at = sheet.names.index("block")
+    if len({row.cells[at : at + 1] for row in sheet.rows}) > MAX_BLOCKS:
+        message = f"the column block names over {MAX_BLOCKS:,} blocks; join some"
+        raise refusal(message, manifest, sheet.header.line)
     scenes = tuple(scene for row in sheet.rows if (scene := _read_scene(sheet, row, unlabelled)))
     sheet.finish()
     return StimulusSet(sheet.folder, scenes, manifest)

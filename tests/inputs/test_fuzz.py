@@ -166,9 +166,10 @@ def test_messages(session, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "read"), [(weights.RESNET, ResNet), (weights.LANDMARKS, weights.load_landmarks)]
+    ("name", "read", "head"),
+    [(weights.RESNET, ResNet, 200), (weights.LANDMARKS, weights.load_landmarks, 12)],
 )
-def test_dlib_s_weights(tmp_path, monkeypatch, name, read):
+def test_dlib_s_weights(tmp_path, monkeypatch, name, read, head):
     monkeypatch.setenv(FOLDER_VARIABLE, str(Path(__file__) / "nowhere"))
     (tmp_path / name).write_bytes((weights.weights_folder() / name).read_bytes())
-    fuzz(tmp_path / name, lambda path: read(tmp_path), 5, within=200)
+    fuzz(tmp_path / name, lambda path: read(tmp_path), 6, within=head)

@@ -79,6 +79,13 @@ def test_a_small_protocol_cannot_make_much_work(tmp_path, text, words):
         load(Protocol, tmp_path / "p.yaml")
 
 
+def test_a_set_with_a_block_for_every_row_is_refused_before_any_image_is_opened(tmp_path):
+    rows = "".join(f"\n{n}.png,{n},t.png,1" for n in range(1001))
+    (tmp_path / "manifest.csv").write_text(f"image,block,target,present{rows}")
+    with pytest.raises(InputError, match=r"^[^\n]+ over 1,000 blocks[^\n]+$"):
+        load_set(tmp_path)
+
+
 def test_a_huge_image_or_model_is_refused_unread(tmp_path, monkeypatch):
     monkeypatch.setattr(images, "MAX_IMAGE_MB", 1)
     monkeypatch.setattr(weights, "MOST_MB", 1)

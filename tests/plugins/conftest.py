@@ -25,7 +25,7 @@ def register(site, name, version, groups):
     (folder / "entry_points.txt").write_text("".join(sections))
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def site(tmp_path_factory):
     site = tmp_path_factory.mktemp("site")
     project = tomllib.loads((EXAMPLE / "pyproject.toml").read_text())["project"]

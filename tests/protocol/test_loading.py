@@ -65,7 +65,7 @@ def test_all_faults_come_at_once_with_their_remedies(faults):
         "texts:\n  score: '{points}'\nrating: {step_percent: 2.5}\n"
     )
     assert [line for line, _ in found] == [2, 3, 7, 9, 10]
-    remedies = ["without a unit", "at least 0", "'majority'", "{score}", "whole number"]
+    remedies = ["without a unit", "at least 0", "from majority, bci", "{score}", "whole number"]
     assert all(remedy in message for remedy, (_, message) in zip(remedies, found, strict=True))
 
 

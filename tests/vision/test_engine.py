@@ -84,5 +84,5 @@ def test_further_photos_are_found_by_name_in_a_fixed_order(tmp_path):
 
 
 def test_an_unknown_engine_is_refused():
-    with pytest.raises(InputError, match="choose paper or default"):
+    with pytest.raises(InputError, match="did you mean paper"):
         create_engine("papre")
