@@ -47,17 +47,17 @@ def load(model: type[S], file: Path) -> S:
 
 def validate(model: type[S], tree: Tree, to_run: bool = True) -> S:
     """Return the settings, or raise an InputError with all of the file's faults."""
-    faults, more = list(tree.faults), 0
+    faults, more = tree.faults[:_MOST_FAULTS], len(tree.faults[_MOST_FAULTS:])
     try:
         settings = model.model_validate(tree.data, context=TO_RUN if to_run else None)
         if not faults:
             return settings
     except ValidationError as error:
         details = error.errors()
-        more = len(details) - _MOST_FAULTS
+        more += len(details[_MOST_FAULTS:])
         del details[_MOST_FAULTS:]
         faults += [_word(each, model, tree) for each in details if not _is_echo(each, details)]
-    rest = [Fault(f"and {more} more faults", tree.file)] if more > 0 else []
+    rest = [Fault(f"and {more} more faults", tree.file)] if more else []
     raise InputError(*sorted(dict.fromkeys(faults), key=lambda fault: fault.line or 0), *rest)
 
 
