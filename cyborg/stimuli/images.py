@@ -1,6 +1,7 @@
 """Image files as plain pixels, whatever program saved them."""
 
 import hashlib
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,6 +18,7 @@ MAX_PIXELS = 64_000_000
 MAX_IMAGE_MB = 600  # that many pixels, uncompressed at 16 bits in four channels
 # Naming the formats keeps Pillow from handing a file to an outside program, as it does with EPS.
 _FORMATS = ("JPEG", "PNG", "PPM", "BMP", "TIFF", "GIF", "WEBP")
+_FILTERING = threading.Lock()  # the filters of warnings belong to all threads
 _JPEG_END = b"\xff\xd9"
 _JPEG_DAMAGE = ("Corrupt JPEG data", "Premature end")
 
@@ -82,7 +84,10 @@ def _opened(path: Path) -> Iterator[Image.Image]:
     try:
         if path.stat().st_size > MAX_IMAGE_MB * 1e6:
             raise refusal(f"the image is over {MAX_IMAGE_MB} MB; scale it down", path)
-        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+        with (
+            _FILTERING,
+            warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),
+        ):
             image = Image.open(path, formats=_FORMATS)
         with image:
             if image.width * image.height > MAX_PIXELS:
