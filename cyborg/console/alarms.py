@@ -27,6 +27,13 @@ def banners(room: Room, now: float) -> list[Banner]:
         for key, r in reversed(room.alarms.items())
     }
     holding = []
+    if room.phase != "lobby" and not room.ending:  # there, a failed check bars the start
+        holding += [
+            Banner(check.seat, f"Blink test: {check.text}", since)
+            for check, since in room.blinked.values()
+            if check.level == "failed"
+            and not {(check.seat, "seat"), (check.seat, "eeg")} & room.dropped
+        ]
     for role, since in room.waiting_for.items():
         seat = seat_of(role)
         if role in raised or room.phase != "starting" or now - since > _STARTING_S:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -27,6 +28,13 @@ class Cap:
     @property
     def names(self) -> tuple[str, ...]:
         return self.scope.binding.montage.names
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """What the stream, and the cable, call each of them."""
+        binding = self.scope.binding
+        labels = binding.description.labels
+        return [labels[column] for column in (*binding.montage.rows, *binding.montage.earlobes)]
 
     def troubles(self, bad: Collection[str]) -> list[tuple[str, str]]:
         """Return (channel, trouble), without those that the operator has given up."""

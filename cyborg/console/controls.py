@@ -74,8 +74,10 @@ class Controls:
 
     def checks(self) -> list[Check]:
         """Return the most urgent first."""
-        said = {key: check for key, check in self.room.checks.items() if check.name == blinks.NAME}
-        checks = said | {(check.seat, check.name): check for check in self.desk.checks()}
+        found = list(self.desk.checks())
+        if self.room.phase != "lobby":  # the desk's stay as they were at the start
+            found += [check for check, _ in self.room.blinked.values()]
+        checks = {(check.seat, check.name): check for check in found}
         return sorted(checks.values(), key=lambda check: _URGENCY.index(check.level))
 
     def may(self, action: Action) -> bool:

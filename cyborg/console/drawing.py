@@ -20,7 +20,7 @@ from cyborg.stimuli.images import read_picture
 
 MEASURES = {"offset": (40, "mV"), "noise": (20, "µV"), "mains": (20, "µV")}
 """The value from which an electrode is darkest, and its unit."""
-LETTERS = dict(zip(ADVICE, "?RFON", strict=True))
+LETTERS = dict(zip(ADVICE, "?RFHN", strict=True))
 TRACE_S, TRACE_UV = 3, 100
 _TRACE_HZ = 100
 _SHADES = 5
@@ -37,7 +37,7 @@ def act(*words: object) -> Markup:
 
 @cache
 def _layout(names: tuple[str, ...], scalp: int) -> tuple[Floats, float]:
-    """Return (channels, 2) as seen from above, nose up, and the radius at which no dots overlap.
+    """Return (channels, 2) as seen from above, nose up, and the dots' radius.
 
     What has no place on the scalp stands in rows below the head.
     """
@@ -54,8 +54,12 @@ def _layout(names: tuple[str, ...], scalp: int) -> tuple[Floats, float]:
         row, column = np.divmod(np.arange(len(loose)), 10)
         top = -99 if len(loose) == len(names) else 130
         spots[loose] = np.stack([22 * column - 99, 22 * row + top], axis=1)
-    apart = np.linalg.norm(spots[:, None] - spots, axis=2) + np.diag(np.full(len(spots), np.inf))
-    return spots, float(np.clip(np.quantile(apart.min(axis=1), 0.1) / 2, 4, 10))
+    size = min(11, 72 / np.sqrt(max(1, len(names) - len(loose))))
+    for _ in range(30):  # the outer rows crowd each other, and are nudged apart
+        away = spots[:, None] - spots
+        apart = np.maximum(np.linalg.norm(away, axis=2, keepdims=True), 1e-9)
+        spots += (away / apart * np.maximum(2 * size + 1 - apart, 0)).sum(axis=1) / 3
+    return spots, float(size)
 
 
 def head_map(seat: str, cap: Cap, bad: Collection[str], measure: str, large: bool) -> Markup:
@@ -74,6 +78,7 @@ def _head_map(seat: str, cap: Cap, bad: Collection[str], measure: str, large: bo
         by_name = {"noise": reading.noise_uv, "mains": reading.mains_uv}
         values = by_name.get(measure, reading.offsets_uv / 1e3)
     shades = np.minimum(np.abs(values) / full * (_SHADES - 1), _SHADES - 1).astype(int).tolist()
+    numbers = [str(round(value)) if reading else "" for value in values.tolist()]
     for row, (name, (x, y)) in enumerate(zip(cap.names, spots.tolist(), strict=True)):
         trouble = reading.troubles[row] if reading else ""
         kind = "bad" if name in bad else "trouble" if trouble else f"s{shades[row]}"
@@ -85,9 +90,10 @@ def _head_map(seat: str, cap: Cap, bad: Collection[str], measure: str, large: bo
             inside = f'<rect x="-{size:.1f}" y="-{size:.1f}" width="{side}" height="{side}"/>'
         click = ""
         if large:
-            told = f"{values[row]:.0f} {unit} {trouble}" if reading else ""
-            inside += f'<title>{escape(name)} {told}</title><text y="-2">{escape(name)}</text>'
-            inside += f'<text y="4">{letter or (f"{values[row]:.0f}" if reading else "")}</text>'
+            told = f"{numbers[row]} {unit} {trouble}" if reading else ""
+            inside += f"<title>{escape(name)} ({escape(cap.labels[row])}) {told}</title>"
+            inside += f'<text y="-3">{escape(name)}</text>'
+            inside += f'<text y="4">{letter or numbers[row]}</text>'
             click = act("mark", seat, name)
         elif letter:
             inside += f"<text>{letter}</text>"

@@ -4,7 +4,6 @@ import asyncio
 import socket
 import threading
 from collections import deque
-from contextlib import suppress
 
 import uvicorn
 from nicegui import Client, app, core, ui
@@ -96,6 +95,4 @@ def _start_nicegui() -> None:
 async def _stop_nicegui() -> None:
     for client in list(Client.instances.values()):
         client.delete()
-    with suppress(asyncio.CancelledError):
-        await core.sio.shutdown()
     await app.stop()

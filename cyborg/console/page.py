@@ -68,7 +68,7 @@ class Page:
         ui.colors(primary="#0b5cad", negative="#b3261e")
         ui.on("hidden", lambda event: setattr(self, "_hidden", event.args is True))
         self._add("header", "alarms", "tabs")
-        with ui.element("main"):
+        with ui.element().classes("panes"):
             with ui.element("section"):
                 self._add("caps", "seat", "traces", "members", "scene")
             with ui.element("aside"):
@@ -93,7 +93,7 @@ class Page:
         with ui.dialog().props("transition-duration=0") as self._dialog, ui.card().classes("ask"):
             self._question, self._consequence = ui.label().classes("question"), ui.label()
             with ui.row():
-                ui.button("Cancel", on_click=self._dialog.close).props("outline no-caps autofocus")
+                ui.button("Cancel", on_click=self._dialog.close).props("outline no-caps")
                 self._yes = ui.button(color="negative", on_click=self._confirm)
                 self._yes.props("unelevated no-caps")
 

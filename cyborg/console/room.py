@@ -67,7 +67,8 @@ class Room:
         self.waiting_for: dict[str, float] = {}
         """Since when."""
         self.alarms: dict[str, Raised] = {}
-        self.checks: dict[tuple[str | None, str], Check] = {}
+        self.blinked: dict[str | None, tuple[Check, float]] = {}
+        """Each seat's last blink test, and its time."""
         self.unplugged: set[str] = set()
         self.done: set[str] = set()
         """The seats that are through with this step."""
@@ -112,8 +113,8 @@ class Room:
                 self.shown = body.trial
             case Alarm():
                 self._raise(body, sent)
-            case Check():
-                self.checks[body.seat, body.name] = body
+            case Check(name=blinks.NAME):
+                self.blinked[body.seat] = body, sent
             case Drop():
                 (self.dropped.add if body.dropped else self.dropped.discard)((body.seat, body.part))
             case Unplug():
@@ -139,8 +140,7 @@ class Room:
             case Presence() if body.state != "up" or body.start > 1:
                 return f"{body.role} {_PRESENCES[body.state]}"
             case Check() if body.level != "ok" or body.name == blinks.NAME:
-                known = self.checks.get((body.seat, body.name)) == body
-                return None if known else f"{body.name}: {body.text}"
+                return f"{body.name}: {body.text}"
             case Drop():
                 what = "EEG " if body.part == "eeg" else ""
                 return what + ("dropped" if body.dropped else "taken back")

@@ -87,7 +87,7 @@ class Trials:
             outcome, remark = self.provisional.outcome, "so far"
         if outcome is None:
             return Answer()
-        right = _right(record, outcome.present)
+        right = _right(record, outcome.present) if record.decision else None
         return Answer(outcome.present, right, confidence=_sureness(outcome), remark=remark)
 
     def tally(self) -> Tally:

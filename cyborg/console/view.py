@@ -62,7 +62,7 @@ class View:
         if any(banner.seat == seat and not banner.dismiss for banner in self.banners):
             return Status("failed", "alarm")
         if checks and checks[0].level in ("failed", "pending"):
-            return Status(checks[0].level, checks[0].name)
+            return Status(checks[0].level, f"{checks[0].name} {checks[0].level}")
         if not with_eeg:
             return Status("off", "EEG dropped" if seat in self.folder.eeg_seats else "no EEG")
         if cap is None or cap.reading is None:
@@ -71,6 +71,8 @@ class View:
             return Status("warning", f"{count} electrode{'s' * (count > 1)}")
         if checks and checks[0].level == "warning":
             return Status("warning", checks[0].name)
+        if any(banner.seat == seat for banner in self.banners):
+            return Status("warning", "alarm")
         bad = len(self.controls.bad(seat))
         return Status("ok", f"good, {bad} marked bad" if bad else "good")
 

@@ -1,7 +1,8 @@
 """The blink test: one seat's person blinks in time, and only that seat's cap may show it.
 
 People blink by themselves, several times in as many seconds, so a count alone would accuse
-somebody in most rooms of ten. What nobody does by accident is keep a rhythm.
+somebody in most rooms of ten. They seldom keep a rhythm by accident, and where one does, the
+verdict is "several": a test to repeat, not a swap that passes.
 """
 
 from collections.abc import Collection, Mapping
@@ -19,7 +20,7 @@ NAME = "blink test"
 WATCH_S = KEPT_S
 """From the request to the verdict: five seconds of blinks, and the time to ask for them."""
 _BLINKS = 5
-_GAPS_S, _MOST_UNEVEN = (0.3, 1.7), 2.0  # the longest gap against the shortest
+_GAPS_S, _MOST_UNEVEN = (0.3, 1.6), 1.7  # the longest gap against the shortest
 _LEAST_UV, _WIDTHS_S, _BAND_HZ = 60, (0.06, 0.5), (0.3, 8)
 _FRESH_S = 1.0
 
