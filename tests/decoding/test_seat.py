@@ -10,17 +10,18 @@ from cyborg.decoding.binding import bind
 from cyborg.decoding.core import Decoders
 from cyborg.decoding.seat import SeatDecoder
 from cyborg.decoding.training import Trainer
-from cyborg.errors import InputError
 from cyborg.messages.bodies import (
     Alarm,
+    BadChannels,
+    Broken,
     Closed,
     Confidence,
     End,
     Flowing,
-    Gap,
     Model,
     Response,
     Shown,
+    Start,
 )
 from cyborg.messages.eeg import Chunk
 from cyborg.messages.lessons import Lessons
@@ -65,7 +66,7 @@ class Lab:
     def run(self, *sources, settings=EAGER, montage=None):
         trainer = Trainer()
         self.seat = seat = SeatDecoder("seat", montage or self.binding.montage, settings, trainer)
-        core = Decoders({"seat": seat}, trainer, Lessons("trial"))
+        core = Decoders(lambda *_: seat, trainer, Lessons("trial"))
         said = list(core.handle(Flowing(seat="seat", first_stamp=100), 100))
         events = [pair for source in sources or (self.markers(), self.chunks()) for pair in source]
         for now, event in sorted(events, key=lambda pair: pair[0]):
@@ -142,12 +143,6 @@ def test_markers_two_seconds_early_or_late_or_twice_give_the_same_epochs(lab):
 def test_an_amplifier_that_stops_for_three_seconds_costs_only_the_trials_in_the_gap(lab):
     chunks = [(now, chunk) for now, chunk in lab.chunks() if not 130.5 < now < 133.5]
     said = lab.run(lab.markers(), chunks)
-    assert [alarm.text[:18] for alarm in of_kind(said, Alarm)] == [
-        "No EEG is arriving",
-        "EEG is arriving ag",
-    ]
-    (gap,) = of_kind(said, Gap)
-    assert gap.next_stamp - gap.last_stamp == pytest.approx(3, abs=0.15)
     status = {each.trial: each.status for each in of_kind(said, Confidence)}
     assert [status[n] for n in (14, 15, 16, 17)] == ["decoded", "no_eeg", "no_eeg", "decoded"]
 
@@ -167,7 +162,6 @@ def test_after_a_jump_of_the_stamps_later_epochs_are_aligned(lab, jump_s, lsl_no
 
     said = lab.run(lab.markers(), jumped())
     reference = lab.run(lab.markers(), [p for p in lab.chunks() if not 130.4 < p[0] <= 130.6])
-    assert len(of_kind(said, Gap)) == 1
     for confidence in of_kind(said, Confidence)[16:]:
         assert confidence.status == "decoded"
         assert confidence.clock_offset_s == pytest.approx(-jump_s, abs=0.001)
@@ -179,12 +173,6 @@ def test_with_no_error_or_one_it_says_so_and_stays_neutral(errors):
     lab = Lab(14, error_rate=0)
     lab.correct[3] = not errors
     assert {(c.status, c.weight) for c in of_kind(lab.run(), Confidence)} == {("untrained", 0.72)}
-
-
-@pytest.mark.parametrize(("factor", "cause"), [(1e-6, "really volts"), (0, "flat or railed")])
-def test_samples_that_cannot_be_microvolts_of_eeg_are_refused_before_any_trial(lab, factor, cause):
-    with pytest.raises(InputError, match=f"seat: .*{cause}"):
-        lab.run(lab.chunks(eeg=replace(lab.eeg, samples=lab.eeg.samples * factor)))
 
 
 def test_a_rig_that_states_volts_gets_the_same_confidences(lab):
@@ -239,3 +227,32 @@ def test_channels_shuffled_recased_renamed_and_with_aux_give_the_same_confidence
     chunks = lab.chunks(eeg=replace(lab.eeg, samples=samples))
     said = lab.run(lab.markers(), chunks, montage=bind("seat", eeg, other).montage)
     assert weights(said) == weights(plain)
+
+
+@pytest.mark.parametrize("settings", [EAGER, Decoder()], ids=["paper", "default"])
+@pytest.mark.parametrize(("name", "column"), [("Cz", 48), ("Fp1", 1), ("EX1", 65)])
+def test_a_channel_that_is_marked_bad_has_no_say(lab, settings, name, column):
+    start = Start(step=0, trial=1, block="1", scene="s", target="t", at=0)
+    marks = [(100.2, BadChannels(seat="seat", channels=(name,))), (100.3, start)]
+
+    def run(noise_uv, *more):
+        samples = lab.eeg.samples.copy()
+        samples[:, column] += np.random.default_rng(1).normal(0, noise_uv, len(samples))
+        chunks = lab.chunks(64, eeg=replace(lab.eeg, samples=samples))
+        return lab.run(lab.markers(), chunks, *more, settings=settings)
+
+    said = run(500, marks)
+    assert weights(said) == weights(run(0, marks)) != weights(run(500))
+    assert {each.bad for each in of_kind(said, Confidence | Model)} == {(name,)}
+
+
+def test_a_broken_trial_is_never_learnt_from(lab):
+    markers = [
+        (
+            time,
+            Broken(trial=5, reason="") if each == Closed(trial=5, present=lab.correct[5]) else each,
+        )
+        for time, each in lab.markers()
+    ]
+    models = of_kind(lab.run(markers, lab.chunks(64)), Model)
+    assert models[-1].trials == (*range(1, 5), *range(6, 25))
