@@ -22,25 +22,24 @@ class Banner:
 
 def banners(room: Room, now: float) -> list[Banner]:
     """Return first what holds the group up, then what lasts, then the rest, newest first."""
-    raised = {
+    found = {
         key: Banner(r.alarm.seat, r.alarm.text, r.since, r.times, None if r.alarm.about else key)
         for key, r in reversed(room.alarms.items())
     }
-    holding = []
-    if room.phase != "lobby" and not room.ending:  # there, a failed check bars the start
-        holding += [
-            Banner(check.seat, f"Blink test: {check.text}", since)
-            for check, since in room.blinked.values()
-            if check.level == "failed"
-            and not {(check.seat, "seat"), (check.seat, "eeg")} & room.dropped
-        ]
     for role, since in room.waiting_for.items():
-        seat = seat_of(role)
-        if role in raised or room.phase != "starting" or now - since > _STARTING_S:
-            told = raised.pop(role, None) or Banner(seat, _waiting(role), since)
-            parts = () if seat is None else ("seat",) if is_display(role) else ("eeg", "seat")
-            holding.append(replace(told, seat=seat or told.seat, without=parts))
-    return holding + sorted(raised.values(), key=lambda banner: banner.dismiss is not None)
+        if room.phase != "starting" or now - since > _STARTING_S:
+            found.setdefault(role, Banner(seat_of(role), _waiting(role), since))
+    for role in [key for key, banner in found.items() if seat_of(key) and not banner.dismiss]:
+        parts = ("seat",) if is_display(role) else ("eeg", "seat")
+        found[role] = replace(found[role], seat=seat_of(role), without=parts)
+        if room.goes_without(seat_of(role), parts[0]):  # which has settled it
+            del found[role]
+    if room.phase != "lobby" and not room.ending:  # there, a failed check bars the start
+        for seat, (check, since) in room.blinked.items():
+            if check.level == "failed" and not room.goes_without(seat, "eeg"):
+                found[f"{seat} {check.name}"] = Banner(seat, f"Blink test: {check.text}", since)
+    urgent = sorted(found, key=lambda key: (key not in room.waiting_for, bool(found[key].dismiss)))
+    return [found[key] for key in urgent]
 
 
 def _waiting(role: str) -> str:

@@ -94,7 +94,7 @@ class Controls:
 
     def may_drop(self, seat: str, part: str) -> bool:
         folder, dropped = self.desk.folder, self.room.dropped
-        if self.room.ending or {(seat, "seat"), (seat, part)} & dropped:
+        if self.room.ending or self.room.goes_without(seat, part):
             return False
         if part == "eeg":
             return seat in folder.eeg_seats

@@ -17,19 +17,18 @@ from cyborg.messages.bodies import (
     Gap,
     Note,
     Page,
-    Presence,
     Shown,
     Start,
     State,
     Unplug,
 )
 from cyborg.messages.envelope import Envelope
-from cyborg.messages.roles import OPERATOR, RECORDER
+from cyborg.messages.roles import RECORDER
+from cyborg.messages.runs import NEW_RUN
 from cyborg.storage.ledger import Ledger
 
 _OVER = ("complete", "aborted", "stopped")
 _COMMANDS = {"start": "Started", "pause": "Pause", "resume": "Resume", "abort": "Abort"}
-_PRESENCES = {"down": "has stopped", "up": "is back", "gone": "is given up"}
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,6 @@ class Room:
         """(seat, part)"""
         self.shown: int | None = None
         """The latest trial whose scene somebody has seen."""
-        self.starts: dict[int | None, Start] = {}
         self.step: Page | Start | None = None
         self._begin_run()
 
@@ -77,6 +75,9 @@ class Room:
     def ending(self) -> bool:
         return self.phase in ("aborting", "saving", *_OVER)
 
+    def goes_without(self, seat: str | None, part: str) -> bool:
+        return bool({(seat, "seat"), (seat, part)} & self.dropped)
+
     def close(self) -> None:
         """Nothing more will be heard. Only the recorder's last word ends a session well."""
         if self.phase not in _OVER:
@@ -90,10 +91,11 @@ class Room:
             kind = "over" if isinstance(body, Alarm) and body.over else body.kind
             self.log.append(Entry(sent, kind, getattr(body, "seat", None), line))
         match body:
-            case Presence(state="up") if body.role == OPERATOR:
+            case _ if body == NEW_RUN:
                 self._begin_run()
             case Command(action="start") if self.phase == "lobby":
                 self.phase = "starting"
+                self.alarms.pop("start", None)  # what stood in its way is gone
             case Command(action="abort") if not self.ending:
                 self.phase, self.waiting_for = "aborting", {}
             case State() if not self.ending and self.phase != "lobby":
@@ -105,8 +107,6 @@ class Room:
                 self.phase = self.ledger.ending or "aborted"
             case Page() | Start() if body != self.step:
                 self.step, self.done = body, set()
-                if isinstance(body, Start):
-                    self.starts[body.trial] = body
             case Done() if self.step and body.step == self.step.step:
                 self.done.add(body.seat)
             case Shown():
@@ -135,12 +135,11 @@ class Room:
                 return _COMMANDS[body.action]
             case End():
                 return f"The session is {body.status}"
-            case Presence(state="up") if body.role == OPERATOR:
+            case _ if body == NEW_RUN:
                 return "Opened again, to continue" if self.log else None
-            case Presence() if body.state != "up" or body.start > 1:
-                return f"{body.role} {_PRESENCES[body.state]}"
             case Check() if body.level != "ok" or body.name == blinks.NAME:
-                return f"{body.name}: {body.text}"
+                told = body in (check for check, _ in self.blinked.values())
+                return None if told else f"{body.name}: {body.text}"
             case Drop():
                 what = "EEG " if body.part == "eeg" else ""
                 return what + ("dropped" if body.dropped else "taken back")

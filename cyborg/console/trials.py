@@ -92,7 +92,8 @@ class Trials:
 
     def tally(self) -> Tally:
         closed = self._ledger.closed()
-        key = (len(closed), len(self._ledger.gaps))
+        broken = sum(bool(record.broken) for record in self._ledger.trials.values())
+        key = (len(closed), broken, len(self._ledger.gaps))
         if self._tally is None or self._tally[0] != key:
             summary, voters = summarise(self._folder, self._ledger), self._folder.voters
             people = {score.name: score.accuracy for score in summary.people}

@@ -25,7 +25,12 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.globals |= {"act": drawing.act, "drawing": drawing, "blinks": blinks, "RECENT": RECENT}
 _LOG_LINES = 60
-_CLICKED_PAGES = {"instructions": "Instructions", "preview": "Target", "break": "Break"}
+_CLICKED_PAGES = {
+    "instructions": "Instructions",
+    "preview": "Target",
+    "break": "Break",
+    "return": "Target",
+}
 
 
 @dataclass(frozen=True)
@@ -121,7 +126,7 @@ class View:
 
     def pictures(self) -> tuple[drawing.Picture | None, drawing.Picture | None]:
         """Return the scene on show, and its target."""
-        if (start := self.room.starts.get(self.room.shown)) is None:
+        if (start := self.controls.trials.record(self.room.shown).start) is None:
             return None, None
         images = self.folder.images
         return drawing.picture(images.get(start.scene)), drawing.picture(images.get(start.target))

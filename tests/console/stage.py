@@ -22,7 +22,7 @@ DISK = Check(seat=None, name="disk", level="ok", text="There is room for the ses
 class Caps:
     """Simulated heads, which pass for people who can be asked to blink."""
 
-    def __init__(self, seats, now, stand_in=False, seed=0, eeg=None, **simulation):
+    def __init__(self, seats, now, seed=0, eeg=None, **simulation):
         eeg = eeg or Eeg(rate_hz=256)
         self.now, self.scopes, self.amplifiers = now, {}, {}
         self.unplugged, self.spoil = set(), {}
@@ -31,7 +31,7 @@ class Caps:
                 {seat: eeg}, Simulation(**simulation), seed
             )
             amplifier.until(now)
-            stream = replace(amplifier.description, stand_in=stand_in)
+            stream = replace(amplifier.description, stand_in=False)
             self.scopes[seat] = Scope(bind(seat, eeg, stream))
 
     def run(self, seconds=KEPT_S, blinks=None, size_uv=150):
@@ -54,10 +54,10 @@ class Caps:
 
 
 class Stage:
-    def __init__(self, folder, stand_in=False, **caps):
+    def __init__(self, folder, **caps):
         self.folder, self.said, self.checks = folder, [], [DISK]
-        self.recorded = [e for e in history(folder) if not isinstance(e.body, Presence | Check)]
-        self.caps = Caps(folder.eeg_seats, self.recorded[0].sent - 3, stand_in, **caps)
+        self.recorded = [e for e in history(folder) if not isinstance(e.body, Presence | Command)]
+        self.caps = Caps(folder.eeg_seats, self.recorded[0].sent - 3, **caps)
         self.caps.run(3)
         self._numbers = count()
         desk = Desk(folder, self.say, lambda: self.caps.scopes, lambda: self.checks, self.now)

@@ -135,6 +135,7 @@ def test_alarms_offer_the_way_out_and_the_last_seat_stays(stage, visit):
     button(page, "Go on without its EEG").click()
     button(page, "Go on without").click()
     said(stage, Drop(seat="seat1", part="eeg"))
+    expect(alarms).to_have_count(0)
     page.get_by_role("tab", name="seat2").click()
     button(page, "Take seat back").click()
     button(page, "Abort").click()

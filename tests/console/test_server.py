@@ -72,7 +72,8 @@ from cyborg.storage.folder import SessionFolder
 
 handlers = lambda: [signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)]
 before = handlers()
-console = Console(Desk(SessionFolder.open(Path(sys.argv[1])), print, dict, lambda: 1 / 0, time.time))
+folder = SessionFolder.open(Path(sys.argv[1]))
+console = Console(Desk(folder, print, dict, lambda: 1 / 0, time.time))
 time.sleep(0.3)
 assert "nicegui" not in sys.modules
 page = urllib.request.build_opener(urllib.request.ProxyHandler({})).open(console.url).read()
