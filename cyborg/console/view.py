@@ -2,6 +2,7 @@
 
 import shutil
 import time
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,7 +14,7 @@ from cyborg.console.controls import Controls
 from cyborg.console.room import Entry
 from cyborg.console.trials import RECENT
 from cyborg.decoding import blinks
-from cyborg.messages.bodies import Page, is_practice
+from cyborg.messages.bodies import Check, Page, is_practice
 
 _TEMPLATES = Environment(
     loader=PackageLoader("cyborg.console", "web"),
@@ -50,8 +51,8 @@ class View:
         self.now = controls.desk.now()
         self.caps = {} if self.room.ending else controls.caps.look()
         self.checks = controls.checks()
-        self.banners = banners(self.room, self.now)
         self.tally = controls.trials.tally()
+        self.banners = banners(self.room, self.tally, self.now)
 
     def render(self, part: str) -> str:
         return _TEMPLATES.get_template(f"{part}.html").render(vars(self), view=self)
@@ -64,7 +65,7 @@ class View:
         checks = [c for c in self.checks if c.seat == seat and room.phase == "lobby"]
         if with_eeg and cap and cap.silent_s is not None:
             return Status("failed", f"no EEG for {cap.silent_s:.0f} s")
-        if any(banner.seat == seat and not banner.dismiss for banner in self.banners):
+        if any(banner.seat == seat and banner.grave for banner in self.banners):
             return Status("failed", "alarm")
         if checks and checks[0].level in ("failed", "pending"):
             return Status(checks[0].level, f"{checks[0].name} {checks[0].level}")
@@ -80,6 +81,15 @@ class View:
             return Status("warning", "alarm")
         bad = len(self.controls.bad(seat))
         return Status("ok", f"good, {bad} marked bad" if bad else "good")
+
+    @property
+    def unpassed(self) -> list[Check]:
+        """What ten seats have in common is said once."""
+        seats = defaultdict(list)
+        for check in self.checks:
+            if check.level != "ok":
+                seats[check.model_copy(update={"seat": None})].append(check.seat or "")
+        return [check.model_copy(update={"seat": _some(at)}) for check, at in seats.items()]
 
     @cached_property
     def activity(self) -> str:

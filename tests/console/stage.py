@@ -60,8 +60,8 @@ class Stage:
         self.caps = Caps(folder.eeg_seats, self.recorded[0].sent - 3, **caps)
         self.caps.run(3)
         self._numbers = count()
-        desk = Desk(folder, self.say, lambda: self.caps.scopes, lambda: self.checks, self.now)
-        self.console = Console(desk)
+        self.desk = Desk(folder, self.say, lambda: self.caps.scopes, lambda: self.checks, self.now)
+        self.console = Console(self.desk)
         self.tell(Presence(role="operator", state="up"))
 
     def now(self):

@@ -1,11 +1,14 @@
 """The page in a real browser, on recorded messages and simulated caps."""
 
 import re
+from collections import deque
 from dataclasses import replace
 
 import numpy as np
 from playwright.sync_api import expect
 
+from cyborg.console.alarms import banners
+from cyborg.console.controls import Controls
 from cyborg.decoding.blinks import WATCH_S
 from cyborg.messages.bodies import (
     Alarm,
@@ -141,6 +144,21 @@ def test_alarms_offer_the_way_out_and_the_last_seat_stays(stage, visit):
     button(page, "Abort").click()
     page.get_by_role("dialog").get_by_role("button", name="Abort").click()
     said(stage, Drop(seat="seat2", part="seat", dropped=False), Command(action="abort"))
+
+
+def test_a_member_who_keeps_missing_trials_is_named(stage):
+    controls = Controls(stage.desk, deque())
+    for envelope in stage.recorded:
+        body = envelope.body
+        if isinstance(body, Decision):
+            inputs = body.inputs.model_copy(update={"votes": ("seat1",), "machines": ()})
+            body = body.model_copy(update={"inputs": inputs})
+        controls.room.hear(envelope.model_copy(update={"body": body}))
+        controls.room.phase = "running"
+        tally = controls.trials.tally()
+        told = [(b.seat, b.text[:8]) for b in banners(controls.room, tally, 0) if not b.grave]
+        assert told == [("seat2", "No vote "), (None, "machine:")] * (len(tally.recent) >= 3)
+    assert told
 
 
 def test_a_resumed_session_is_back_in_the_lobby_with_its_past(stage, visit):

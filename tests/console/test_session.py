@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from cyborg.messages.bodies import Alarm, BadChannels, Command, Note, Unplug
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.ledger import Record
-from tests.support import finish, of_kind, read_until, start, write_protocol
+from tests.support import finish, of_kind, read_until, start, write_protocol, write_yaml
 
 NOTE = "<script>document.title = 'x'</script> =SUM(A1) ../x"
 TRIALS = 10
@@ -16,7 +16,10 @@ TRIALS = 10
 def test_an_operator_takes_a_session_through_trouble_to_its_end(tmp_path, visit):
     protocol = write_protocol(tmp_path, stimuli={"draw": {"scenes_per_block": TRIALS}})
     out = tmp_path / "session"
-    process = start("run", protocol, "--participants", "P1", "P2", "--simulate", "--out", out)
+    seats = [{"name": f"seat{n}", "eeg": {"source_id": f"pc{n}", "rate_hz": 256}} for n in (1, 2)]
+    rig = write_yaml(tmp_path / "rig.yaml", {"seats": seats})  # a slow one, to spare the CPU
+    people = ("--participants", "P1", "P2")
+    process = start("run", protocol, "--rig", rig, *people, "--simulate", "--out", out)
     try:
         url = re.search(r"Console: (\S+)", read_until(process, "Console: "))[1]
         page = visit(url)
