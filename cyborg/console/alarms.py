@@ -27,10 +27,7 @@ class Banner:
 
 def banners(room: Room, tally: Tally, now: float) -> list[Banner]:
     """Return first what holds the group up, then what lasts, then the rest, newest first."""
-    found = {
-        key: _of_alarm(key, raised)
-        for key, raised in reversed(room.alarms.items())
-    }
+    found = {key: _of_alarm(key, raised) for key, raised in reversed(room.alarms.items())}
     for role, since in room.waiting_for.items():
         if room.phase != "starting" or now - since > _STARTING_S:
             found.setdefault(role, Banner(seat_of(role), _waiting(role), since))

@@ -36,9 +36,9 @@ class Caps:
 
     def run(self, seconds=KEPT_S, blinks=None, size_uv=150):
         """`blinks` has, for some seats, the seconds from now at which the person blinks."""
-        began, self.now = self.now, self.now + seconds
+        began, end = self.now, self.now + seconds
         for seat, scope in self.scopes.items():
-            chunk, montage = self.amplifiers[seat].until(self.now), scope.binding.montage
+            chunk, montage = self.amplifiers[seat].until(end), scope.binding.montage
             for at in (blinks or {}).get(seat, ()):
                 wave = size_uv * np.exp(-0.5 * ((chunk.stamps - began - at) / 0.06) ** 2)
                 chunk.samples[:, montage.eyes] += wave[:, None]
@@ -49,8 +49,9 @@ class Caps:
                 chunk.samples[:, columns[name]] = change(chunk.samples[:, columns[name]])
             for rows in np.array_split(np.arange(len(chunk.stamps)), max(1, round(seconds * 8))):
                 scope.push(
-                    replace(chunk, samples=chunk.samples[rows], stamps=chunk.stamps[rows]), self.now
+                    replace(chunk, samples=chunk.samples[rows], stamps=chunk.stamps[rows]), end
                 )
+        self.now = end  # last, since the console's thread is watching the clock
 
 
 class Stage:
