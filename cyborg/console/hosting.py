@@ -23,13 +23,13 @@ def host(
     desk: Desk,
     heard: deque[Envelope],
     listener: socket.socket,
-    token: str,
+    secrets: tuple[str, str],
     closing: threading.Event,
     watched: threading.Event,
 ) -> None:
     """Serve until `closing` is set. `watched` is set for as long as a page is open."""
     config = uvicorn.Config(
-        Gate(app, listener.getsockname()[1], token),
+        Gate(app, listener.getsockname()[1], *secrets),
         lifespan="off",
         log_config=None,
         access_log=False,

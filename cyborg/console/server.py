@@ -23,8 +23,11 @@ class Console:
     def __init__(self, desk: Desk) -> None:
         self._desk = desk
         self._socket = socket.create_server(("127.0.0.1", 0))
-        self._token = secrets.token_urlsafe(24)
-        self.url = f"http://127.0.0.1:{self._socket.getsockname()[1]}/{self._token}/"
+        self._secrets = token, ticket = secrets.token_urlsafe(24), secrets.token_urlsafe(24)
+        origin = f"http://127.0.0.1:{self._socket.getsockname()[1]}"
+        self.url = f"{origin}/{token}/"
+        self.launch_url = f"{origin}/{ticket}/"
+        """Leads to `url`, once. It is for a browser's command line, which other users can read."""
         self._heard: deque[Envelope] = deque()
         self._closing, self._watched = threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._run, name="console", daemon=True)
@@ -54,7 +57,12 @@ class Console:
                 from cyborg.console.hosting import host
 
                 host(
-                    self._desk, self._heard, self._socket, self._token, self._closing, self._watched
+                    self._desk,
+                    self._heard,
+                    self._socket,
+                    self._secrets,
+                    self._closing,
+                    self._watched,
                 )
             except Exception:
                 logging.getLogger(__name__).exception("The console has stopped.")

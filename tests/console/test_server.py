@@ -53,6 +53,14 @@ def test_only_this_pc_with_the_secret_and_from_the_page_itself_gets_in(stage):
     assert "Set-Cookie" not in page.headers
 
 
+def test_the_address_for_a_command_line_gives_no_secret_away_and_works_once(stage):
+    url, launch = stage.console.url, urlsplit(stage.console.launch_url).path
+    assert launch not in url
+    assert get(url, launch, Origin="http://example.invalid").status == 403
+    assert get(url, launch).headers["Location"] == urlsplit(url).path
+    assert get(url, launch).status == 403
+
+
 def test_after_its_close_the_port_is_free_and_hearing_is_harmless(stage):
     stage.console.close()
     port = urlsplit(stage.console.url).port
