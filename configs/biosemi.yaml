@@ -23,7 +23,9 @@ seats:
       earlobes: [EX1, EX2]
       eyes: []  # such as [EX3, EX4]; without any, Fp1 and Fp2 stand for the eyes
 
-  # Each further person needs a desktop with its own mouse: on Linux, another X display.
+  # Each further person needs a desktop with its own mouse. Usually that is a PC of their own:
+  # give the seat `host: ADDRESS` instead of x_display, and add `operator: ADDRESS` at the top.
+  # On Linux, another X display of this PC will do.
   - name: seat2
     monitor: {width_cm: 53.1, distance_cm: 80, x_display: ":1"}
     eeg: {source_id: EEG-PC-2}

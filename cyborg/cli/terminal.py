@@ -73,6 +73,11 @@ def follow(
         console.print("Stopped before anything was shown; nothing was kept.")
         raise typer.Exit(1)
     print_summary(console, folder, summarise(folder, record))
+    if any(seat.triggers for seat in folder.rig.seats):
+        from cyborg.analysis.triggers import trigger_lags
+
+        for lags in trigger_lags(folder, record):
+            console.print(str(lags))
     for fault in (*record.altered, *record.unfinished):
         console.print(str(fault), style="bold red")
     state = "complete" if record.complete else "ended early, with all its closed trials"

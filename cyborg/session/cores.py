@@ -157,7 +157,12 @@ class Builder:
 
             hand = Mouse(window.handle, self._clock, hand)
         assert hand is not None
-        return Display(protocol, name, people, surface, hand), surface
+        core: Core = Display(protocol, name, people, surface, hand)
+        if seat.triggers:
+            from cyborg.experiment.triggers import Triggered
+
+            core = Triggered(core, seat.triggers)
+        return core, surface
 
     def _simulated_hand(self, seat: Seat) -> "Hand":
         from cyborg.simulation.people import Person, SimulatedHand

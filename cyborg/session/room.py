@@ -28,6 +28,7 @@ class Room:
         self.scopes: dict[str, Scope] = {}
         self._steady_from: dict[str, float] = {}
         self._silent: set[str] = set()
+        self._lost: set[tuple[str, str]] = set()
         self._disk_is_low = False
 
     def push(self, chunk: Chunk, now: float) -> None:
@@ -53,7 +54,17 @@ class Room:
             elif seat in self._silent and now - SILENT_S < arrived > self._steady_from[seat]:
                 self._silent.remove(seat)
                 self._tell(seat, "EEG is arriving again.", up=True)
+        self._watch_further()
         self._watch_disk()
+
+    def _watch_further(self) -> None:
+        """Nobody waits for these."""
+        lost = {(seat, each.stream) for seat, each in self._feed.faults if each}
+        for seat, name in sorted(lost ^ self._lost):
+            over = (seat, name) in self._lost
+            text = f"{name} is back." if over else f"{name} is gone, and not recorded. Restart it."
+            self._say(Alarm(seat=seat or None, text=text, about=f"{seat} {name}", over=over))
+        self._lost = lost
 
     def _tell(self, seat: str, text: str, up: bool) -> None:
         role = roles.amplifier(seat)

@@ -27,7 +27,7 @@ def test_a_new_study_passes_check_as_it_is_and_is_not_overwritten(tmp_path):
 
 @pytest.mark.parametrize(
     ("protocol", "rig"),
-    [("paper", "biosemi"), ("cyborg", "biosemi"), ("demo", "biosemi-daisy-chain")],
+    [("paper", "biosemi"), ("cyborg", "biosemi-room"), ("demo", "biosemi-daisy-chain")],
 )
 def test_the_shipped_files_pass_check(protocol, rig):
     protocol, rig = (config_folder() / f"{name}.yaml" for name in (protocol, rig))

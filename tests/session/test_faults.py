@@ -51,7 +51,7 @@ def test_a_disk_that_fills_up_pauses_the_session_until_there_is_room(tmp_path, s
     try:
         read_until(session, "trial 1 ")
         with pytest.raises(OSError, match="No space"):
-            (small_disk / "film").write_bytes(bytes(400_000_000))
+            (small_disk / "film").write_bytes(bytes(420_000_000))
         said = read_until(session, "MB left, so the session pauses")
         said += read_until(session, "The recorder has stopped") if "recorder" not in said else ""
         (small_disk / "film").unlink()
