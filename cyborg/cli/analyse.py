@@ -1,51 +1,75 @@
-"""`analyse`: how every group that some people could form would have done."""
+"""`analyse`: from sessions or a vote table to a paper's results."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from cyborg.cli.progress import progress_bar
-from cyborg.errors import refusal
+
+if TYPE_CHECKING:
+    from cyborg.analysis.report.whole import Findings
 
 
 def analyse(
-    table: Annotated[
-        Path,
+    inputs: Annotated[
+        list[Path],
         typer.Argument(
-            metavar="VOTES", help="participant, trial, vote, truth; maybe confidence and rt_ms."
+            metavar="INPUT...",
+            help="Sessions, a folder of sessions, or one vote table (participant, trial, vote, "
+            "truth; maybe confidence and rt_ms).",
         ),
     ],
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where groups.csv goes.")],
-    seed: Annotated[int, typer.Option(min=0, help="Decides the folds, and any sampling.")] = 0,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the report and its files go.")],
+    by: Annotated[
+        str | None,
+        typer.Option(
+            metavar="COLUMN", help="Also split by condition, block, session or a further column."
+        ),
+    ] = None,
+    exclude: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ID", help="Leave this person out, and say so. May be repeated."),
+    ] = None,
+    as_recorded: Annotated[
+        bool,
+        typer.Option(
+            "--as-recorded", help="Use the live confidences and machine votes: no refits."
+        ),
+    ] = False,
+    mix_protocols: Annotated[
+        bool, typer.Option("--mix-protocols", help="Pool sessions whose protocols differ.")
+    ] = False,
+    mix_kinds: Annotated[
+        bool, typer.Option("--mix-kinds", help="Pool real, pilot, rehearsed or simulated data.")
+    ] = False,
+    seed: Annotated[int, typer.Option(min=0, help="Decides folds, resamples and sampling.")] = 0,
+    workers: Annotated[int, typer.Option(min=1, max=32, help="Cores to use.")] = 2,
 ) -> None:
-    """Score every rule that a vote table allows, at every group size."""
-    from cyborg.aggregation.groups import FOLDS, MOST_GROUPS, REPEATS
-    from cyborg.analysis.group_table import COLUMNS, score_groups, write_groups
-    from cyborg.analysis.vote_table import read_votes
-    from cyborg.storage.output import result_file, starts_with
+    """Score every rule at every group size, and write a report with its figures and tables."""
+    from cyborg.analysis import results
 
-    if table.is_dir():
-        raise refusal("this is a folder; name a vote table", table)
-    votes = read_votes(table)
-    with result_file(out / "groups.csv", starts_with(",".join(COLUMNS))) as draft:
-        with progress_bar("Forming groups", len(votes.people)) as advance:
-            scores = score_groups(votes, seed, advance)
-        write_groups(draft, scores)
+    options = results.Options(by, tuple(exclude or ()), as_recorded, mix_protocols, mix_kinds, seed)
+    _summarise(results.analyse(inputs, out, options, workers, progress_bar))
+    typer.echo(f"{out / 'report.html'}\n{out / 'groups.csv'}")
 
-    missing = int((votes.votes.signs == 0).sum())
+
+def _summarise(found: "Findings") -> None:
+    from cyborg.aggregation.groups import MOST_GROUPS
+
+    pool, curves = found.pool, found.curves
     typer.echo(
-        f"{len(votes.people)} people, {len(votes.trials)} trials ({votes.truth.sum()} present), "
-        f"{missing} votes missing. A tie or no vote counts half; bayes is cross-validated over "
-        f"{FOLDS} folds, drawn {REPEATS} times."
+        f"Data: {pool.data}. People: {len(pool.people)}. Scenes: {len(pool.scenes)} "
+        f"({pool.truth.sum()} present). Votes missing: {(pool.shown & ~pool.voted).sum()}.\n"
+        f"Accuracy ({found.basis}); a tie or no vote counts half:"
     )
-    rules = list(dict.fromkeys(score.rule for score in scores))
-    typer.echo("size" + "".join(f"{rule:>10}" for rule in rules))
-    for size in range(1, len(votes.people) + 1):
-        typer.echo(f"{size:>4}" + "".join(f"{s.accuracy:>10.1%}" for s in scores if s.size == size))
-    if sampled := [score.size for score in scores if score.sampled]:
+    widths = {rule: max(8, len(rule) + 2) for rule in pool.rules}
+    typer.echo("size" + "".join(rule.rjust(width) for rule, width in widths.items()))
+    for size in curves.sizes:
+        cells = (f"{curves.accuracy(rule, size).value:>{w}.1%}" for rule, w in widths.items())
+        typer.echo(f"{size:>4}{''.join(cells)}")
+    if sampled := [size for (_, size), point in curves.points.items() if point.score.sampled]:
         typer.echo(
             f"Sizes {min(sampled)} to {max(sampled)} are sampled: {MOST_GROUPS:,} groups each, "
-            f"with seed {seed}, the same for every rule."
+            f"with seed {found.seed}, the same for every rule."
         )
-    typer.echo(out / "groups.csv")

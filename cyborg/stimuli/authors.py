@@ -19,12 +19,18 @@ _NAMING = "bg1_213C.jpg (target absent), bg1_213C_T.jpg (present) or target_bg1.
 
 
 @dataclass(frozen=True, order=True)
-class _Shot:
+class Shot:
     """Sorts into the published order of blocks, and by frame inside each."""
 
     sequence: int
     camera: int
     frame: int
+
+
+def shot_of(stem: str) -> Shot | None:
+    """Return what a scene's name says, if it is named as the authors named theirs."""
+    named = _SCENE.fullmatch(stem)
+    return Shot(int(named[1]), _CAMERAS.index(named[3].upper()), int(named[2])) if named else None
 
 
 def import_set(
@@ -45,14 +51,13 @@ def import_set(
 def _read_entries(source: Path) -> list[Entry]:
     if not source.is_dir():
         raise refusal("there is no such folder; name the one that holds the scenes", source)
-    scenes: dict[_Shot, Path] = {}
+    scenes: dict[Shot, Path] = {}
     targets: dict[int, Path] = {}
     faults: list[Fault] = []
     for path in sorted(source.iterdir()):
         if path.name.startswith(".") or path.suffix.lower() not in _SUFFIXES:
             continue
-        if named := _SCENE.fullmatch(path.stem):
-            shot = _Shot(int(named[1]), _CAMERAS.index(named[3].upper()), int(named[2]))
+        if shot := shot_of(path.stem):
             first = scenes.setdefault(shot, path)
         elif named := _TARGET.fullmatch(path.stem):
             first = targets.setdefault(int(named[1]), path)
@@ -75,7 +80,7 @@ def _read_entries(source: Path) -> list[Entry]:
     return [_entry(shot, scenes[shot], targets[shot.sequence]) for shot in sorted(scenes)]
 
 
-def _entry(shot: _Shot, image: Path, target: Path) -> Entry:
+def _entry(shot: Shot, image: Path, target: Path) -> Entry:
     camera = _CAMERAS[shot.camera]
     return Entry(
         image=f"images/{image.name}",

@@ -1,0 +1,166 @@
+"""One person's raw EEG, read once: confidences over 8 folds, an eye control, and averages."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, replace
+from multiprocessing import get_context
+from pathlib import Path
+
+import numpy as np
+
+from cyborg.aggregation.groups import FOLDS
+from cyborg.arrays import Flags, Floats
+from cyborg.decoding import engines
+from cyborg.decoding.csp import eye_removal
+from cyborg.decoding.montage import Montage
+from cyborg.decoding.training import as_trials
+from cyborg.decoding.trials import Trials
+from cyborg.errors import Fault, InputError
+from cyborg.protocol.protocol import Decoder
+from cyborg.storage.eeg import montage_of, recorded_answers
+from cyborg.storage.folder import SessionFolder
+from cyborg.storage.ledger import Ledger, history
+from cyborg.storage.xdf_reader import check_integrity
+
+LARGEST_UV = 200.0
+_WORTH_A_PROCESS_BYTES = 200e6
+
+
+@dataclass(frozen=True)
+class Job:
+    """`seat` None is the group's files. Without `settings`, only the checksums are read."""
+
+    session: Path
+    seat: str | None
+    settings: Decoder | None
+    truths: dict[int, bool]
+    """Of the trials to learn from."""
+
+
+@dataclass(frozen=True)
+class Averages:
+    sites: tuple[str, ...]
+    times_s: Floats
+    microvolts: Floats
+    """(2, sites, times): after wrong answers, then right ones. NaN for a bad channel."""
+    counts: tuple[int, int]
+    rejected: int
+
+
+@dataclass(frozen=True)
+class Decoding:
+    """Arrays are (trials,), each from a model that had not seen that trial; NaN without one."""
+
+    numbers: tuple[int, ...]
+    confidences: Floats
+    eeg_evidence: Floats
+    eye_evidence: Floats
+    averages: Averages
+
+
+@dataclass(frozen=True)
+class Reading:
+    unfinished: list[str]
+    decoding: Decoding | None
+
+
+def read_all(jobs: Sequence[Job], workers: int, advance: Callable[[], None]) -> list[Reading]:
+    """With several workers, a calling script needs the usual guard round its main code."""
+    sessions = {job.session for job in jobs}
+    size = sum(file.stat().st_size for each in sessions for file in each.glob("*/*.xdf"))
+    decoded = sum(len(job.truths) for job in jobs if job.settings)
+    several = sum(job.seat is not None for job in jobs) > 1
+    worth = workers > 1 and several and (size > _WORTH_A_PROCESS_BYTES or decoded > 1000)
+    pool = ProcessPoolExecutor(workers, get_context("spawn")) if worth else None
+    try:
+        readings = []
+        for reading in (pool.map if pool else map)(read, jobs):
+            readings.append(reading)
+            advance()
+        return readings
+    finally:
+        if pool:
+            pool.shutdown(cancel_futures=True)
+
+
+def read(job: Job) -> Reading:
+    folder, unfinished = SessionFolder.open(job.session), []
+    faults = [Fault("this recording is missing", path) for path in folder.missing(job.seat)]
+    for path in folder.recordings(job.seat):
+        found = check_integrity(path)
+        faults += [Fault(found.altered, path)] if found.altered else []
+        unfinished += [f"{path.name}: {found.unfinished}"] if found.unfinished else []
+    if faults:
+        raise InputError(*(replace(f, message=f"{f.message}; restore a backup") for f in faults))
+    if job.seat is None or job.settings is None or job.seat not in folder.eeg_seats:
+        return Reading(unfinished, None)
+    return Reading(unfinished, _decode(folder, job.seat, job.settings, job.truths))
+
+
+def _decode(
+    folder: SessionFolder, seat: str, settings: Decoder, truths: dict[int, bool]
+) -> Decoding | None:
+    ledger = Ledger()
+    for envelope in history(folder, (None, seat)):
+        ledger.add(envelope)
+    said = [each.confidences[seat] for each in ledger.trials.values() if seat in each.confidences]
+    if all(each.filter_start is None for each in said):
+        return None
+    answers = recorded_answers(folder, ledger, seat, settings)
+    numbers = tuple(number for number in sorted(truths) if number in answers)
+    if not numbers:
+        return None
+    trials, montage = as_trials([answers[n] for n in numbers]), montage_of(folder, seat)
+    correct = trials.votes == np.array([truths[n] for n in numbers])
+    ever_bad = {name for each in said for name in each.bad}
+    bad = np.array([name in ever_bad for name in montage.names[: len(montage.rows)]])
+    trials.epochs[:, bad] = 0
+    confidences, evidence = out_of_fold(trials, correct, montage, settings)
+    return Decoding(
+        numbers,
+        confidences,
+        evidence,
+        _from_the_eyes(trials, correct, montage, settings),
+        _averages(trials, correct, montage, settings, bad),
+    )
+
+
+def out_of_fold(trials: Trials, correct: Flags, montage: Montage, settings: Decoder) -> Floats:
+    """Return (2, trials): confidence and the EEG's evidence. A fold is a stretch of time."""
+    found = np.full((2, len(trials)), np.nan)
+    folds = np.arange(len(trials)) * FOLDS // len(trials)
+    for fold in np.unique(folds):
+        tested = folds == fold
+        if model := engines.fit(trials[~tested], correct[~tested], montage, settings):
+            judged = model.judge(trials[tested])
+            found[:, tested] = judged.p_correct, judged.eeg_evidence
+    return found
+
+
+def _from_the_eyes(trials: Trials, correct: Flags, montage: Montage, settings: Decoder) -> Floats:
+    """The same decoder, given only the channels that it otherwise takes for the eyes."""
+    rows = list(montage.eye_rows)
+    if not rows:
+        return np.full(len(trials), np.nan)
+    names = tuple(montage.names[row] for row in rows)
+    eyes = replace(montage, scalp=montage.eyes, eyes=(), earlobes=(), names=names)
+    seen = replace(trials, epochs=trials.epochs[:, rows])
+    evidence: Floats = out_of_fold(seen, correct, eyes, settings)[1]
+    return evidence
+
+
+def _averages(
+    trials: Trials, correct: Flags, montage: Montage, settings: Decoder, bad: Flags
+) -> Averages:
+    """The eyes are regressed out, and an epoch that still spans over LARGEST_UV is left out."""
+    centred = trials.epochs - trials.epochs.mean(axis=2, keepdims=True, dtype=np.float64)
+    clean = eye_removal(np.tensordot(centred, centred, ([0, 2], [0, 2])), montage) @ trials.epochs
+    calm = np.ptp(clean, axis=2).max(axis=1) <= LARGEST_UV
+    classes = (calm & ~correct, calm & correct)
+    means = np.array([clean[each].sum(axis=0) / (each.sum() or np.nan) for each in classes])
+    # A scalp channel that stands in for the eyes is zero once they are regressed out.
+    means[:, [bad[row] or row in montage.eye_rows for row in range(len(montage.scalp))]] = np.nan
+    frame = engines.frame_of(montage, settings)
+    times_s = frame.start_s + np.arange(trials.shape[2]) / frame.rate_hz
+    counts = int(classes[0].sum()), int(classes[1].sum())
+    return Averages(frame.sites[: len(montage.scalp)], times_s, means, counts, int((~calm).sum()))

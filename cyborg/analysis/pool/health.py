@@ -1,0 +1,118 @@
+"""How a session went apart from its answers: data quality, timing, and what was noted."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from cyborg.arrays import Floats
+from cyborg.messages import bodies
+from cyborg.storage.folder import SessionFolder
+from cyborg.storage.ledger import Record
+from cyborg.storage.rows import Row, trial_rows
+
+SCENE, RESPONSE = "Scene on screen", "Scene to click"
+CONFIDENCE, MACHINE = "Epoch's end to confidence", "Scene to machine's vote"
+
+
+@dataclass(frozen=True)
+class Entry:
+    minute: float
+    kind: str
+    who: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Health:
+    closed_trials: int
+    ending: str | None
+    quality: list[Row]
+    """A row for each person."""
+    timings_ms: dict[tuple[str, str], Floats]
+    """By what was measured, and for which member."""
+    diary: list[Entry]
+    refresh_hz: tuple[float, ...]
+    faults: list[str]
+
+
+def health_of(folder: SessionFolder, record: Record) -> Health:
+    closed = record.closed(practice=False)
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    timings: dict[tuple[str, str], list[float]] = defaultdict(list)
+    for row in trial_rows(folder, closed):
+        scene = f"{SCENE} ({row['condition']})" if row["condition"] else SCENE
+        latency = CONFIDENCE if row["kind"] == "person" else MACHINE
+        for measure, column in ((scene, "scene_ms"), (RESPONSE, "rt_ms"), (latency, "latency_ms")):
+            if row[column] is not None:
+                timings[measure, row["member"]].append(row[column])
+        counts[row["member"]].update(
+            no_vote=int(row["vote"] is None),
+            decoded=int(row["status"] == "decoded"),
+            untrained=int(row["status"] == "untrained"),
+            no_eeg=int(row["status"] == "no_eeg"),
+            overdue=int(bool(row["late"])),
+            late_flips=int(bool(row["late_flip"])),
+        )
+    quality = [
+        {"participant": member.participant, "trials": len(closed)}
+        | {name: counts[member.participant][name] for name in _COUNTED}
+        | {"eeg_gaps": sum(gap.seat == seat for gap in record.gaps)}
+        | {"bad_channels": " ".join(record.bad.get(seat, ()))}
+        for seat, member in folder.members.items()
+    ]
+    seated = [each.body for each in record.diary if isinstance(each.body, bodies.Seated)]
+    return Health(
+        len(closed),
+        record.ending,
+        quality,
+        {key: np.array(values) for key, values in timings.items()},
+        list(_diary(folder, record)),
+        tuple(sorted({round(each.refresh_hz) for each in seated if each.refresh_hz})),
+        [
+            f"{f.file.name if f.file else ''}: {f.message}"
+            for f in record.altered + record.unfinished
+        ],
+    )
+
+
+_COUNTED = ("no_vote", "decoded", "untrained", "no_eeg", "overdue", "late_flips")
+
+
+def _diary(folder: SessionFolder, record: Record) -> Iterator[Entry]:
+    """A check is repeated for as long as it holds, and is listed once."""
+    checks = set()
+    for envelope in record.diary:
+        body = envelope.body
+        if (text := _worded(body)) is None:
+            continue
+        seat = getattr(body, "seat", None) or ""
+        who = folder.members[seat].participant if seat in folder.members else seat
+        if isinstance(body, bodies.Check):
+            if (key := (seat, body.name, body.level)) in checks:
+                continue
+            checks.add(key)
+        minute = (envelope.sent - record.envelopes[0].sent) / 60
+        yield Entry(minute, body.kind.replace("_", " "), who, text)
+
+
+def _worded(body: bodies.Body) -> str | None:
+    match body:
+        case bodies.Note():
+            return body.text
+        case bodies.Alarm():
+            return f"Over: {body.text}" if body.over else body.text
+        case bodies.Check() if body.level in ("warning", "failed"):
+            return f"{body.name} ({body.level}): {body.text}"
+        case bodies.Command() if body.action != "start":
+            return body.action
+        case bodies.Drop():
+            return f"{body.part} {'dropped' if body.dropped else 'taken back'}"
+        case bodies.BadChannels():
+            return " ".join(body.channels) or "none"
+        case bodies.Presence():
+            return f"{body.role} is {body.state}"
+        case bodies.Broken():
+            return f"trial {body.trial}: {body.reason}"
+    return None

@@ -1,0 +1,79 @@
+"""Opens the sessions of an analysis, and refuses those that should not be pooled."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from cyborg.errors import Fault, InputError, refusal
+from cyborg.protocol.protocol import Protocol
+from cyborg.storage.folder import SessionFolder
+
+MOST_SESSIONS = 200
+_PATHS = ("folder", "votes", "weights", "prior")  # where a file lay says nothing of the method
+_MOST_LISTED = 6
+
+
+def open_sessions(
+    paths: Sequence[Path], mix_protocols: bool = False, mix_kinds: bool = False
+) -> dict[str, SessionFolder]:
+    """Return them by a name of their own, the earliest first. A folder of sessions gives all."""
+    found = [each for path in paths for each in _sessions_in(path)]
+    if len(found) > MOST_SESSIONS:
+        raise refusal(f"these are {len(found)} sessions; name at most {MOST_SESSIONS}")
+    folders = sorted(map(SessionFolder.open, found), key=lambda f: (f.info.started, f.info.id))
+    first, faults = folders[0], []
+    recordings: dict[str, SessionFolder] = {}
+    for folder in folders:
+        if (same := recordings.setdefault(folder.info.recording_id, folder)) is not folder:
+            message = f"this is the same sitting as {same.path}, or a replay of it; name only one"
+            faults.append(Fault(message, folder.path))
+        elif folder.info.data != first.info.data and not mix_kinds:
+            kinds = f"this is {folder.info.data} data and {first.path} is {first.info.data}"
+            faults.append(Fault(f"{kinds}; leave one out, or add --mix-kinds", folder.path))
+        elif (changes := differences(first.protocol, folder.protocol)) and not mix_protocols:
+            listed = "; ".join(changes[:_MOST_LISTED]) + "; ..." * (len(changes) > _MOST_LISTED)
+            message = f"its protocol differs from that of {first.path} ({listed})"
+            faults.append(
+                Fault(f"{message}; analyse it apart, or add --mix-protocols", folder.path)
+            )
+    if faults:
+        raise InputError(*faults)
+    names = [folder.path.resolve().name for folder in folders]
+    counts = Counter(names)
+    return {
+        name if counts[name] == 1 else f"{name} {folder.info.id[:6]}": folder
+        for name, folder in zip(names, folders, strict=True)
+    }
+
+
+def _sessions_in(path: Path) -> list[Path]:
+    if not path.is_dir():
+        if not path.exists():
+            raise refusal("there is no such session or table", path)
+        raise refusal("a vote table is analysed alone; name one table, or only sessions", path)
+    if (path / "session.json").exists():
+        return [path]
+    return sorted(file.parent for file in path.glob("*/session.json")) or [path]
+
+
+def differences(first: Protocol, other: Protocol) -> list[str]:
+    """Return each setting in which `other` departs from `first`."""
+    ours, theirs = (dict(_settings(each.model_dump(mode="json"))) for each in (first, other))
+    return [
+        f"{name} is {theirs.get(name, 'unset')}, not {ours.get(name, 'unset')}"
+        for name in ours | theirs
+        if ours.get(name) != theirs.get(name)
+    ]
+
+
+def _settings(node: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[str, object]]:
+    if isinstance(node, list) and node and isinstance(node[0], dict):
+        node = {str(place): each for place, each in enumerate(node, start=1)}
+    if isinstance(node, dict):
+        for name, value in node.items():
+            yield from _settings(value, (*path, name))
+    elif path[-1] == "prior":
+        yield ".".join(path), "given" if node else "unset"
+    elif path[-1] not in _PATHS:
+        yield ".".join(path), node

@@ -1,0 +1,110 @@
+"""Lays sessions side by side: a row for each person, a column for each scene."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cyborg.analysis.pool.sitting import Sitting
+from cyborg.analysis.vote_table import MOST_PEOPLE
+from cyborg.arrays import Floats
+from cyborg.errors import refusal
+from cyborg.protocol.schedule import Item
+from cyborg.stimuli.authors import shot_of
+
+_Key = tuple[str, str, int]  # scene, target, and which showing of the two in a session
+
+
+@dataclass(frozen=True)
+class Placing:
+    """Where some of a session's trials go, for one of its members."""
+
+    sitting: int
+    member: int
+    person: int
+    trials: NDArray[np.intp]
+    scenes: NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Matching:
+    people: tuple[str, ...]
+    items: tuple[Item, ...]
+    columns: list[NDArray[np.intp]]
+    """For each session, the column of each of its trials."""
+    placings: list[Placing]
+    repeats: int
+    """Votes on a scene that the person had met in an earlier session; these are left out."""
+
+    def gather(self, values: Callable[[int, int], NDArray[np.generic]], empty: object) -> Floats:
+        """Return (people, scenes), from `values(session, member)` over that session's trials."""
+        grid = np.full((len(self.people), len(self.items)), empty)
+        for each in self.placings:
+            grid[each.person, each.scenes] = values(each.sitting, each.member)[each.trials]
+        return grid
+
+
+def match(sittings: Sequence[Sitting]) -> Matching:
+    """The sessions come earliest first."""
+    keys = [_keys(sitting) for sitting in sittings]
+    scenes = _scenes(sittings, keys)
+    column = {key: index for index, key in enumerate(scenes)}
+    columns = [np.array([column[key] for key in own], np.intp) for own in keys]
+
+    # Every simulation calls its people sim01, sim02 and so on; its seed says who they are.
+    names: dict[tuple[str, int | None], tuple[str, str]] = {}
+    seated = []
+    for index, sitting in enumerate(sittings):
+        for row, member in enumerate(sitting.folder.members.values()):
+            seed = sitting.folder.info.simulation_seed if member.simulated else None
+            if sitting.shown[row].any():
+                names.setdefault(
+                    (member.participant.lower(), seed), (member.participant, sitting.name)
+                )
+                seated.append((index, row, (member.participant.lower(), seed)))
+    if len(names) > MOST_PEOPLE:
+        raise refusal(f"these sessions have {len(names)} people; {MOST_PEOPLE} is the most")
+    uses = Counter(code for code, _ in names)
+    called = {w: c if uses[w[0]] == 1 else f"{where}/{c}" for w, (c, where) in names.items()}
+    order = sorted(called, key=called.__getitem__)
+
+    met, placings, repeats = np.zeros((len(order), len(scenes)), bool), [], 0
+    for index, row, who in seated:
+        person, shown = order.index(who), sittings[index].shown[row]
+        fresh = np.flatnonzero(shown & ~met[person, columns[index]])
+        repeats += int(shown.sum()) - len(fresh)
+        met[person, columns[index][fresh]] = True
+        placings.append(Placing(index, row, person, fresh, columns[index][fresh]))
+    people = tuple(called[who] for who in order)
+    return Matching(people, tuple(scenes.values()), columns, placings, repeats)
+
+
+def _keys(sitting: Sitting) -> list[_Key]:
+    showings: Counter[tuple[str, str]] = Counter()
+    keys = []
+    for _, item in sitting.planned:
+        keys.append((item.scene, item.target, showings[item.scene, item.target]))
+        showings[item.scene, item.target] += 1
+    return keys
+
+
+def _scenes(sittings: Sequence[Sitting], keys: Sequence[Sequence[_Key]]) -> dict[_Key, Item]:
+    """Return the scenes as the paper's folds take them: block by block, each as it was shown."""
+    found: dict[_Key, tuple[Item, str, Sitting]] = {}
+    for sitting, own in zip(sittings, keys, strict=True):
+        for key, (block, item), truth in zip(own, sitting.planned, sitting.truth, strict=True):
+            labelled = item.model_copy(update={"present": bool(truth)})
+            first, _, source = found.setdefault(key, (labelled, block.name, sitting))
+            if first.present != truth:
+                message = f"{item.image} has another label in {source.folder.path}"
+                remedy = "replay one of them with the corrected set"
+                raise refusal(f"{message}; {remedy}", sitting.folder.path)
+
+    def place(key: _Key) -> tuple[int, int, str]:
+        item, block, _ = found[key]
+        shot = shot_of(item.image.rpartition("/")[2].rpartition(".")[0])
+        return (shot.sequence, shot.camera, block) if shot else (0, 0, block)
+
+    return {key: found[key][0] for key in sorted(found, key=place)}

@@ -1,0 +1,59 @@
+"""A vote table as a pool."""
+
+from pathlib import Path
+
+import numpy as np
+
+from cyborg.analysis.group_table import rules_for
+from cyborg.analysis.pool.moments import find_moments
+from cyborg.analysis.pool.pool import TABLE, Pool
+from cyborg.analysis.vote_table import MOST_MB, MOST_ROWS, VoteTable, read_votes
+from cyborg.stimuli.sheet import Sheet
+from cyborg.stimuli.table import column_key
+
+_MOST_LEVEL_CHARACTERS = 100
+
+
+def pool_table(path: Path, by: str | None = None) -> Pool:
+    """Everyone counts as shown every trial, so a missing row is a missing vote."""
+    table = read_votes(path)
+    moments, levels = _further_columns(path, table, column_key(by) if by else None)
+    everywhere = np.ones(table.votes.signs.shape, bool)
+    return Pool(
+        tuple(table.people),
+        (),
+        tuple(table.trials),
+        table.truth,
+        table.votes,
+        everywhere,
+        everywhere,
+        ~everywhere,
+        np.full(everywhere.shape, np.nan),
+        find_moments([(t, t, {"moment": moments.get(t, "")}) for t in table.trials]),
+        *rules_for(table),
+        TABLE,
+        levels,
+    )
+
+
+def _further_columns(
+    path: Path, table: VoteTable, by: str | None
+) -> tuple[dict[str, str], np.ndarray | None]:
+    """Return each trial's moment, and the level of `by` as (people, trials)."""
+    known = ("participant", "trial", "vote", "truth", "moment", by or "moment")
+    sheet = Sheet(path, known, max_rows=MOST_ROWS, max_mb=MOST_MB)
+    if by and by not in sheet.names:
+        sheet.fault(sheet.header, f"--by names no column; there are {', '.join(sheet.names)}")
+        sheet.finish()
+    moments: dict[str, str] = {}
+    levels: dict[tuple[str, str], str] = {}
+    for row in sheet.rows if by or "moment" in sheet.names else ():
+        cells = sheet.cells(row, ())
+        trial = cells["trial"]
+        if (moment := cells.get("moment")) and moments.setdefault(trial, moment) != moment:
+            sheet.fault(row, f"trial {trial} has the moment {moments[trial]} in an earlier row")
+        levels[cells["participant"], trial] = cells[by][:_MOST_LEVEL_CHARACTERS] if by else ""
+    sheet.finish()
+    if not by:
+        return moments, None
+    return moments, np.array([[levels.get((p, t), "") for t in table.trials] for p in table.people])

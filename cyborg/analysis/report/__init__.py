@@ -1,0 +1,1 @@
+"""Results as a page, with its figures and tables."""

@@ -1,0 +1,157 @@
+"""Whether members err on different scenes, and the scenes on which most of them do."""
+
+from itertools import combinations
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure as Canvas
+
+from cyborg.aggregation.groups import share
+from cyborg.analysis.pool.pool import Pool
+from cyborg.analysis.report import drawing, words
+from cyborg.analysis.report.document import Data, Figure, Part, Row, Section, Table
+from cyborg.analysis.stats.members import hamming, layout, mean_of, sd_of
+from cyborg.analysis.stats.tests import wilcoxon
+from cyborg.arrays import Floats
+
+_MOST_NUMBERED = 14
+_MOST_LISTED = 12
+
+
+def distances(pool: Pool, basis: str) -> Section | None:
+    votes, count = pool.votes, len(pool.people)
+    apart = hamming(np.vstack([votes.signs, votes.machine_signs, np.where(pool.truth, 1, -1)]))
+    names = (*pool.people, *pool.machines, "always right")
+    if len(names) < 3:
+        return None
+    pairs = list(combinations(range(len(names)), 2))
+    rows: list[Row] = [
+        {"first": names[a], "second": names[b], "hamming": apart[a, b]} for a, b in pairs
+    ]
+    text = (
+        "A group can correct errors only where its members disagree. The Hamming distance is the "
+        "share of scenes on which two members' votes differ, among those on which both voted."
+    )
+    if np.isfinite(between := apart[np.triu_indices(count, 1)]).any():
+        text += f" Between two people it was {_spread(between)}."
+    to_people = mean_of(np.where(np.eye(count), np.nan, apart[:count, :count]))
+    for name, to_machine in zip(pool.machines, apart[count:, :count], strict=False):
+        text += f" Between a person and {name} it was {_spread(to_machine)}."
+        if np.isfinite(p := wilcoxon(to_people, to_machine)[1]):
+            text += (
+                " A Wilcoxon signed-rank test of each person's mean distance to the others against "
+                f"that to {name} gives {words.p_is(p)}."
+            )
+
+    def draw(figure: Canvas) -> None:
+        matrix, graph = drawing.panels(figure, 2)
+        _matrix(figure, matrix, names, apart)
+        _graph(graph, names, apart, count)
+
+    caption = (
+        "Hamming distances. Left: in percent; the distance to always right is the error rate. "
+        "Right: a graph laid out to keep those distances, so members who answer alike lie close."
+    )
+    figure = Figure("hamming", caption, drawing.drawn(pool.data, 3.5, draw), Data("hamming", rows))
+    return Section("How members differ", [text, figure], basis)
+
+
+def _spread(values: Floats) -> str:
+    values = values[np.isfinite(values)]
+    mean = words.percent(float(mean_of(values)))
+    if len(values) < 2:
+        return mean
+    ends = f"{words.percent(values.min())} to {words.percent(values.max())}"
+    return f"{mean} on average (SD {words.number(100 * float(sd_of(values)), 1)}, from {ends})"
+
+
+def _matrix(figure: Canvas, axes: Axes, names: tuple[str, ...], apart: Floats) -> None:
+    values = 100 * np.where(np.eye(len(names)), np.nan, apart)
+    top = max(50, np.nanmax(values, initial=0))
+    picture = axes.imshow(values, cmap="Blues", vmin=0, vmax=top, interpolation="none")
+    drawing.rows_named(axes, names)
+    axes.set_xticks(axes.get_yticks(), [t.get_text() for t in axes.get_yticklabels()], rotation=90)
+    axes.tick_params(length=0, labelsize=7 if len(names) < 20 else 5)
+    axes.grid(False)
+    axes.spines[:].set_visible(False)
+    if len(names) > _MOST_NUMBERED:
+        figure.colorbar(picture, label="%", shrink=0.7)
+        return
+    for row, column in np.argwhere(np.isfinite(values)):
+        value = values[row, column]
+        ink = "white" if value > 0.6 * top else drawing.BLACK
+        axes.text(column, row, f"{value:.0f}", ha="center", va="center", size=6.5, color=ink)
+
+
+def _graph(axes: Axes, names: tuple[str, ...], apart: Floats, people: int) -> None:
+    places, few = layout(apart), len(names) <= drawing.MOST_LABELS
+    if few:
+        edges = [places[[a, b]] for a, b in np.argwhere(np.triu(np.isfinite(apart), 1))]
+        axes.add_collection(LineCollection(edges, colors="#d5d9de", linewidths=0.5))
+    truth = {"color": drawing.RED, "marker": "D"}
+    kinds = (slice(people), drawing.PERSON), (slice(people, -1), drawing.MACHINE), ([-1], truth)
+    for which, style in kinds:
+        axes.plot(*places[which].T, linestyle="", markersize=6, **style)
+    for index, name in enumerate(names):
+        if few or index >= people:
+            above = {"xytext": (0, 5), "textcoords": "offset points", "ha": "center", "size": 7}
+            axes.annotate(drawing.label(name), places[index], **above)
+    axes.margins(0.14)
+    axes.set_aspect("equal", adjustable="datalim")
+    axes.set_axis_off()
+
+
+def hard_scenes(pool: Pool, basis: str) -> Section | None:
+    voters, wrong = pool.voted.sum(axis=0), (pool.voted & ~pool.right).sum(axis=0)
+    if voters.max() < 2:
+        return None
+    shares, hard = share(wrong, voters), 2 * wrong > voters
+    order = np.lexsort((-wrong, -np.nan_to_num(shares)))
+    said = {1: "present", -1: "absent", 0: ""}
+    machines = dict(zip(pool.machines, pool.votes.machine_signs, strict=True))
+    rows: list[Row] = [
+        {"scene": pool.scenes[n], "truth": bool(pool.truth[n]), "voters": int(voters[n])}
+        | {"wrong": int(wrong[n]), "most_wrong": bool(hard[n])}
+        | {f"vote_of_{name}": bool(s[n] > 0) if s[n] else None for name, s in machines.items()}
+        for n in order
+    ]
+    shown = [
+        {"Scene": pool.scenes[n], "Target": "present" if pool.truth[n] else "absent"}
+        | {"People wrong": f"{wrong[n]} of {voters[n]}"}
+        | {f"Vote of {name}": said[s[n]] for name, s in machines.items()}
+        for n in order[: min(_MOST_LISTED, hard.sum())]
+    ]
+    kinds = {
+        "Target present": pool.truth & (voters > 0),
+        "Target absent": ~pool.truth & (voters > 0),
+    }
+
+    def draw(figure: Canvas) -> None:
+        for axes, (title, among) in zip(drawing.panels(figure, 2), kinds.items(), strict=True):
+            ranked, edges = 100 * np.sort(shares[among])[::-1], np.arange(among.sum() + 1)
+            axes.set(title=title, xlabel="Scenes, hardest first", ylabel="People wrong, %")
+            if among.any():
+                axes.stairs(ranked, edges, fill=True, color=drawing.SKY)
+                axes.stairs(ranked * (ranked > 50), edges, fill=True, color=drawing.RED)
+                axes.set(xlim=(0, edges[-1]), ylim=(0, 100))
+            axes.axhline(50, color=drawing.BLACK, linestyle=":", linewidth=0.8)
+            drawing.whole_numbers(axes)
+
+    missed, alarmed = (f"{(hard & among).sum()} of {among.sum()}" for among in kinds.values())
+    missed_share = words.percent(
+        float(share((hard & pool.truth).sum(), kinds["Target present"].sum()))
+    )
+    text = (
+        f"More than half of those who voted missed the target in {missed} scenes that held it "
+        f"({missed_share}), and saw it in {alarmed} that did not."
+    )
+    for name, signs in machines.items() if hard.any() else ():
+        saved = (hard & (signs == np.where(pool.truth, 1, -1))).sum()
+        text += f" On {saved} of these {hard.sum()} scenes, {name} was right."
+    data = Data("scenes", rows)
+    caption = "The share of people who were wrong on each scene. Above the line, a majority fails."
+    parts: list[Part] = [text, Figure("scenes", caption, drawing.drawn(pool.data, 2.1, draw), data)]
+    if shown:
+        parts.append(Table("The hardest scenes. The file has all of them.", shown, data, 2))
+    return Section("Scenes that most people got wrong", parts, basis)

@@ -1,0 +1,231 @@
+"""Every rule at every group size, and the tests between rules."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure as Canvas
+
+from cyborg.aggregation.groups import MOST_GROUPS
+from cyborg.analysis.pool.pool import Pool
+from cyborg.analysis.report import drawing, words
+from cyborg.analysis.report.document import Caution, Data, Figure, Part, Row, Section, Table
+from cyborg.analysis.stats.curves import Curves, key_sizes
+from cyborg.analysis.stats.intervals import MEASURES, Estimate, Rates
+from cyborg.analysis.stats.tests import FEWEST_PAIRS
+
+# The columns of the paper's Table 1.
+_PUBLISHED = (
+    ("majority", "bci"),
+    ("majority", "majority_resnet"),
+    ("bci", "majority_resnet"),
+    ("bci", "bci_resnet"),
+    ("majority_resnet", "bci_resnet"),
+    ("bci_resnet", "paired"),
+)
+_MOST_MARKERS = 16
+
+
+def group_rows(pool: Pool, curves: Curves) -> list[Row]:
+    points = sorted(curves.points.values(), key=lambda p: pool.rules.index(p.score.rule))
+    return [asdict(p.score) | words.stored_rates(p.rates) for p in points]
+
+
+def draw_curves(
+    axes: Axes, pool: Pool, curves: Curves, measure: str, banded: Sequence[str]
+) -> None:
+    for rule in pool.rules:
+        estimates = [getattr(curves.points[rule, size].rates, measure) for size in curves.sizes]
+        _curve(axes, curves.sizes, estimates, rule, rule in banded)
+
+
+def _curve(
+    axes: Axes, sizes: Sequence[int], estimates: Sequence[Estimate], rule: str, band: bool
+) -> None:
+    style, every = drawing.look(rule), -(-len(sizes) // _MOST_MARKERS)
+    axes.plot(sizes, [100 * e.value for e in estimates], label=rule, markevery=every, **style)
+    if band:
+        lows, highs = 100 * np.array([each.interval for each in estimates]).T
+        axes.fill_between(sizes, lows, highs, color=style["color"], alpha=0.12, linewidth=0)
+    axes.grid(axis="y", visible=True)
+    axes.set_xlabel("People in the group")
+    drawing.whole_numbers(axes)
+
+
+def by_size(
+    pool: Pool, curves: Curves, machines: Mapping[str, Rates], main_rule: str, basis: str
+) -> Section:
+    banded = [rule for rule in dict.fromkeys(("majority", main_rule)) if rule in pool.rules]
+    absent, sizes = float(np.mean(~pool.truth)), curves.sizes
+
+    def draw(figure: Canvas) -> None:
+        if len(sizes) == 1:
+            rows = [(r, curves.points[r, 1].rates, drawing.look(r)) for r in pool.rules]
+            return drawing.draw_rates(figure, rows, absent)
+        all_axes = drawing.panels(figure, 3)
+        for axes, measure in zip(all_axes, MEASURES, strict=True):
+            draw_curves(axes, pool, curves, measure, banded)
+            for name, rates in machines.items():
+                style = {"color": drawing.GREEN, "linestyle": "--", "linewidth": 0.9}
+                axes.axhline(100 * getattr(rates, measure).value, label=f"{name} alone", **style)
+            axes.set_title(f"{measure.title()}, %")
+        drawing.baseline(all_axes[0], absent)
+        return drawing.legend(figure, all_axes[0])
+
+    data = Data("groups", group_rows(pool, curves))
+    rules = "; ".join(f"{r}: {words.RULE_WORDS.get(r, 'a plugin')}" for r in pool.rules)
+    parts: list[Part] = [
+        "Groups are formed afterwards, from every subset of the people, and matched by scene. A tie, "
+        f"or a scene on which nobody in the group voted, counts half. The rules are {rules}."
+    ]
+    if not pool.shown.all():
+        parts.append(Caution(
+            "Not everyone was shown every scene. A group is scored on the scenes that all its "
+            "members saw, so the sizes differ in their scenes, and a group with none is left out."
+        ))  # fmt: skip
+    if sampled := [size for (_, size), point in curves.points.items() if point.score.sampled]:
+        parts.append(
+            f"Sizes {min(sampled)} to {max(sampled)} are sampled: {MOST_GROUPS:,} groups each, the "
+            "same for every rule."
+        )
+    caption = f"Mean results by group size. Bands are 95% intervals, for {words.listed(banded)}."
+    height_in = 3.3
+    if len(sizes) == 1:
+        caption = "Each rule with one person, with 95% intervals. Dotted: always answering absent."
+        height_in = drawing.height_for(len(pool.rules))
+    shown = [
+        {"People": str(size), "Groups": f"{curves.points[pool.rules[0], size].score.groups:,}"}
+        | {r: words.number(100 * curves.accuracy(r, size).value, 1) for r in pool.rules}
+        for size in sizes
+    ]
+    parts += [
+        Figure("groups", caption, drawing.drawn(pool.data, height_in, draw), data),
+        Table("Mean accuracy in percent. The file has every measure and interval.", shown, data, 0),
+    ]
+    return Section("Rules and group size", parts, basis)
+
+
+def between_rules(pool: Pool, curves: Curves, basis: str) -> Section | None:
+    comparisons = [each for each in curves.comparisons if each.groups]
+    if not comparisons:
+        return None
+    rows = [
+        {"size": c.size, "first": c.first, "second": c.second, "groups": c.groups}
+        | words.stored("second_less_first", c.lead)
+        | {"wilcoxon_t": c.statistic, "wilcoxon_p": c.p}
+        for c in comparisons
+    ]
+    data, reference = Data("comparisons", rows), _reference(pool)
+    others = [rule for rule in pool.rules if rule != reference]
+
+    def lead(rule: str, size: int) -> Estimate:
+        return curves.accuracy(rule, size) - curves.accuracy(reference, size)
+
+    def draw(figure: Canvas) -> None:
+        all_axes = drawing.panels(figure, len(others), sharey=True)
+        for axes, rule in zip(all_axes, others, strict=True):
+            _curve(axes, curves.sizes, [lead(rule, size) for size in curves.sizes], rule, True)
+            axes.axhline(0, color=drawing.GREY, linewidth=0.8)
+            axes.set(title=drawing.label(rule), xlabel="People")
+        all_axes[0].set_ylabel(f"Lead over {reference}, points")
+
+    sizes = key_sizes(curves.sizes[-1])
+    shown = [
+        {"Rule": rule} | {words.people(n): words.with_interval(lead(rule, n)) for n in sizes}
+        for rule in others
+    ]
+    caption = f"Each rule's lead over {reference} in points of accuracy, with 95% intervals."
+    parts: list[Part] = [Table(caption, shown, data)]
+    if len(curves.sizes) > 1:
+        caption = f"The lead over {reference} at every size. Bands are 95% intervals."
+        parts.append(Figure("leads", caption, drawing.drawn(pool.data, 2.2, draw), data))
+    return Section("Differences between rules", parts + _wilcoxon(pool, curves, data), basis)
+
+
+def _reference(pool: Pool) -> str:
+    return "majority" if "majority" in pool.rules else pool.rules[0]
+
+
+def _wilcoxon(pool: Pool, curves: Curves, data: Data) -> list[Part]:
+    found = {(frozenset((c.first, c.second)), c.size): c for c in curves.comparisons}
+    pairs = [pair for pair in _PUBLISHED if set(pair) <= set(pool.rules)]
+    named = {rule for pair in pairs for rule in pair} | {_reference(pool)}
+    pairs += [(_reference(pool), rule) for rule in pool.rules if rule not in named]
+
+    def cell(first: str, second: str, size: int) -> str:
+        p = found[frozenset((first, second)), size].p
+        ahead = curves.accuracy(second, size).value > curves.accuracy(first, size).value
+        return words.p_value(p) + ("" if np.isnan(p) else " \u25b2" if ahead else " \u25bc")
+
+    shown = [
+        {"People": str(size)} | {f"{b} against {a}": cell(a, b, size) for a, b in pairs}
+        for size in curves.sizes
+        if any(np.isfinite(found[frozenset(pair), size].p) for pair in pairs)
+    ]
+    if not shown:
+        return [
+            f"There are no Wilcoxon tests: one needs {FEWEST_PAIRS} groups on which rules differ."
+        ]
+    return [
+        Table(
+            "Two-sided p of Wilcoxon signed-rank tests on the groups' accuracies, as in the paper's "
+            "Table 1, uncorrected. \u25b2 The rule named first has the higher mean; \u25bc the lower. "
+            f"A dash: they differ in under {FEWEST_PAIRS} groups. The file has every pair of rules.",
+            shown,
+            data,
+            0,
+        ),
+        Caution(
+            "These tests take the groups as independent, and they are not: groups overlap in their "
+            "members and all see the same scenes. So these p are too small. Judge a difference by "
+            "its interval above."
+        ),
+    ]
+
+
+def by_level(
+    column: str, levels: Mapping[str, tuple[Pool, Curves]], main_rule: str, basis: str
+) -> Section:
+    rows = [
+        {"by": column, "level": level} | dict(row)
+        for level, (pool, curves) in levels.items()
+        for row in group_rows(pool, curves)
+    ]
+    data, across = Data("groups_by", rows), min(3, len(levels))
+    down = -(-len(levels) // across)
+
+    def draw(figure: Canvas) -> None:
+        grid = figure.subplots(down, across, squeeze=False, sharey=True).ravel()
+        for axes, (level, (pool, curves)) in zip(grid, levels.items(), strict=False):
+            draw_curves(axes, pool, curves, "accuracy", [main_rule])
+            drawing.baseline(axes, float(np.mean(~pool.truth)))
+            axes.set_title(drawing.label(level or "(empty)"))
+        for axes in grid[::across]:
+            axes.set_ylabel("Accuracy, %")
+        for axes in grid[len(levels) :]:
+            axes.remove()
+        drawing.legend(figure, grid[0])
+
+    shown = [
+        {"Level": level or "(empty)", "People": str(len(pool.people))}
+        | {"Scenes": str(len(pool.scenes)), "Group of": str(size)}
+        | {
+            f"{rule}, %": words.with_interval(curves.accuracy(rule, size))
+            for rule in dict.fromkeys((_reference(pool), main_rule))
+        }
+        for level, (pool, curves) in levels.items()
+        for size in dict.fromkeys((1, curves.sizes[-1]))
+    ]
+    kind = next(iter(levels.values()))[0].data
+    caption = f"Accuracy at each level of {column}. Bands are 95% intervals for {main_rule}."
+    return Section(
+        f"Split by {column}",
+        [
+            "At each level, a group is scored on the scenes that all its members saw at that level. "
+            "Decoders and machines are those of the whole analysis; bayes learns within the level.",
+            Figure("groups_by", caption, drawing.drawn(kind, 0.7 + 2.1 * down, draw), data),
+            Table("Accuracy alone and in the largest groups, with 95% intervals.", shown, data),
+        ],
+        basis,
+    )

@@ -1,0 +1,187 @@
+"""What the groups decided as they sat there. Nothing is fitted again."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.figure import Figure as Canvas
+
+from cyborg.analysis.pool.sitting import Sitting
+from cyborg.analysis.report import drawing, words
+from cyborg.analysis.report.calibration import Claim, calibration_parts
+from cyborg.analysis.report.document import Data, Figure, Part, Row, Section, Table
+from cyborg.analysis.stats.intervals import Rates, Resampler
+from cyborg.analysis.stats.members import mean_of
+from cyborg.arrays import Flags, Floats
+
+
+@dataclass(frozen=True)
+class LiveScore:
+    """A missing vote is not a right one. `right` and `scored` are (trials,)."""
+
+    name: str
+    kind: str
+    right: Flags
+    scored: Flags
+    rates: Rates
+
+
+def live_scores(sitting: Sitting, seed: int = 0) -> list[LiveScore]:
+    if not len(sitting.truth):
+        return []
+    resampler, votes = Resampler(sitting.moments.ids, sitting.truth, 0, seed), sitting.votes
+    truth, always = np.where(sitting.truth, 1, -1), np.ones_like(sitting.truth)
+
+    def score(name: str, kind: str, signs: Floats, scored: Flags) -> LiveScore:
+        right = signs == truth
+        return LiveScore(name, kind, right, scored, resampler.rates(1.0 * right, 1.0 * scored))
+
+    people = zip(sitting.people, votes.signs, sitting.shown, strict=True)
+    machines = zip(sitting.machines, votes.machine_signs, strict=True)
+    return [
+        *(score(rule, "rule", signs, signs != 0) for rule, signs in sitting.decisions.items()),
+        *(score(name, "person", signs, shown) for name, signs, shown in people if shown.any()),
+        *(score(name, "machine", signs, always) for name, signs in machines if signs.any()),
+    ]
+
+
+def announced(sitting: Sitting, scores: Sequence[LiveScore]) -> LiveScore | None:
+    return next((s for s in scores if (s.kind, s.name) == ("rule", sitting.announced)), None)
+
+
+def group_size(sitting: Sitting) -> int:
+    return len(sitting.folder.voters) + sitting.folder.info.withdrawn
+
+
+def live(scored: Sequence[tuple[Sitting, Sequence[LiveScore]]], kind: str) -> Section | None:
+    scored = [(sitting, scores) for sitting, scores in scored if scores]
+    if not scored:
+        return None
+    rows: list[Row] = [
+        {"session": sitting.name, "group_size": group_size(sitting), "name": s.name, "kind": s.kind}
+        | {"announced": s is announced(sitting, scores), "trials": int(s.scored.sum())}
+        | words.stored_rates(s.rates)
+        for sitting, scores in scored
+        for s in scores
+    ]
+    data = Data("live", rows)
+    parts: list[Part] = [
+        "These decisions were made during the trials, by decoders, thresholds and rules that knew "
+        "only the trials before. A tie went to a coin, and a missing vote counts as wrong."
+    ]
+    parts += _one(*scored[0], data, kind) if len(scored) == 1 else _several(scored, data, kind)
+    parts += calibration_parts(_claims([each for each, _ in scored]), kind, "live_calibration")
+    return Section("Live decisions", parts, words.LIVE)
+
+
+def _one(sitting: Sitting, scores: Sequence[LiveScore], data: Data, kind: str) -> list[Part]:
+    styles = {"person": drawing.PERSON, "machine": drawing.MACHINE}
+    plotted = [(s.name, s.rates, styles.get(s.kind) or drawing.look(s.name)) for s in scores]
+    absent, spoke = float(np.mean(~sitting.truth)), announced(sitting, scores)
+    height_in = drawing.height_for(len(scores))
+    svg = drawing.drawn(kind, height_in, lambda f: drawing.draw_rates(f, plotted, absent))
+    shown = [
+        {"Name": s.name, "Kind": "rule, announced" if s is spoke else s.kind}
+        | {"Trials": str(s.scored.sum())}
+        | words.shown_rates(s.rates)
+        for s in scores
+    ]
+    caption = (
+        "Rules (filled) and members (open) in the live session. Lines are 95% intervals over "
+        "moments. Dotted: always answering absent."
+    )
+    return [
+        Figure("live", caption, svg, data),
+        Table(f"The same, in numbers; {sitting.moments.described}.", shown, data, 2),
+        _course(sitting, scores, kind),
+    ]
+
+
+def _course(sitting: Sitting, scores: Sequence[LiveScore], kind: str) -> Figure:
+    blocks = np.array([block.name for block, _ in sitting.planned])
+    names = list(dict.fromkeys(blocks.tolist()))
+
+    def by_block(score: LiveScore) -> Floats:
+        right = np.where(score.scored, score.right, np.nan)
+        return np.array([mean_of(right[blocks == name]) for name in names])
+
+    wanted = ("majority", sitting.announced)
+    lines = [
+        (s.name, by_block(s), drawing.look(s.name))
+        for s in scores
+        if s.kind == "rule" and s.name in wanted
+    ]
+    people = [by_block(s) for s in scores if s.kind == "person"]
+    if people:
+        lines.append(("people alone", mean_of(np.array(people)), drawing.PERSON | {"ls": "--"}))
+    lines += [
+        (f"{s.name} alone", by_block(s), drawing.MACHINE | {"ls": ":"})
+        for s in scores
+        if s.kind == "machine"
+    ]
+
+    def draw(figure: Canvas) -> None:
+        axes = figure.subplots()
+        for name, values, style in lines:
+            axes.plot(100 * values, label=name, clip_on=False, **style)
+        turned = 90 * (len(names) > 8)
+        axes.set_xticks(range(len(names)), map(drawing.label, names), rotation=turned)
+        axes.set(
+            xlabel="Block, in the order shown", ylabel="Accuracy, %", xlim=(-0.4, len(names) - 0.6)
+        )
+        axes.grid(axis="y")
+        figure.legend(loc="outside right center")
+
+    rows: list[Row] = [
+        {"place": n + 1, "block": block, "name": name, "accuracy": values[n]}
+        for name, values, _ in lines
+        for n, block in enumerate(names)
+    ]
+    caption = "Live accuracy block by block. Blocks differ in their scenes as well as in time."
+    return Figure("live_blocks", caption, drawing.drawn(kind, 2.2, draw), Data("live_blocks", rows))
+
+
+def _several(
+    scored: Sequence[tuple[Sitting, Sequence[LiveScore]]], data: Data, kind: str
+) -> list[Part]:
+    rules = list(dict.fromkeys(rule for sitting, _ in scored for rule in sitting.decisions))
+    found = [{s.name: s.rates.accuracy.value for s in own if s.kind == "rule"} for _, own in scored]
+    table = np.array([[each.get(rule, np.nan) for rule in rules] for each in found])
+
+    def draw(figure: Canvas) -> None:
+        axes = figure.subplots()
+        for row, rule in enumerate(rules):
+            spread = row + np.linspace(-0.2, 0.2, len(table))
+            axes.plot(100 * table[:, row], spread, linestyle="", alpha=0.7, **drawing.look(rule))
+        middles = np.arange(len(rules))
+        axes.vlines(100 * mean_of(table), middles - 0.38, middles + 0.38, color=drawing.BLACK)
+        drawing.rows_named(axes, rules)
+        axes.set_xlabel("Accuracy, %")
+
+    shown = [
+        {"Session": sitting.name, "Group of": str(group_size(sitting))}
+        | {"Trials": str(len(sitting.truth))}
+        | {
+            rule: "*" * (rule == sitting.announced) + words.number(100 * value, 1)
+            for rule, value in zip(rules, values, strict=True)
+        }
+        for (sitting, _), values in zip(scored, table, strict=True)
+    ]
+    svg = drawing.drawn(kind, 0.8 + 0.24 * max(3, len(rules)), draw)
+    return [
+        Figure("live", "Live accuracy. A mark is a session, and a bar their mean.", svg, data),
+        Table("Live accuracy in percent. * The rule that was announced.", shown, data),
+    ]
+
+
+def _claims(sittings: Sequence[Sitting]) -> list[Claim]:
+    found: dict[tuple[str, str], list[tuple[Floats, Flags]]] = {}
+    for sitting in sittings:
+        votes, truth = sitting.votes, sitting.truth
+        voted = votes.signs != 0
+        right = (votes.signs == np.where(truth, 1, -1))[voted]
+        found.setdefault(("Decoder", "right"), []).append((votes.confidences[voted], right))
+        for name, stated in zip(sitting.machines, votes.machine_p_present, strict=True):
+            found.setdefault((name, "present"), []).append((stated, truth))
+        found.setdefault(("bayes rule", "present"), []).append((sitting.p_present, truth))
+    return [Claim(*key, *map(np.concatenate, zip(*own, strict=True))) for key, own in found.items()]

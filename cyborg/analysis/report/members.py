@@ -1,0 +1,141 @@
+"""Each person and machine alone."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from cyborg.analysis.pool.machines import PooledMachine
+from cyborg.analysis.pool.pool import Pool
+from cyborg.analysis.report import drawing, words
+from cyborg.analysis.report.document import Data, Figure, Part, Row, Section, Table
+from cyborg.analysis.stats.intervals import MEASURES, Rates, Resampler
+from cyborg.analysis.stats.members import credit, detection, mean_of, sd_of
+from cyborg.arrays import Flags, Floats
+
+_D_PRIME = "d\N{PRIME}"
+_CRITERIA = {"accuracy": "accuracy", "f1": "F1", "kappa": "Cohen's kappa"}
+
+
+def _alone(pool: Pool, resampler: Resampler, signs: Floats, scored: Flags) -> Rates:
+    return resampler.rates(credit(signs, pool.truth) * scored, scored.astype(float))
+
+
+def machine_rates(pool: Pool, resampler: Resampler) -> dict[str, Rates]:
+    machines = zip(pool.machines, pool.votes.machine_signs, strict=True)
+    return {name: _alone(pool, resampler, s, np.ones_like(pool.truth)) for name, s in machines}
+
+
+def members(pool: Pool, resampler: Resampler, basis: str) -> Section:
+    signs = np.vstack([pool.votes.signs, pool.votes.machine_signs])
+    scored = np.vstack([pool.shown, np.ones(pool.votes.machine_signs.shape, bool)])
+    names, count = (*pool.people, *pool.machines), len(pool.people)
+    rates = [_alone(pool, resampler, *each) for each in zip(signs, scored, strict=True)]
+    theory = np.array([detection(each, pool.truth) for each in signs])
+    missing = (scored & (signs == 0)).sum(axis=1)
+    rows: list[Row] = [
+        {"member": name, "kind": "person" if n < count else "machine"}
+        | {"trials": int(scored[n].sum()), "no_vote": int(missing[n])}
+        | words.stored_rates(rates[n])
+        | {"d_prime": theory[n, 0], "criterion": theory[n, 1]}
+        for n, name in enumerate(names)
+    ]
+    shown = [
+        {"Member": name, "Trials": str(scored[n].sum()), "No vote": str(missing[n])}
+        | words.shown_rates(rates[n])
+        | {_D_PRIME: words.number(theory[n, 0]), "Bias c": words.number(theory[n, 1])}
+        for n, name in enumerate(names)
+    ]
+    order = sorted(range(count), key=lambda n: -rates[n].accuracy.value)
+    plotted = [(names[n], rates[n], drawing.PERSON) for n in order]
+    plotted += [(names[n], rates[n], drawing.MACHINE) for n in range(count, len(names))]
+    absent, data = float(np.mean(~pool.truth)), Data("members", rows)
+    height_in = drawing.height_for(len(names))
+    svg = drawing.drawn(pool.data, height_in, lambda f: drawing.draw_rates(f, plotted, absent))
+    return Section(
+        "People and machines alone" if pool.machines else "People alone",
+        [
+            _in_words(rates[:count], theory[:count], absent),
+            Figure(
+                "members",
+                f"Each person by accuracy (circles){', and machines (squares)' * bool(pool.machines)}"
+                ". Lines are 95% intervals over moments. Dotted: always answering absent.",
+                svg,
+                data,
+            ),
+            Table(
+                f"Each member, with 95% intervals. A missing vote counts half. {_D_PRIME} and c use "
+                "the votes given, with half a trial added to each cell; c above 0 leans to absent.",
+                shown,
+                data,
+            ),
+        ],
+        basis,
+    )
+
+
+def _in_words(rates: Sequence[Rates], theory: Floats, absent: float) -> str:
+    values = np.array([[getattr(each, name).value for name in MEASURES] for each in rates])
+    means, sds, accuracies = mean_of(values), sd_of(values), values[:, 0]
+    spreads = [f" (SD {words.number(100 * sd, 1)})" * (len(rates) > 1) for sd in sds]
+    measures = words.listed(
+        f"{name} {words.percent(means[n])}{spreads[n]}" for n, name in enumerate(MEASURES)
+    )
+    d_prime, bias = (words.number(value) for value in mean_of(theory))
+    ours = f"{measures}, with {_D_PRIME} = {d_prime} and a bias c = {bias}."
+    floor = f"Always answering absent scores {words.percent(absent)}"
+    if len(rates) == 1:
+        return f"The participant had {ours} {floor}."
+    return (
+        f"On average, people had {ours} Accuracy ran from {words.percent(accuracies.min())} to "
+        f"{words.percent(accuracies.max())}. {floor}, which "
+        f"{(accuracies > absent + 1e-9).sum()} of the {len(rates)} exceeded."
+    )
+
+
+def thresholds(
+    pool: Pool, machines: Sequence[PooledMachine], resampler: Resampler, basis: str
+) -> Section | None:
+    rows: list[Row] = []
+    shown: list[Mapping[str, str]] = []
+    parts: list[Part] = []
+    for machine in machines:
+        name = machine.settings.name
+        parts.append(which_votes(machine))
+        if (blind := machine.without_face).any():
+            parts.append(
+                f"It found no face in {words.counted(int(blind.sum()), 'scene')}, "
+                f"{(blind & pool.truth).sum()} of them with the target. There it votes absent, "
+                "with a weight of 0."
+            )
+        for criterion, found in machine.criteria.items():
+            rates = _alone(pool, resampler, found.signs, np.ones_like(pool.truth))
+            mean, sd = float(found.thresholds.mean()), float(sd_of(found.thresholds))
+            used = criterion == machine.settings.criterion
+            rows.append(
+                {"machine": name, "criterion": criterion, "used_by_groups": used}
+                | {"threshold": mean, "threshold_sd": sd}
+                | words.stored_rates(rates)
+            )
+            shown.append(
+                {"Machine": name, "Maximises": _CRITERIA[criterion] + " (used)" * used}
+                | {"Threshold (SD)": f"{mean:.3f} ({sd:.3f})"}
+                | words.shown_rates(rates)
+            )
+    if rows:
+        caption = "Results under each criterion for the threshold, with its mean over the 8 folds."
+        parts.append(Table(caption, shown, Data("thresholds", rows), 2))
+    return Section("The machine's votes", parts, basis) if parts else None
+
+
+def which_votes(machine: PooledMachine) -> str:
+    settings = machine.settings
+    source = (
+        f"Pooled groups share one vote of {settings.name} ({settings.engine} engine) on a scene"
+    )
+    if not machine.criteria:
+        return f"{source}: the one that it gave live in the earliest session that showed the scene."
+    return (
+        f"{source}. It is not the live vote: the face distance comes from the earliest session that "
+        f"showed the scene, and the threshold maximises {_CRITERIA[settings.criterion]} on the "
+        "other 7 of 8 unshuffled folds, with the scenes in block order."
+    )

@@ -1,0 +1,163 @@
+"""A methods text, filled in from a session's frozen protocol, rig and schedule."""
+
+from collections.abc import Iterator, Sequence
+
+from cyborg.aggregation.groups import FOLDS, REPEATS
+from cyborg.analysis.pool.pool import Pool
+from cyborg.analysis.pool.sitting import Sitting
+from cyborg.analysis.report import words
+from cyborg.analysis.report.live import group_size
+from cyborg.analysis.stats.intervals import DRAWS, FEWEST_PEOPLE
+from cyborg.protocol.protocol import Machine, Protocol
+
+_DECODERS = {
+    "paper": "After eye activity was regressed out, the log variances of the first and last common "
+    "spatial pattern fed an L2 logistic regression",
+    "default": "The evoked wave, band power and the response time were weighed in a calibrated model",
+}
+_VISION = {
+    "paper": "found faces with dlib's HOG detector and compared them with the target by dlib's ResNet",
+    "default": "compared faces with the target by dlib's ResNet, in cyborg's default engine",
+    "table": "gave votes that were listed in a table beforehand",
+}
+_LEARNING = {
+    "trial": "learnt after every trial, from closed trials only",
+    "block": "learnt between blocks, from closed trials only",
+    "never": "learnt nothing during the session",
+}
+_FEEDBACK = {
+    "truth": "the right answer",
+    "group": "the group's decision",
+    "machine": "the machine's vote",
+    "teammates": "their teammates' votes",
+}
+_SOURCE = "Valeriani and Poli (2019, PLoS ONE 14(3): e0212935)"
+
+
+def procedure(sittings: Sequence[Sitting], people: int) -> list[str]:
+    """The earliest session speaks for all."""
+    first = sittings[0]
+    paragraphs = _task(sittings, people), _recording(first), _decisions(first)
+    return [text for sentences in paragraphs if (text := " ".join(sentences))]
+
+
+def _task(sittings: Sequence[Sitting], people: int) -> Iterator[str]:
+    folder = sittings[0].folder
+    protocol, trial, blocks = folder.protocol, folder.protocol.trial, folder.schedule.blocks
+    simulated = all(m.simulated for each in sittings for m in each.folder.info.members)
+    sizes = sorted({group_size(each) for each in sittings})
+    company = "alone" if sizes == [1] else f"in groups of {words.listed(map(str, sizes))}"
+    who = words.counted(people, "simulated participant" if simulated else "participant")
+    yield f"{who} took part, {company}, in {words.counted(len(sittings), 'session')}."
+    items = [item for block in blocks if not block.practice for item in block.trials.values()]
+    practice = sum(len(block.trials) for block in blocks if block.practice)
+    labelled = [item.present for item in items if item.present is not None]
+    order = "balanced by a Latin square" if protocol.blocks.order == "balanced" else "fixed"
+    yield (
+        f"A session had {words.counted(len(items), 'trial')} in "
+        f"{words.counted(sum(not block.practice for block in blocks), 'block')}, whose order was "
+        f"{order}{f', after {practice} trials of practice' * bool(practice)}."
+    )
+    if labelled:
+        yield f"The target was present in {words.percent(sum(labelled) / len(labelled))} of them."
+    rates = words.listed(map(str, sorted({hz for s in sittings for hz in s.health.refresh_hz})))
+    distances = sorted({seat.monitor.distance_cm for seat in folder.rig.seats})
+    screen = f" from {words.listed(f'{cm:g}' for cm in distances)} cm" * bool(distances)
+    yield (
+        f"A trial showed a cross for {trial.fixation_ms:g} ms, then the scene for "
+        f"{trial.scene_ms:g} ms ({trial.scene_width_deg:g} \u00d7 {trial.scene_height_deg:g} degrees"
+        f"{screen}{f', at {rates} Hz' * bool(rates)}), then the target's photo until the answer: the "
+        f"{trial.present_button} button for present, the {trial.absent_button} for absent."
+    )
+    limits = {protocol.fusion.response_limit_s(size) for size in sizes}
+    yield "The time to answer was " + " or ".join(
+        "unlimited" if limit == float("inf") else f"{limit:g} s" for limit in sorted(limits)
+    ) + "."  # fmt: skip
+    yield from _after_the_answer(protocol)
+
+
+def _after_the_answer(protocol: Protocol) -> Iterator[str]:
+    rating = protocol.rating
+    if rating.window_ms:
+        yield (
+            f"Participants then had {rating.window_ms / 1e3:g} s to rate their confidence from 0 to "
+            f"100%, in steps of {rating.step_percent}."
+        )
+    told = words.listed(_FEEDBACK[each] for each in protocol.feedback.show)
+    yield f"After each trial they saw {told}." if told else "Single trials had no feedback."
+    for condition in protocol.conditions:
+        changes = condition.model_dump(exclude_none=True, exclude={"name"})
+        described = words.listed(
+            f"{name} {words.listed(value) or 'none' if isinstance(value, tuple) else f'{value:g}'}"
+            for name, value in changes.items()
+        )
+        yield f"Blocks of the condition {condition.name} had {described or 'no change'}."
+
+
+def _recording(sitting: Sitting) -> Iterator[str]:
+    decoder = sitting.folder.protocol.decoder
+    eeg = next((seat.eeg for seat in sitting.folder.eeg_seats.values()), None)
+    if eeg is None:
+        yield "No EEG was recorded."
+        return
+    reference = (
+        "referenced to the mean of the earlobes" if eeg.earlobes else "kept in its reference"
+    )
+    yield (
+        f"EEG was recorded from {len(eeg.sites)} electrodes at {eeg.rate_hz:g} Hz, {reference}, and "
+        f"filtered causally from {decoder.highpass_hz:g} to {decoder.lowpass_hz:g} Hz. Epochs ran "
+        f"from {decoder.before_response_ms:g} ms before the response to "
+        f"{decoder.after_response_ms:g} ms after it, less the mean of the {decoder.baseline_ms:g} ms "
+        f"before the scene, and were low-passed and sampled at {decoder.epoch_rate_hz:g} Hz."
+    )
+    model = _DECODERS.get(decoder.engine, f"The plugin {decoder.engine} was fitted")
+    yield (
+        f"{model}, for each person, to give the probability that a response was right. A vote "
+        f"without one had the weight {decoder.neutral_weight:g}."
+    )
+
+
+def _machine(machine: Machine) -> str:
+    did = _VISION.get(machine.engine, f"used the plugin {machine.engine}")
+    return f"A machine ({machine.name}) {did}."
+
+
+def _decisions(sitting: Sitting) -> Iterator[str]:
+    protocol, info = sitting.folder.protocol, sitting.folder.info
+    yield from map(_machine, protocol.machines)
+    if sitting.announced:
+        meaning = words.RULE_WORDS.get(sitting.announced, "a plugin")
+        yield f"The group's live decision was that of the rule {sitting.announced}: {meaning}."
+    if protocol.fusion.miss_cost != 1:
+        yield f"For bayes, a miss cost as much as {protocol.fusion.miss_cost:g} false alarms."
+    prior = " They started from a model of earlier sessions." * bool(protocol.learning.prior)
+    yield f"Decoders, thresholds and rules {_LEARNING[protocol.learning.when]}.{prior}"
+    software = ", ".join(f"{name} {version}" for name, version in info.software.items())
+    yield f"The task follows {_SOURCE}. Seed: {info.protocol_seed}. Software: {software}."
+
+
+def statistics(pool: Pool, seed: int, refitted: bool) -> str:
+    sentences = [f"The offline analysis follows {_SOURCE}."]
+    if refitted:
+        sentences.append(
+            f"Any decoder was fitted anew for each person and session, without a prior, on {FOLDS - 1} "
+            f"of {FOLDS} consecutive stretches of their trials, and scored the remaining one."
+        )
+    if "bayes" in pool.rules:
+        sentences.append(
+            f"The bayes rule learnt from everyone's votes in {FOLDS - 1} of {FOLDS} folds with equal "
+            f"shares of targets; results are means over {REPEATS} draws of those folds."
+        )
+    sentences.append(
+        f"Intervals are the middle 95% of {DRAWS:,} bootstrap resamples of moments, each with all "
+        f"its scenes; {pool.moments.described}."
+    )
+    sentences.append(
+        "For groups, people were resampled too, through each person's jackknife influence, widened "
+        "as Student's t is for their number."
+        if len(pool.people) >= FEWEST_PEOPLE
+        else f"With under {FEWEST_PEOPLE} people, people were not resampled, so the intervals say "
+        "nothing about anyone else."
+    )
+    sentences.append(f"Models were not fitted again within a resample. The seed was {seed}.")
+    return " ".join(sentences)

@@ -1,0 +1,146 @@
+"""Data quality, timing, and what was noted during the sessions."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+
+import numpy as np
+from matplotlib.figure import Figure as Canvas
+
+from cyborg.analysis.pool.sitting import Sitting
+from cyborg.analysis.report import drawing, words
+from cyborg.analysis.report.document import Caution, Data, Figure, Part, Row, Section, Table
+from cyborg.arrays import Floats
+
+_HEADINGS = {
+    "participant": "Participant",
+    "bad_channels": "Bad channels",
+    "trials": "Trials",
+    "no_vote": "No vote",
+    "decoded": "Decoded",
+    "untrained": "No model yet",
+    "no_eeg": "No EEG",
+    "eeg_gaps": "EEG gaps",
+    "overdue": "Overdue",
+    "late_flips": "Late flips",
+}
+_QUANTILES = {"least": 0, "median": 0.5, "p95": 0.95, "most": 1}
+_MOST_ENTRIES = 300
+_ACROSS = 4
+
+
+def cautions(sittings: Sequence[Sitting]) -> list[Caution]:
+    """Return what a reader must know before trusting the result."""
+    several = len(sittings) > 1
+    return [
+        Caution(f"{f'Session {each.name}' if several else 'This session'} {text}.")
+        for each in sittings
+        for text in _peculiarities(each)
+    ]
+
+
+def _peculiarities(sitting: Sitting) -> Iterator[str]:
+    info, health = sitting.folder.info, sitting.health
+    if health.ending != "complete":
+        ended = "was ended early" if health.ending else "has no recorded end"
+        yield f"{ended}, after {words.counted(health.closed_trials, 'trial')}"
+    for fault in health.faults:
+        yield f"has a recording that is not whole. {fault}"
+    if info.withdrawn:
+        yield (
+            f"had {words.people(info.withdrawn)} who withdrew and whose data is erased. Its live "
+            "decisions counted their votes, and can no longer be verified"
+        )
+    if info.teammates:
+        yield (
+            f"had {words.counted(len(info.teammates), 'recorded teammate')} from earlier sessions. "
+            "They are part of its live decisions, and are not counted as participants again"
+        )
+    if info.replay_of:
+        yield "is a replay: its live figures were computed again, and are not what people were told"
+    if info.differences or info.reason:
+        what = words.listed(info.differences) or "its settings"
+        yield f"differs from the study's earlier ones in {what}. Reason: {info.reason or 'none given'}"
+    if info.resumed:
+        yield f"was interrupted, and resumed {words.counted(len(info.resumed), 'time')}"
+
+
+def quality(sittings: Sequence[Sitting]) -> Section | None:
+    rows: list[Row] = [{"session": s.name} | row for s in sittings for row in s.health.quality]
+    if not rows:
+        return None
+    headings = ({"session": "Session"} if len(sittings) > 1 else {}) | _HEADINGS
+    shown = [{title: str(row[key]) or "none" for key, title in headings.items()} for row in rows]
+    caption = (
+        "Counts of trials beyond practice, as they went live. Overdue: a vote, confidence or rating "
+        "missed its deadline. A late flip is a scene that came or went a frame late."
+    )
+    table = Table(caption, shown, Data("quality", rows), 2 + (len(sittings) > 1))
+    return Section("Data quality", [table])
+
+
+def timing(sittings: Sequence[Sitting], kind: str) -> Section | None:
+    """Any measure among a session's `timings_ms` gets a row, a panel, and rows in the file."""
+    pooled: dict[str, list[Floats]] = defaultdict(list)
+    rows: list[Row] = []
+    for sitting in sittings:
+        for (measure, member), values in sitting.health.timings_ms.items():
+            pooled[measure].append(values)
+            row = {"session": sitting.name, "member": member, "measure": measure, "n": len(values)}
+            rows.append(row | {f"{name}_ms": value for name, value in _spread(values).items()})
+    measures = {measure: np.concatenate(parts) for measure, parts in pooled.items()}
+    if not measures:
+        return None
+    down = -(-len(measures) // _ACROSS)
+
+    def draw(figure: Canvas) -> None:
+        grid = figure.subplots(down, min(_ACROSS, len(measures)), squeeze=False).ravel()
+        for axes, (measure, values) in zip(grid, measures.items(), strict=False):
+            counts, edges = np.histogram(values, 25, (values.min() - 1, values.max() + 1))
+            axes.stairs(counts, edges, fill=True, color=drawing.BLUE)
+            axes.set_title(measure.replace(" (", "\n("), size=7.5)
+            axes.set_xlabel("ms")
+            axes.locator_params(nbins=4)
+        for axes in grid[::_ACROSS]:
+            axes.set_ylabel("Trials")
+        for axes in grid[len(measures) :]:
+            axes.remove()
+
+    shown = [
+        {"Measure": measure, "Trials": f"{len(values):,}"}
+        | {name.capitalize(): words.number(value, 1) for name, value in _spread(values).items()}
+        for measure, values in measures.items()
+    ]
+    caption = (
+        "Timing in milliseconds, by the software's own clock. An epoch's last sample lies one step "
+        "before its end, so a confidence can come before that."
+    )
+    data, svg = Data("timing", rows), drawing.drawn(kind, 0.2 + 1.55 * down, draw)
+    parts: list[Part] = [
+        Table(caption, shown, data),
+        Figure("timing", "The same, trial by trial.", svg, data),
+    ]
+    if any(each.folder.info.clock == "virtual" for each in sittings):
+        parts.insert(0, Caution("Times on a virtual clock say nothing about a PC or a screen."))
+    return Section("Timing", parts)
+
+
+def _spread(values: Floats) -> dict[str, float]:
+    return dict(zip(_QUANTILES, np.quantile(values, list(_QUANTILES.values())), strict=True))
+
+
+def diary(sittings: Sequence[Sitting]) -> Section:
+    entries = [(sitting.name, entry) for sitting in sittings for entry in sitting.health.diary]
+    if not entries:
+        return Section("Notes and alarms", ["There were no notes, alarms or interruptions."])
+    # What a person wrote is always shown, however many alarms came before it.
+    listed = [e for n, e in enumerate(entries) if n < _MOST_ENTRIES or e[1].kind == "note"]
+    shown = [
+        ({"Session": name} if len(sittings) > 1 else {})
+        | {"Minute": f"{e.minute:.1f}", "Kind": e.kind, "Who": e.who, "Text": e.text}
+        for name, e in listed
+    ]
+    more = f" {len(entries) - len(listed):,} later ones are not shown." * (listed != entries)
+    data = Data("notes", [{"session": name} | asdict(entry) for name, entry in entries])
+    caption = f"Notes, alarms, warnings and the operator's commands.{more}"
+    return Section("Notes and alarms", [Table(caption, shown, data, len(shown[0]))])

@@ -1,0 +1,134 @@
+"""From sessions or a vote table to a report, with its figures and tables."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+
+from cyborg.analysis.pool.decoders import Job, Reading, read_all
+from cyborg.analysis.pool.inputs import open_sessions
+from cyborg.analysis.pool.pool import Pool
+from cyborg.analysis.pool.sessions import Sessions, pool_sessions
+from cyborg.analysis.pool.sitting import read_sitting
+from cyborg.analysis.pool.table import pool_table
+from cyborg.analysis.report.folder import ResultFolder
+from cyborg.analysis.report.whole import Findings, whole_report
+from cyborg.analysis.stats.contributions import contributions
+from cyborg.analysis.stats.curves import Curves, curves_of, key_sizes
+from cyborg.analysis.stats.screening import screen
+from cyborg.errors import refusal
+from cyborg.storage.ledger import Record
+
+MOST_LEVELS = 24
+Progress = Callable[[str, int | None], AbstractContextManager[Callable[[], None]]]
+
+
+@dataclass(frozen=True)
+class Options:
+    by: str | None = None
+    exclude: tuple[str, ...] = ()
+    as_recorded: bool = False
+    mix_protocols: bool = False
+    mix_kinds: bool = False
+    seed: int = 0
+
+
+@contextmanager
+def _silently(_label: str, _total: int | None) -> Iterator[Callable[[], None]]:
+    yield lambda: None
+
+
+def analyse(
+    inputs: Sequence[Path],
+    out: Path,
+    options: Options | None = None,
+    workers: int = 1,
+    progress: Progress = _silently,
+) -> Findings:
+    """Write the result into `out`. With several workers, a script needs its `__main__` guard."""
+    options, folder = options or Options(), ResultFolder(out)
+    sessions = None
+    if len(inputs) == 1 and inputs[0].is_file():
+        everyone = pool_table(inputs[0], options.by)
+    else:
+        everyone, sessions = _from_sessions(inputs, options, workers, progress)
+    findings = _findings(everyone, sessions, options, workers, progress)
+    with progress("Drawing the report", None):
+        title = sessions.sittings[0].folder.protocol.name if sessions else inputs[0].name
+        files = whole_report(title, findings).files()
+    folders = [sitting.folder for sitting in sessions.sittings] if sessions else []
+    for each in folders:
+        each.note_use("analysis", out)
+    sources = [each.info.id for each in folders] or [inputs[0].name]
+    folder.write(files, everyone.data, {"inputs": sources, **asdict(options)})
+    return findings
+
+
+def _from_sessions(
+    inputs: Sequence[Path], options: Options, workers: int, progress: Progress
+) -> tuple[Pool, Sessions]:
+    folders, sittings = open_sessions(inputs, options.mix_protocols, options.mix_kinds), []
+    with progress("Reading sessions", len(folders)) as advance:
+        for name, folder in folders.items():
+            sittings.append(read_sitting(folder, Record(folder, checked=False), name))
+            advance()
+
+    def read(jobs: Sequence[Job], people: Sequence[str]) -> list[Reading]:
+        _named(people, options.exclude)  # a misspelt name should not cost the wait
+        with progress("Reading recordings", len(jobs)) as advance:
+            return read_all(jobs, workers, advance)
+
+    return pool_sessions(sittings, options.by, not options.as_recorded, read)
+
+
+def _named(people: Sequence[str], names: Sequence[str]) -> np.ndarray:
+    known = [person.casefold() for person in people]
+    for name in names:
+        if name.casefold() not in known:
+            raise refusal(f"--exclude {name} names nobody; there are {', '.join(people)}")
+    named = np.isin(known, [name.casefold() for name in names])
+    if named.all():
+        raise refusal("--exclude leaves nobody")
+    return named
+
+
+def _findings(
+    everyone: Pool, sessions: Sessions | None, options: Options, workers: int, progress: Progress
+) -> Findings:
+    seed, named = options.seed, _named(everyone.people, options.exclude)
+    pool = everyone.without(named)
+    levels = [] if pool.levels is None else np.unique(pool.levels[pool.shown]).tolist()
+    if len(levels) > MOST_LEVELS:
+        raise refusal(f"--by {options.by} has {len(levels)} values; {MOST_LEVELS} is the most")
+    parts = {level: pool.only(pool.levels == level) for level in levels}
+    sizes = sum(len(each.people) for each in (pool, *parts.values()))
+    with progress("Forming groups", sizes) as advance:
+        curves = curves_of(pool, seed, tests=True, threads=workers, each_size=advance)
+        split = {
+            level: (part, curves_of(part, seed, threads=workers, each_size=advance))
+            for level, part in parts.items()
+        }
+    with progress("Trying exclusions and sources", None):
+        gains = contributions(pool, seed, key_sizes(curves.sizes[-1]), workers)
+        criteria, screened = screen(pool)
+        compared = key_sizes(min(curves.sizes[-1], len(screened.people) or len(pool.people)))
+        variants: dict[str, tuple[Pool, Curves]] = {}
+        if named.any():
+            variants["Everyone"] = everyone, curves_of(everyone, seed, compared, threads=workers)
+        variants["As reported"] = pool, curves
+        if screened.people and any(each.count for each in criteria):
+            variants["Screened"] = screened, curves_of(screened, seed, compared, threads=workers)
+    left_out: Counter[str] = Counter()
+    if sessions:
+        left_out = sum((sitting.left_out for sitting in sessions.sittings), left_out)
+        left_out["votes on a scene that the person had met in an earlier session"] = (
+            sessions.repeats
+        )
+    excluded = [person for person, hit in zip(everyone.people, named, strict=True) if hit]
+    left_out[f"people named with --exclude: {', '.join(excluded)}"] = len(excluded)
+    return Findings(
+        pool, sessions, curves, options.by, split, gains, +left_out, criteria, variants, seed
+    )

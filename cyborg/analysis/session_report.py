@@ -1,0 +1,43 @@
+"""report.html in a session's own folder. People wait for it, so no EEG is read and nothing fitted."""
+
+from pathlib import Path
+
+from cyborg.analysis.pool.sitting import read_sitting
+from cyborg.analysis.report import methods, quality, words
+from cyborg.analysis.report.document import Report, Section
+from cyborg.analysis.report.live import live, live_scores
+from cyborg.analysis.report.result import session_result
+from cyborg.storage.disk import write_whole
+from cyborg.storage.folder import SessionFolder
+from cyborg.storage.ledger import Record
+
+_FURTHER = (
+    "This page holds only what happened live. For the paper's 8-fold figures, groups of every size, "
+    "the decoders' controls, EEG averages, and figures and tables as files, run: cyborg analyse "
+    "SESSION... --out DIR"
+)
+
+
+def write_session_report(folder: SessionFolder, record: Record) -> Path:
+    """Write or replace the page, and return its path. An unchecked `record` will do."""
+    sitting, info = read_sitting(folder, record, folder.path.resolve().name), folder.info
+    scores, sittings = live_scores(sitting), [sitting]
+    first = [*session_result(sitting, scores), *quality.cautions(sittings), _FURTHER]
+    sections = [
+        Section("Result", first, words.LIVE),
+        live([(sitting, scores)], info.data),
+        quality.quality(sittings),
+        quality.timing(sittings, info.data),
+        quality.diary(sittings),
+        Section("Methods", methods.procedure(sittings, len(info.members))),
+    ]
+    trials = words.counted(sitting.health.closed_trials, "trial")
+    report = Report(
+        f"{folder.protocol.name}: session {sitting.name}",
+        f"{words.people(len(info.members))}, {trials}, begun {info.started[:16].replace('T', ' ')}",
+        info.data,
+        [section for section in sections if section],
+    )
+    path = folder.path / "report.html"
+    write_whole(path, report.page(with_files=False))
+    return path

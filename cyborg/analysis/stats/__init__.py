@@ -1,0 +1,1 @@
+"""The statistics of an analysis: arrays in, records out."""
