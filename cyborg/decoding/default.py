@@ -2,13 +2,15 @@
 it has predicted trials that it had not seen."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
 from cyborg.arrays import Flags, Floats
 from cyborg.decoding.calibration import Calibration, calibrate
-from cyborg.decoding.experts import Experts, fit_experts, from_physiology
+from cyborg.decoding.experts import Expectation, Experts, fit_experts, from_physiology
 from cyborg.decoding.noise import Spectrum, spectrum
+from cyborg.decoding.scratch import Scratch
 from cyborg.decoding.trials import SUREST, Judgement, Trials
 from cyborg.odds import Belief, logit, near, sigmoid
 
@@ -16,6 +18,7 @@ _TOP_HZ = 25.0
 _FOLDS = 4
 _LOUD = 2.0  # times the usual loudness, from where on a trial's EEG counts for less
 _EEG = slice(0, 3)
+_SPECTRA, _FOLD = Scratch(), Scratch()
 
 # The chance that each says anything, and its weight for one SD if so: the wave, power in the
 # usual place, power in the person's own places, and the response time (slow is more often wrong).
@@ -46,7 +49,7 @@ class DefaultModel:
     def judge(self, trials: Trials) -> Judgement:
         transform = _spectrum(trials, self.rate_hz)
         scores, power = self.experts.read(
-            _spectra(trials, transform), trials.votes, transform.bands
+            transform.of(trials.epochs, _SPECTRA), trials.votes, transform.bands
         )
         evidence = self.calibration.evidence(_with_rt(scores, trials), trials.votes)
         evidence *= _trust(power, self.usual_loudness)
@@ -65,8 +68,7 @@ def fit(
 ) -> DefaultModel:
     """Start from an `earlier` model, the person's own if `returning`, or else from physiology."""
     transform = _spectrum(trials, frame.rate_hz)
-    times_s = frame.start_s + np.arange(trials.shape[2]) / frame.rate_hz
-    expected = from_physiology(frame.sites, times_s, transform)
+    expected = _expectation(frame, trials.shape[2])
     belief = Belief.of(_WAVE, _USUAL, _OWN, _RT)
     if earlier:
         worth, departure = _RETURNING if returning else _STRANGER
@@ -83,32 +85,33 @@ def fit(
         belief = Belief.of(near(weights[0]), near(weights[1:3].max()), _OWN, near(weights[3]))
         expected_rate = earlier.calibration.base_rate
 
-    spectra, votes = _spectra(trials, transform), trials.votes
-
-    def experts(among: Flags | slice) -> Experts:
-        return fit_experts(spectra[among], votes[among], correct[among], transform.bands, expected)
-
+    spectra = transform.of(trials.epochs, _SPECTRA)
+    votes, bands = trials.votes, transform.bands
     scores, power = np.empty((len(trials), 3)), np.empty(len(trials))
     # Stretches of time, not every fourth trial: the model is for trials that are yet to come.
     folds = np.arange(len(trials)) * _FOLDS // len(trials)
     for fold in np.unique(folds):
         out = folds == fold
-        scores[out], power[out] = experts(~out).read(spectra[out], votes[out], transform.bands)
+        blind = fit_experts(_FOLD.pick(spectra, ~out), votes[~out], correct[~out], bands, expected)
+        scores[out], power[out] = blind.read(_FOLD.pick(spectra, out), votes[out], bands)
     usual = float(np.median(power))
     calibration = calibrate(
         _with_rt(scores, trials), votes, correct, belief, expected_rate, _trust(power, usual)
     )
     # An expert that did worse than chance was unlucky; it has not found the opposite.
     calibration.weights[_EEG] = calibration.weights[_EEG].clip(0)
-    return DefaultModel(experts(slice(None)), calibration, usual, frame.rate_hz)
+    experts = fit_experts(spectra, votes, correct, bands, expected)
+    return DefaultModel(experts, calibration, usual, frame.rate_hz)
+
+
+@lru_cache(maxsize=16)
+def _expectation(frame: Frame, samples: int) -> Expectation:
+    times_s = frame.start_s + np.arange(samples) / frame.rate_hz
+    return from_physiology(frame.sites, times_s, spectrum(samples, frame.rate_hz, _TOP_HZ))
 
 
 def _spectrum(trials: Trials, rate_hz: float) -> Spectrum:
     return spectrum(trials.shape[2], rate_hz, _TOP_HZ)
-
-
-def _spectra(trials: Trials, transform: Spectrum) -> Floats:
-    return transform.of(np.where(np.isfinite(trials.epochs), trials.epochs, np.float64(0)))
 
 
 def _with_rt(scores: Floats, trials: Trials) -> Floats:
