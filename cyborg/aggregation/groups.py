@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from cyborg.aggregation.bayes import fit_crowd
 from cyborg.aggregation.rules import RULES, Setting, margins
 from cyborg.aggregation.votes import Votes
-from cyborg.arrays import Flags, Floats
+from cyborg.arrays import Flags, Floats, Samples
 
 FOLDS = 8
 REPEATS = 20  # of the split into folds, whose luck alone moves an accuracy by half a point
@@ -41,17 +41,21 @@ class Tally:
     groups: Floats
     """(groups, people), of ones and zeros."""
     by_group: Floats
-    """(2, groups, 2): right, then scored; on absent trials, then on present ones."""
+    """(2, groups): right, then scored."""
     by_trial: Floats
     """(2, trials): right, then scored."""
+    by_member: Floats
+    """(2, people, trials): the same, of the groups that hold each person; if asked for."""
+    truth: Flags
 
     @property
     def score(self) -> GroupScore:
-        right, scored = self.by_group.sum(axis=1)
-        specificity, sensitivity = share(right, scored).tolist()
-        accuracy = float(share(right.sum(), scored.sum()))
-        formed = int(np.count_nonzero(self.by_group[1] @ np.ones(2)))
+        right, scored = (
+            self.by_trial @ np.array([np.ones_like(self.truth), self.truth, ~self.truth]).T
+        )
+        formed = int(np.count_nonzero(self.by_group[1]))
         sampled = len(self.groups) < math.comb(self.groups.shape[1], self.size)
+        accuracy, sensitivity, specificity = share(right, scored).tolist()
         return GroupScore(self.rule, self.size, formed, accuracy, sensitivity, specificity, sampled)
 
 
@@ -59,7 +63,7 @@ class Tally:
 class Fold:
     """Some trials, with what `bayes` has learnt from all the others."""
 
-    trials: NDArray[np.intp]
+    trials: NDArray[np.intp] | slice
     votes: Votes
     setting: Setting
 
@@ -131,58 +135,52 @@ class Scorer:
         self._rules, self._seed, self._truth = rules, seed, truth
         self._unshown = None if shown is None or shown.all() else (~shown).astype(float)
         self._kept = None if kept is None or kept.all() else kept.astype(float)
-        self._whole = Fold(np.arange(len(truth)), votes, setting)
+        self._whole = Fold(slice(None), votes, setting)
+        self._sides = np.where(truth, 1, -1).astype(np.float32)
         self.splits: list[list[Fold]] = []
         if any(map(learns, rules)):
             rng = np.random.default_rng(seed)
             self.splits = [cross_validated(votes, truth, setting, rng) for _ in range(repeats)]
 
-    def tallies(self, size: int) -> list[Tally]:
+    def tallies(self, size: int, by_member: bool = False) -> list[Tally]:
         """Return one for each rule, all on the same groups. Threads may call this at once."""
         groups = groups_of(len(self._whole.votes.signs), size, self._seed)
+        # Single precision counts exactly this far, and is twice as quick.
+        counters = np.vstack(
+            [np.ones(len(groups)), *(groups.T if by_member else ())], dtype=np.float32
+        )
+        return [self._tally(rule, size, groups, counters) for rule in self._rules]
+
+    def _tally(self, rule: str, size: int, groups: Floats, counters: Samples) -> Tally:
+        """Each row of `counters` (rows, groups) picks the groups to count, trial by trial."""
+        splits = self.splits if learns(rule) else [[self._whole]]
         # Where groups are plenty, each split needs only its share of them.
         plenty = len(groups) >= MOST_GROUPS / REPEATS
-        tallies = []
-        for rule in self._rules:
-            splits = self.splits if learns(rule) else [[self._whole]]
-            by_group, by_trial = np.zeros((2, len(groups), 2)), np.zeros((2, len(self._truth)))
-            edges = [len(groups) * n // len(splits) for n in range(len(splits) + 1)]
-            for index, folds in enumerate(splits):
-                begin, end = edges[index : index + 2] if plenty else (0, len(groups))
+        edges = [len(groups) * n // len(splits) for n in range(len(splits) + 1)]
+        by_group = np.zeros((2, len(groups)))
+        by_trial = np.zeros((2, len(counters), len(self._truth)))
+        step = max(64, _CELLS_AT_ONCE // len(splits[0][0].votes.signs[0]))
+        for index, folds in enumerate(splits):
+            begin, end = edges[index : index + 2] if plenty else (0, len(groups))
+            for first in range(begin, end, step):
+                part = slice(first, min(first + step, end))
                 for fold in folds:
-                    step = max(64, _CELLS_AT_ONCE // len(fold.trials))
-                    for first in range(begin, end, step):
-                        part = slice(first, min(first + step, end))
-                        self._count(rule, fold, groups[part], by_group[:, part], by_trial)
-            # So far, right less wrong: halfway between that and all scored is right, ties as half.
-            by_group[0] = (by_group[0] + by_group[1]) / 2
-            by_trial[0] = (by_trial[0] + by_trial[1]) / 2
-            tallies.append(Tally(rule, size, groups, by_group, by_trial))
-        return tallies
-
-    def _count(
-        self, rule: str, fold: Fold, groups: Floats, by_group: Floats, by_trial: Floats
-    ) -> None:
-        votes, truth = fold.votes, self._truth[fold.trials]
-        margin = margins(rule, votes, groups, fold.setting)
-        # Single precision counts exactly this far, and is twice as quick.
-        signs = ((margin > 0).view(np.int8) - (margin < 0).view(np.int8)).astype(np.float32)
-        if rule == "bayes" and not len(votes.machine_signs):
-            silent = votes.signs == 0
-            if (silent.sum(axis=0) >= groups[0].sum()).any():
-                signs *= groups @ ~silent > 0  # the prior alone is nobody's decision
-        classes = np.array([~truth, truth], np.float32).T
-        scored = self._scored(groups, fold)
-        if scored is None:
-            by_group[1] += classes.sum(axis=0)
-            by_trial[1, fold.trials] += len(groups)
-        else:
-            signs *= scored
-            by_group[1] += scored @ classes
-            by_trial[1, fold.trials] += scored.sum(axis=0)
-        classes[:, 0] *= -1
-        by_group[0] += signs @ classes
-        by_trial[0, fold.trials] += np.ones(len(groups), np.float32) @ signs * classes.sum(axis=1)
+                    signs, sides = _signs(rule, fold, groups[part]), self._sides[fold.trials]
+                    if (scored := self._scored(groups[part], fold)) is not None:
+                        signs *= scored
+                        by_group[1, part] += scored.sum(axis=1)
+                        by_trial[1][:, fold.trials] += counters[:, part] @ scored
+                    by_group[0, part] += signs @ sides
+                    by_trial[0][:, fold.trials] += counters[:, part] @ signs * sides
+        if self._unshown is None and self._kept is None:
+            rounds = 1 if plenty else len(splits)
+            by_group[1], by_trial[1] = (
+                rounds * len(self._truth),
+                rounds * counters.sum(axis=1)[:, None],
+            )
+        # So far, right less wrong. Halfway from there to all that were scored counts a tie as half.
+        by_group[0], by_trial[0] = (by_group[0] + by_group[1]) / 2, (by_trial[0] + by_trial[1]) / 2
+        return Tally(rule, size, groups, by_group, by_trial[:, 0], by_trial[:, 1:], self._truth)
 
     def _scored(self, groups: Floats, fold: Fold) -> Flags | None:
         """Return (groups, trials), or None for all."""
@@ -191,6 +189,17 @@ class Scorer:
             heard = groups @ self._kept[:, fold.trials] > 0
             scored = heard if scored is None else scored & heard
         return scored
+
+
+def _signs(rule: str, fold: Fold, groups: Floats) -> Samples:
+    """Return (groups, trials): 1 for present, -1 for absent and 0 for a tie."""
+    votes, margin = fold.votes, margins(rule, fold.votes, groups, fold.setting)
+    signs = ((margin > 0).view(np.int8) - (margin < 0).view(np.int8)).astype(np.float32)
+    if rule == "bayes" and not len(votes.machine_signs):
+        silent = votes.signs == 0
+        if (silent.sum(axis=0) >= groups[0].sum()).any():
+            signs *= groups @ ~silent > 0  # the prior alone is nobody's decision
+    return signs
 
 
 def evaluate(

@@ -1,20 +1,20 @@
-"""report.html in a session's own folder. People wait for it, so no EEG is read and nothing fitted."""
+"""report.html in a session's own folder. People wait for it, so it reads no EEG."""
 
 from pathlib import Path
 
 from cyborg.analysis.pool.sitting import read_sitting
 from cyborg.analysis.report import methods, quality, words
 from cyborg.analysis.report.document import Report, Section
-from cyborg.analysis.report.live import live, live_scores
+from cyborg.analysis.report.live import live, live_basis, live_scores
 from cyborg.analysis.report.result import session_result
 from cyborg.storage.disk import write_whole
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.ledger import Record
 
 _FURTHER = (
-    "This page holds only what happened live. For the paper's 8-fold figures, groups of every size, "
-    "the decoders' controls, EEG averages, and figures and tables as files, run: cyborg analyse "
-    "SESSION... --out DIR"
+    "This page holds only what the session decided. For the paper's 8-fold figures, groups of "
+    "every size, the decoders' controls, EEG averages, and figures and tables as files, run: "
+    "cyborg analyse SESSION... --out DIR"
 )
 
 
@@ -24,7 +24,7 @@ def write_session_report(folder: SessionFolder, record: Record) -> Path:
     scores, sittings = live_scores(sitting), [sitting]
     first = [*session_result(sitting, scores), *quality.cautions(sittings), _FURTHER]
     sections = [
-        Section("Result", first, words.LIVE),
+        Section("Result", first, live_basis(sittings)),
         live([(sitting, scores)], info.data),
         quality.quality(sittings),
         quality.timing(sittings, info.data),

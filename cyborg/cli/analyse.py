@@ -68,7 +68,7 @@ def _summarise(found: "Findings") -> None:
     for size in curves.sizes:
         cells = (f"{curves.accuracy(rule, size).value:>{w}.1%}" for rule, w in widths.items())
         typer.echo(f"{size:>4}{''.join(cells)}")
-    if sampled := [size for (_, size), point in curves.points.items() if point.score.sampled]:
+    if sampled := curves.sampled:
         typer.echo(
             f"Sizes {min(sampled)} to {max(sampled)} are sampled: {MOST_GROUPS:,} groups each, "
             f"with seed {found.seed}, the same for every rule."

@@ -110,11 +110,10 @@ def _decode(
     numbers = tuple(number for number in sorted(truths) if number in answers)
     if not numbers:
         return None
-    trials, montage = as_trials([answers[n] for n in numbers]), montage_of(folder, seat)
+    montage, ever_bad = montage_of(folder, seat), sorted({c for each in said for c in each.bad})
+    trials = as_trials([answers[number].without(ever_bad, montage) for number in numbers])
     correct = trials.votes == np.array([truths[n] for n in numbers])
-    ever_bad = {name for each in said for name in each.bad}
     bad = np.array([name in ever_bad for name in montage.names[: len(montage.rows)]])
-    trials.epochs[:, bad] = 0
     confidences, evidence = out_of_fold(trials, correct, montage, settings)
     return Decoding(
         numbers,

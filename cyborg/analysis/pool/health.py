@@ -42,13 +42,16 @@ def health_of(folder: SessionFolder, record: Record) -> Health:
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     timings: dict[tuple[str, str], list[float]] = defaultdict(list)
     for row in trial_rows(folder, closed):
+        if row["kind"] == "recorded":
+            continue
         scene = f"{SCENE} ({row['condition']})" if row["condition"] else SCENE
         latency = CONFIDENCE if row["kind"] == "person" else MACHINE
         for measure, column in ((scene, "scene_ms"), (RESPONSE, "rt_ms"), (latency, "latency_ms")):
             if row[column] is not None:
                 timings[measure, row["member"]].append(row[column])
         counts[row["member"]].update(
-            no_vote=int(row["vote"] is None),
+            dropped=int(row["status"] == "dropped"),
+            no_vote=int(row["vote"] is None and row["status"] != "dropped"),
             decoded=int(row["status"] == "decoded"),
             untrained=int(row["status"] == "untrained"),
             no_eeg=int(row["status"] == "no_eeg"),
@@ -77,7 +80,7 @@ def health_of(folder: SessionFolder, record: Record) -> Health:
     )
 
 
-_COUNTED = ("no_vote", "decoded", "untrained", "no_eeg", "overdue", "late_flips")
+_COUNTED = ("dropped", "no_vote", "decoded", "untrained", "no_eeg", "overdue", "late_flips")
 
 
 def _diary(folder: SessionFolder, record: Record) -> Iterator[Entry]:

@@ -1,17 +1,14 @@
 """Opens the sessions of an analysis, and refuses those that should not be pooled."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from cyborg.errors import Fault, InputError, refusal
-from cyborg.protocol.protocol import Protocol
-from cyborg.storage.folder import SessionFolder
+from cyborg.protocol.facts import changes, protocol_facts
+from cyborg.storage.folder import INFO_FILE, SessionFolder
 
 MOST_SESSIONS = 200
-_PATHS = ("folder", "votes", "weights", "prior")  # where a file lay says nothing of the method
-_MOST_LISTED = 6
 
 
 def open_sessions(
@@ -31,8 +28,7 @@ def open_sessions(
         elif folder.info.data != first.info.data and not mix_kinds:
             kinds = f"this is {folder.info.data} data and {first.path} is {first.info.data}"
             faults.append(Fault(f"{kinds}; leave one out, or add --mix-kinds", folder.path))
-        elif (changes := differences(first.protocol, folder.protocol)) and not mix_protocols:
-            listed = "; ".join(changes[:_MOST_LISTED]) + "; ..." * (len(changes) > _MOST_LISTED)
+        elif (listed := differences(first, folder)) and not mix_protocols:
             message = f"its protocol differs from that of {first.path} ({listed})"
             faults.append(
                 Fault(f"{message}; analyse it apart, or add --mix-protocols", folder.path)
@@ -52,28 +48,11 @@ def _sessions_in(path: Path) -> list[Path]:
         if not path.exists():
             raise refusal("there is no such session or table", path)
         raise refusal("a vote table is analysed alone; name one table, or only sessions", path)
-    if (path / "session.json").exists():
+    if (path / INFO_FILE).exists():
         return [path]
-    return sorted(file.parent for file in path.glob("*/session.json")) or [path]
+    return sorted(file.parent for file in path.glob(f"*/{INFO_FILE}")) or [path]
 
 
-def differences(first: Protocol, other: Protocol) -> list[str]:
-    """Return each setting in which `other` departs from `first`."""
-    ours, theirs = (dict(_settings(each.model_dump(mode="json"))) for each in (first, other))
-    return [
-        f"{name} is {theirs.get(name, 'unset')}, not {ours.get(name, 'unset')}"
-        for name in ours | theirs
-        if ours.get(name) != theirs.get(name)
-    ]
-
-
-def _settings(node: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[str, object]]:
-    if isinstance(node, list) and node and isinstance(node[0], dict):
-        node = {str(place): each for place, each in enumerate(node, start=1)}
-    if isinstance(node, dict):
-        for name, value in node.items():
-            yield from _settings(value, (*path, name))
-    elif path[-1] == "prior":
-        yield ".".join(path), "given" if node else "unset"
-    elif path[-1] not in _PATHS:
-        yield ".".join(path), node
+def differences(first: SessionFolder, other: SessionFolder) -> str:
+    """Return the settings in which one protocol departs from the other, if any."""
+    return "; ".join(changes(protocol_facts(first.protocol), protocol_facts(other.protocol)))

@@ -1,7 +1,7 @@
 """What one session recorded live, as arrays. No EEG is read."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -49,6 +49,10 @@ class Sitting:
     @property
     def machines(self) -> list[str]:
         return [machine.name for machine in self.folder.protocol.machines]
+
+    @property
+    def imported(self) -> bool:
+        return bool(getattr(self.folder.info, "imported", False))
 
     @property
     def moments(self) -> Moments:
@@ -103,13 +107,13 @@ def read_sitting(folder: SessionFolder, record: Record, name: str) -> Sitting:
 def _counted(trial: ClosedTrial, seats: Sequence[str], machines: Sequence[str]) -> Votes:
     """A recording that was cut short can lack messages which a decision names."""
     record, inputs = trial.record, trial.decision.inputs
-    held = {"votes": record.responses, "confidences": record.confidences}
-    found = {
-        kind: tuple(name for name in getattr(inputs, kind) if name in messages)
-        for kind, messages in (
-            held | {"ratings": record.ratings, "machines": record.machines}
-        ).items()
+    held: dict[str, Container[str]] = {
+        "votes": record.responses,
+        "confidences": record.confidences,
+        "ratings": record.ratings,
+        "machines": record.machines,
     }
+    found = {kind: tuple(n for n in getattr(inputs, kind) if n in held[kind]) for kind in held}
     return counted_votes(seats, machines, record, inputs.model_copy(update=found))
 
 

@@ -70,7 +70,8 @@ def calibration_parts(claims: Sequence[Claim], kind: str, name: str) -> list[Par
         Figure(
             name,
             "Calibration. On the dotted line, what is said with a probability comes true that "
-            "often. Bins hold about equally many cases; bars are Wilson 95% intervals.",
+            "often. A point is a step of the scale, or a bin of cases; bars are Wilson 95% "
+            "intervals.",
             drawing.drawn(kind, 0.2 + 2.0 * down, draw),
             Data(f"{name}_curves", bins),
         ),

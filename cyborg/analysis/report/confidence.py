@@ -80,9 +80,9 @@ def _by_correctness(found: Mapping[str, Contrast], kind: str) -> list[Part]:
     return [
         Figure("confidence", caption, svg, Data("confidence_counts", counts)),
         Table(
-            "The paper's tests: Kruskal-Wallis for the level, and Levene (about the median) for the "
-            "spread. They pool everyone's trials as if independent, so a difference can also come "
-            "from who is accurate, or from which button was pressed.",
+            "The paper's tests: Kruskal-Wallis for the level, and Levene (about the median) for "
+            "the spread. They pool everyone's trials as if independent, so a difference can also "
+            "come from who is accurate, or from which button was pressed.",
             shown,
             Data("confidence", rows),
         ),
@@ -111,5 +111,6 @@ def _draw_contrast(axes: Axes, each: Contrast, edges: Floats, wrong: Floats, rig
         axes.stairs(shares, edges, color=colour, linestyle=dashes, linewidth=1.2, label=side)
         if len(values):
             top = axes.get_xaxis_transform()
-            axes.plot(np.median(values), 0.98, "v", color=colour, markersize=5, transform=top)
-    axes.margins(y=0.12)
+            height = 0.98 if side == "right" else 0.93
+            axes.plot(np.median(values), height, "v", color=colour, markersize=5, transform=top)
+    axes.margins(y=0.16)

@@ -25,7 +25,7 @@ _PANELS = {
 
 
 def decoders(pool: Pool, seed: int, basis: str) -> Section | None:
-    people, mean = decoder_scores(pool, seed)
+    people, mean = decoder_scores(pool, seed, basis == words.FOLDED)
     if not people:
         return None
     scores = [*people.items(), *([("Mean", mean)] if mean else [])]
@@ -36,8 +36,9 @@ def decoders(pool: Pool, seed: int, basis: str) -> Section | None:
             for field, name, colour, marker in series:
                 values = [getattr(score, field) for _, score in scores]
                 if np.isfinite(values).any():
-                    style = {"color": colour, "label": name, "markersize": 4.5, "clip_on": False}
-                    axes.plot(values, range(len(scores)), marker, **style)
+                    axes.plot(
+                        values, range(len(scores)), marker, color=colour, label=name, clip_on=False
+                    )
             axes.axvline(0.5, color=drawing.GREY, linestyle=":", linewidth=1)
             drawing.rows_named(axes, [name for name, _ in scores])
             axes.set(title=title, xlabel="AUC")
@@ -52,23 +53,21 @@ def decoders(pool: Pool, seed: int, basis: str) -> Section | None:
         f"that. {_in_words(scores[-1][1], len(people))}",
         Figure("decoders", "Telling right answers from wrong ones. Dotted: chance.", svg, data),
         Table(
-            "AUCs. Confidence and button only use all trials; the others compare trials of one vote "
-            "and use the EEG's own evidence, without the response time. Eyes only is the same "
+            "AUCs. Confidence and button only use all trials; the others compare trials of one "
+            "vote and use the EEG's own evidence, without the response time. Eyes only is the same "
             "decoder on the eye channels, or on Fp1 and Fp2, which hold some brain activity too. "
-            f"Each p is one-sided and uncorrected, from {PERMUTATIONS:,} shuffles of right and wrong "
-            "within each vote.",
+            f"Each p is one-sided and uncorrected, from {PERMUTATIONS:,} shuffles of right and "
+            "wrong within each vote, with the scores fixed."
+            + " Their variance is doubled, since folds learn from each other's trials."
+            * (basis == words.FOLDED),
             [_shown(name, score) for name, score in scores],
             data,
-        ),
-        Caution(
-            "The shuffles keep the decoders' scores fixed and refit nothing. Scores from different "
-            "folds share their training trials, so take a p near 0.05 as undecided."
         ),
     ]
     if lacking := [person for person in pool.people if person not in people]:
         parts.append(Caution(
-            f"There is no decoded confidence for {words.listed(lacking)}: no EEG, or too few trials "
-            "or errors to learn from. Their votes have the neutral weight."
+            f"There is no decoded confidence for {words.listed(lacking)}: no EEG, or too few "
+            "trials or errors to learn from. Their votes have the neutral weight."
         ))  # fmt: skip
     return Section("What the decoders read", parts, basis)
 
@@ -79,9 +78,9 @@ def _in_words(score: DecoderScore, people: int) -> str:
     eyes = f", and the eyes alone {words.number(score.eyes_within)}" * bool(score.eyes_within >= 0)
     return (
         f"{'On average, the' if people > 1 else 'The'} decoder's confidence had an AUC of "
-        f"{words.number(score.confidence)}, and the button alone {words.number(score.button_only)}. "
-        f"Within each vote, the EEG had {words.number(score.eeg_within)} "
-        f"({words.p_is(score.eeg_p)}){eyes}."
+        f"{words.number(score.confidence)}, and the button alone "
+        f"{words.number(score.button_only)}. Within each vote, the EEG had "
+        f"{words.number(score.eeg_within)} ({words.p_is(score.eeg_p)}){eyes}."
     )
 
 

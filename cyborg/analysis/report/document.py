@@ -64,7 +64,12 @@ class Headlines:
     items: Sequence[Headline]
 
 
-Part = str | Caution | Headlines | Table | Figure
+@dataclass(frozen=True)
+class Terms:
+    meanings: Mapping[str, str]
+
+
+Part = str | Caution | Headlines | Terms | Table | Figure
 
 
 @dataclass(frozen=True)

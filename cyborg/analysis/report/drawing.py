@@ -23,7 +23,7 @@ _LOOKS = {
     "bci_resnet": (ORANGE, "D"),
     "paired": (SKY, "v"),
     "reported": (PURPLE, "P"),
-    "bayes": (BLACK, "X"),
+    "bayes": (BLACK, "*"),
 }
 _WIDTH_IN = 7.2
 _LONGEST_LABEL = 22
@@ -44,7 +44,8 @@ _STYLE: dict[Any, Any] = {
     "xtick.major.width": 0.6,
     "ytick.major.width": 0.6,
     "lines.linewidth": 1.2,
-    "lines.markersize": 3.8,
+    "lines.markersize": 4,
+    "lines.markeredgewidth": 0.8,
     "legend.frameon": False,
     "svg.fonttype": "none",
     "svg.hashsalt": "cyborg",
@@ -81,8 +82,8 @@ def label(text: str) -> str:
 
 def look(rule: str) -> dict[str, Any]:
     """A lab's own rule is grey, with a marker that follows from its name."""
-    colour, marker = _LOOKS.get(rule, (GREY, "*<>hp"[sum(rule.encode()) % 5]))
-    return {"color": colour, "marker": marker}
+    colour, marker = _LOOKS.get(rule, (GREY, "X<>hp"[sum(rule.encode()) % 5]))
+    return {"color": colour, "marker": marker, "markersize": 6 if marker == "*" else 4}
 
 
 def whole_numbers(axes: Axes) -> None:

@@ -37,11 +37,11 @@ def distances(pool: Pool, basis: str) -> Section | None:
         text += f" Between two people it was {_spread(between)}."
     to_people = mean_of(np.where(np.eye(count), np.nan, apart[:count, :count]))
     for name, to_machine in zip(pool.machines, apart[count:, :count], strict=False):
-        text += f" Between a person and {name} it was {_spread(to_machine)}."
+        text += f" Between a person and {words.machine(name)} it was {_spread(to_machine)}."
         if np.isfinite(p := wilcoxon(to_people, to_machine)[1]):
             text += (
                 " A Wilcoxon signed-rank test of each person's mean distance to the others against "
-                f"that to {name} gives {words.p_is(p)}."
+                f"that to {words.machine(name)} gives {words.p_is(p)}."
             )
 
     def draw(figure: Canvas) -> None:
@@ -53,7 +53,12 @@ def distances(pool: Pool, basis: str) -> Section | None:
         "Hamming distances. Left: in percent; the distance to always right is the error rate. "
         "Right: a graph laid out to keep those distances, so members who answer alike lie close."
     )
-    figure = Figure("hamming", caption, drawing.drawn(pool.data, 3.5, draw), Data("hamming", rows))
+    figure = Figure(
+        "hamming",
+        caption,
+        drawing.drawn(pool.data, min(3.6, 1.9 + 0.14 * len(names)), draw),
+        Data("hamming", rows),
+    )
     return Section("How members differ", [text, figure], basis)
 
 
@@ -95,8 +100,14 @@ def _graph(axes: Axes, names: tuple[str, ...], apart: Floats, people: int) -> No
         axes.plot(*places[which].T, linestyle="", markersize=6, **style)
     for index, name in enumerate(names):
         if few or index >= people:
-            above = {"xytext": (0, 5), "textcoords": "offset points", "ha": "center", "size": 7}
-            axes.annotate(drawing.label(name), places[index], **above)
+            axes.annotate(
+                drawing.label(name),
+                places[index],
+                (0, 5),
+                textcoords="offset points",
+                ha="center",
+                size=7,
+            )
     axes.margins(0.14)
     axes.set_aspect("equal", adjustable="datalim")
     axes.set_axis_off()
@@ -148,7 +159,7 @@ def hard_scenes(pool: Pool, basis: str) -> Section | None:
     )
     for name, signs in machines.items() if hard.any() else ():
         saved = (hard & (signs == np.where(pool.truth, 1, -1))).sum()
-        text += f" On {saved} of these {hard.sum()} scenes, {name} was right."
+        text += f" On {saved} of these {hard.sum()} scenes, {words.machine(name)} was right."
     data = Data("scenes", rows)
     caption = "The share of people who were wrong on each scene. Above the line, a majority fails."
     parts: list[Part] = [text, Figure("scenes", caption, drawing.drawn(pool.data, 2.1, draw), data)]

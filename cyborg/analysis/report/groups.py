@@ -10,7 +10,7 @@ from matplotlib.figure import Figure as Canvas
 from cyborg.aggregation.groups import MOST_GROUPS
 from cyborg.analysis.pool.pool import Pool
 from cyborg.analysis.report import drawing, words
-from cyborg.analysis.report.document import Caution, Data, Figure, Part, Row, Section, Table
+from cyborg.analysis.report.document import Caution, Data, Figure, Part, Row, Section, Table, Terms
 from cyborg.analysis.stats.curves import Curves, key_sizes
 from cyborg.analysis.stats.intervals import MEASURES, Estimate, Rates
 from cyborg.analysis.stats.tests import FEWEST_PAIRS
@@ -67,24 +67,24 @@ def by_size(
         for axes, measure in zip(all_axes, MEASURES, strict=True):
             draw_curves(axes, pool, curves, measure, banded)
             for name, rates in machines.items():
-                style = {"color": drawing.GREEN, "linestyle": "--", "linewidth": 0.9}
-                axes.axhline(100 * getattr(rates, measure).value, label=f"{name} alone", **style)
+                alone = 100 * getattr(rates, measure).value
+                axes.axhline(alone, label=f"{name} alone", color=drawing.GREEN, ls="--", lw=0.9)
             axes.set_title(f"{measure.title()}, %")
         drawing.baseline(all_axes[0], absent)
         return drawing.legend(figure, all_axes[0])
 
     data = Data("groups", group_rows(pool, curves))
-    rules = "; ".join(f"{r}: {words.RULE_WORDS.get(r, 'a plugin')}" for r in pool.rules)
     parts: list[Part] = [
-        "Groups are formed afterwards, from every subset of the people, and matched by scene. A tie, "
-        f"or a scene on which nobody in the group voted, counts half. The rules are {rules}."
+        "Groups are formed afterwards, from every subset of the people, and matched by scene. "
+        "A tie, or a scene on which nobody in the group voted, counts half.",
+        Terms({rule: words.RULE_WORDS.get(rule, "a plugin") for rule in pool.rules}),
     ]
     if not pool.shown.all():
         parts.append(Caution(
             "Not everyone was shown every scene. A group is scored on the scenes that all its "
             "members saw, so the sizes differ in their scenes, and a group with none is left out."
         ))  # fmt: skip
-    if sampled := [size for (_, size), point in curves.points.items() if point.score.sampled]:
+    if sampled := curves.sampled:
         parts.append(
             f"Sizes {min(sampled)} to {max(sampled)} are sampled: {MOST_GROUPS:,} groups each, the "
             "same for every rule."
@@ -130,9 +130,11 @@ def between_rules(pool: Pool, curves: Curves, basis: str) -> Section | None:
             axes.set(title=drawing.label(rule), xlabel="People")
         all_axes[0].set_ylabel(f"Lead over {reference}, points")
 
-    sizes = key_sizes(curves.sizes[-1])
+    sizes, mean = key_sizes(curves.sizes[-1]), f"Mean, 2 to {curves.sizes[-1]}"
     shown = [
-        {"Rule": rule} | {words.people(n): words.with_interval(lead(rule, n)) for n in sizes}
+        {"Rule": rule}
+        | {words.people(n): words.with_interval(lead(rule, n)) for n in sizes}
+        | ({mean: words.with_interval(curves.mean_lead(rule, reference))} if sizes[-1] > 2 else {})
         for rule in others
     ]
     caption = f"Each rule's lead over {reference} in points of accuracy, with 95% intervals."
@@ -169,9 +171,10 @@ def _wilcoxon(pool: Pool, curves: Curves, data: Data) -> list[Part]:
         ]
     return [
         Table(
-            "Two-sided p of Wilcoxon signed-rank tests on the groups' accuracies, as in the paper's "
-            "Table 1, uncorrected. \u25b2 The rule named first has the higher mean; \u25bc the lower. "
-            f"A dash: they differ in under {FEWEST_PAIRS} groups. The file has every pair of rules.",
+            "Two-sided p of Wilcoxon signed-rank tests on the groups' accuracies, as in the "
+            "paper's Table 1, uncorrected. \u25b2 The rule named first has the higher mean; \u25bc "
+            f"the lower. A dash: they differ in under {FEWEST_PAIRS} groups. The file has every "
+            "pair of rules.",
             shown,
             data,
             0,
@@ -222,8 +225,9 @@ def by_level(
     return Section(
         f"Split by {column}",
         [
-            "At each level, a group is scored on the scenes that all its members saw at that level. "
-            "Decoders and machines are those of the whole analysis; bayes learns within the level.",
+            "At each level, a group is scored on the scenes that all its members saw at that "
+            "level. Decoders and machines are those of the whole analysis; bayes learns within the "
+            "level.",
             Figure("groups_by", caption, drawing.drawn(kind, 0.7 + 2.1 * down, draw), data),
             Table("Accuracy alone and in the largest groups, with 95% intervals.", shown, data),
         ],

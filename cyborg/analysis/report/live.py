@@ -34,7 +34,9 @@ def live_scores(sitting: Sitting, seed: int = 0) -> list[LiveScore]:
 
     def score(name: str, kind: str, signs: Floats, scored: Flags) -> LiveScore:
         right = signs == truth
-        return LiveScore(name, kind, right, scored, resampler.rates(1.0 * right, 1.0 * scored))
+        return LiveScore(
+            name, kind, right, scored, resampler.rates(right.astype(float), scored.astype(float))
+        )
 
     people = zip(sitting.people, votes.signs, sitting.shown, strict=True)
     machines = zip(sitting.machines, votes.machine_signs, strict=True)
@@ -53,12 +55,18 @@ def group_size(sitting: Sitting) -> int:
     return len(sitting.folder.voters) + sitting.folder.info.withdrawn
 
 
+def live_basis(sittings: Sequence[Sitting]) -> str:
+    kinds = {words.REPLAYED if each.folder.info.replay_of else words.LIVE for each in sittings}
+    return " or ".join(sorted(kinds))
+
+
 def live(scored: Sequence[tuple[Sitting, Sequence[LiveScore]]], kind: str) -> Section | None:
     scored = [(sitting, scores) for sitting, scores in scored if scores]
     if not scored:
         return None
     rows: list[Row] = [
         {"session": sitting.name, "group_size": group_size(sitting), "name": s.name, "kind": s.kind}
+        | {"basis": live_basis([sitting]), "data": sitting.folder.info.data}
         | {"announced": s is announced(sitting, scores), "trials": int(s.scored.sum())}
         | words.stored_rates(s.rates)
         for sitting, scores in scored
@@ -66,12 +74,13 @@ def live(scored: Sequence[tuple[Sitting, Sequence[LiveScore]]], kind: str) -> Se
     ]
     data = Data("live", rows)
     parts: list[Part] = [
-        "These decisions were made during the trials, by decoders, thresholds and rules that knew "
+        "These decisions were made trial by trial, by decoders, thresholds and rules that knew "
         "only the trials before. A tie went to a coin, and a missing vote counts as wrong."
     ]
     parts += _one(*scored[0], data, kind) if len(scored) == 1 else _several(scored, data, kind)
     parts += calibration_parts(_claims([each for each, _ in scored]), kind, "live_calibration")
-    return Section("Live decisions", parts, words.LIVE)
+    basis = live_basis([sitting for sitting, _ in scored])
+    return Section("Live decisions" if basis == words.LIVE else "Decisions in replay", parts, basis)
 
 
 def _one(sitting: Sitting, scores: Sequence[LiveScore], data: Data, kind: str) -> list[Part]:
@@ -87,7 +96,7 @@ def _one(sitting: Sitting, scores: Sequence[LiveScore], data: Data, kind: str) -
         for s in scores
     ]
     caption = (
-        "Rules (filled) and members (open) in the live session. Lines are 95% intervals over "
+        "Rules (filled) and members (open) in the session. Lines are 95% intervals over "
         "moments. Dotted: always answering absent."
     )
     return [
@@ -137,7 +146,7 @@ def _course(sitting: Sitting, scores: Sequence[LiveScore], kind: str) -> Figure:
         for name, values, _ in lines
         for n, block in enumerate(names)
     ]
-    caption = "Live accuracy block by block. Blocks differ in their scenes as well as in time."
+    caption = "Accuracy block by block. Blocks differ in their scenes as well as in time."
     return Figure("live_blocks", caption, drawing.drawn(kind, 2.2, draw), Data("live_blocks", rows))
 
 
@@ -169,8 +178,10 @@ def _several(
     ]
     svg = drawing.drawn(kind, 0.8 + 0.24 * max(3, len(rules)), draw)
     return [
-        Figure("live", "Live accuracy. A mark is a session, and a bar their mean.", svg, data),
-        Table("Live accuracy in percent. * The rule that was announced.", shown, data),
+        Figure(
+            "live", "Each rule's accuracy. A mark is a session, and a bar their mean.", svg, data
+        ),
+        Table("Accuracy in percent. * The rule that was announced.", shown, data),
     ]
 
 
@@ -184,4 +195,7 @@ def _claims(sittings: Sequence[Sitting]) -> list[Claim]:
         for name, stated in zip(sitting.machines, votes.machine_p_present, strict=True):
             found.setdefault((name, "present"), []).append((stated, truth))
         found.setdefault(("bayes rule", "present"), []).append((sitting.p_present, truth))
-    return [Claim(*key, *map(np.concatenate, zip(*own, strict=True))) for key, own in found.items()]
+    return [
+        Claim(*key, np.hstack([stated for stated, _ in own]), np.hstack([true for _, true in own]))
+        for key, own in found.items()
+    ]

@@ -57,14 +57,16 @@ def members(pool: Pool, resampler: Resampler, basis: str) -> Section:
             _in_words(rates[:count], theory[:count], absent),
             Figure(
                 "members",
-                f"Each person by accuracy (circles){', and machines (squares)' * bool(pool.machines)}"
-                ". Lines are 95% intervals over moments. Dotted: always answering absent.",
+                "Each person by accuracy "
+                f"(circles){', and machines (squares)' * bool(pool.machines)}. Lines are 95% "
+                "intervals over moments. Dotted: always answering absent.",
                 svg,
                 data,
             ),
             Table(
-                f"Each member, with 95% intervals. A missing vote counts half. {_D_PRIME} and c use "
-                "the votes given, with half a trial added to each cell; c above 0 leans to absent.",
+                f"Each member, with 95% intervals. A missing vote counts half. {_D_PRIME} and c "
+                "use the votes given, with half a trial added to each cell; c above 0 leans to "
+                "absent.",
                 shown,
                 data,
             ),
@@ -129,13 +131,11 @@ def thresholds(
 
 def which_votes(machine: PooledMachine) -> str:
     settings = machine.settings
-    source = (
-        f"Pooled groups share one vote of {settings.name} ({settings.engine} engine) on a scene"
-    )
+    source = f"Pooled groups share one vote of {words.machine(settings.name)} on each scene"
     if not machine.criteria:
         return f"{source}: the one that it gave live in the earliest session that showed the scene."
     return (
-        f"{source}. It is not the live vote: the face distance comes from the earliest session that "
-        f"showed the scene, and the threshold maximises {_CRITERIA[settings.criterion]} on the "
-        "other 7 of 8 unshuffled folds, with the scenes in block order."
+        f"{source}. It is not the live vote: the face distance comes from the earliest session "
+        f"that showed the scene, and the threshold maximises {_CRITERIA[settings.criterion]} on "
+        "the other 7 of 8 unshuffled folds, with the scenes in block order."
     )

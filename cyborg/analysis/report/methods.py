@@ -13,10 +13,10 @@ from cyborg.protocol.protocol import Machine, Protocol
 _DECODERS = {
     "paper": "After eye activity was regressed out, the log variances of the first and last common "
     "spatial pattern fed an L2 logistic regression",
-    "default": "The evoked wave, band power and the response time were weighed in a calibrated model",
+    "default": "The evoked wave, band power and the response time fed a calibrated model",
 }
 _VISION = {
-    "paper": "found faces with dlib's HOG detector and compared them with the target by dlib's ResNet",
+    "paper": "found faces with dlib's HOG detector and matched them to the target by its ResNet",
     "default": "compared faces with the target by dlib's ResNet, in cyborg's default engine",
     "table": "gave votes that were listed in a table beforehand",
 }
@@ -49,6 +49,9 @@ def _task(sittings: Sequence[Sitting], people: int) -> Iterator[str]:
     company = "alone" if sizes == [1] else f"in groups of {words.listed(map(str, sizes))}"
     who = words.counted(people, "simulated participant" if simulated else "participant")
     yield f"{who} took part, {company}, in {words.counted(len(sittings), 'session')}."
+    if any(each.imported for each in sittings):
+        yield "Other software ran the trials, so what people saw is not known here; describe it."
+        return
     items = [item for block in blocks if not block.practice for item in block.trials.values()]
     practice = sum(len(block.trials) for block in blocks if block.practice)
     labelled = [item.present for item in items if item.present is not None]
@@ -65,9 +68,10 @@ def _task(sittings: Sequence[Sitting], people: int) -> Iterator[str]:
     screen = f" from {words.listed(f'{cm:g}' for cm in distances)} cm" * bool(distances)
     yield (
         f"A trial showed a cross for {trial.fixation_ms:g} ms, then the scene for "
-        f"{trial.scene_ms:g} ms ({trial.scene_width_deg:g} \u00d7 {trial.scene_height_deg:g} degrees"
-        f"{screen}{f', at {rates} Hz' * bool(rates)}), then the target's photo until the answer: the "
-        f"{trial.present_button} button for present, the {trial.absent_button} for absent."
+        f"{trial.scene_ms:g} ms ({trial.scene_width_deg:g} \u00d7 {trial.scene_height_deg:g} "
+        f"degrees{screen}{f', at {rates} Hz' * bool(rates)}), then the target's photo until the "
+        f"answer: the {trial.present_button} button for present, the {trial.absent_button} for "
+        "absent."
     )
     limits = {protocol.fusion.response_limit_s(size) for size in sizes}
     yield "The time to answer was " + " or ".join(
@@ -80,8 +84,8 @@ def _after_the_answer(protocol: Protocol) -> Iterator[str]:
     rating = protocol.rating
     if rating.window_ms:
         yield (
-            f"Participants then had {rating.window_ms / 1e3:g} s to rate their confidence from 0 to "
-            f"100%, in steps of {rating.step_percent}."
+            f"Participants then had {rating.window_ms / 1e3:g} s to rate their confidence from 0 "
+            f"to 100%, in steps of {rating.step_percent}."
         )
     told = words.listed(_FEEDBACK[each] for each in protocol.feedback.show)
     yield f"After each trial they saw {told}." if told else "Single trials had no feedback."
@@ -104,11 +108,11 @@ def _recording(sitting: Sitting) -> Iterator[str]:
         "referenced to the mean of the earlobes" if eeg.earlobes else "kept in its reference"
     )
     yield (
-        f"EEG was recorded from {len(eeg.sites)} electrodes at {eeg.rate_hz:g} Hz, {reference}, and "
-        f"filtered causally from {decoder.highpass_hz:g} to {decoder.lowpass_hz:g} Hz. Epochs ran "
-        f"from {decoder.before_response_ms:g} ms before the response to "
-        f"{decoder.after_response_ms:g} ms after it, less the mean of the {decoder.baseline_ms:g} ms "
-        f"before the scene, and were low-passed and sampled at {decoder.epoch_rate_hz:g} Hz."
+        f"EEG was recorded from {len(eeg.sites)} electrodes at {eeg.rate_hz:g} Hz, {reference}, "
+        f"and filtered causally from {decoder.highpass_hz:g} to {decoder.lowpass_hz:g} Hz. Epochs "
+        f"ran from {decoder.before_response_ms:g} ms before the response to "
+        f"{decoder.after_response_ms:g} ms after it, less the mean of the {decoder.baseline_ms:g} "
+        f"ms before the scene, and were low-passed and sampled at {decoder.epoch_rate_hz:g} Hz."
     )
     model = _DECODERS.get(decoder.engine, f"The plugin {decoder.engine} was fitted")
     yield (
@@ -119,7 +123,7 @@ def _recording(sitting: Sitting) -> Iterator[str]:
 
 def _machine(machine: Machine) -> str:
     did = _VISION.get(machine.engine, f"used the plugin {machine.engine}")
-    return f"A machine ({machine.name}) {did}."
+    return f"A machine{f' called {machine.name}' * (machine.name != 'machine')} {did}."
 
 
 def _decisions(sitting: Sitting) -> Iterator[str]:
@@ -127,34 +131,35 @@ def _decisions(sitting: Sitting) -> Iterator[str]:
     yield from map(_machine, protocol.machines)
     if sitting.announced:
         meaning = words.RULE_WORDS.get(sitting.announced, "a plugin")
-        yield f"The group's live decision was that of the rule {sitting.announced}: {meaning}."
+        yield f"The group's decision was that of the rule {sitting.announced}: {meaning}."
     if protocol.fusion.miss_cost != 1:
         yield f"For bayes, a miss cost as much as {protocol.fusion.miss_cost:g} false alarms."
     prior = " They started from a model of earlier sessions." * bool(protocol.learning.prior)
     yield f"Decoders, thresholds and rules {_LEARNING[protocol.learning.when]}.{prior}"
     software = ", ".join(f"{name} {version}" for name, version in info.software.items())
-    yield f"The task follows {_SOURCE}. Seed: {info.protocol_seed}. Software: {software}."
+    yield f"The method builds on {_SOURCE}. Seed: {info.protocol_seed}. Software: {software}."
 
 
 def statistics(pool: Pool, seed: int, refitted: bool) -> str:
     sentences = [f"The offline analysis follows {_SOURCE}."]
     if refitted:
         sentences.append(
-            f"Any decoder was fitted anew for each person and session, without a prior, on {FOLDS - 1} "
-            f"of {FOLDS} consecutive stretches of their trials, and scored the remaining one."
+            "Any decoder was fitted anew for each person and session, without a prior, on "
+            f"{FOLDS - 1} of {FOLDS} consecutive stretches of their trials, and scored the "
+            "remaining one."
         )
     if "bayes" in pool.rules:
         sentences.append(
-            f"The bayes rule learnt from everyone's votes in {FOLDS - 1} of {FOLDS} folds with equal "
-            f"shares of targets; results are means over {REPEATS} draws of those folds."
+            f"The bayes rule learnt from everyone's votes in {FOLDS - 1} of {FOLDS} folds with "
+            f"equal shares of targets; results are means over {REPEATS} draws of those folds."
         )
     sentences.append(
         f"Intervals are the middle 95% of {DRAWS:,} bootstrap resamples of moments, each with all "
         f"its scenes; {pool.moments.described}."
     )
     sentences.append(
-        "For groups, people were resampled too, through each person's jackknife influence, widened "
-        "as Student's t is for their number."
+        "For groups, people were resampled too, through each person's jackknife influence, less "
+        "the share that the moments explain, and widened as Student's t is for their number."
         if len(pool.people) >= FEWEST_PEOPLE
         else f"With under {FEWEST_PEOPLE} people, people were not resampled, so the intervals say "
         "nothing about anyone else."

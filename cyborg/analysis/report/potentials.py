@@ -5,6 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.contour import QuadContourSet
 from matplotlib.figure import Figure as Canvas
 from matplotlib.patches import Circle
+from matplotlib.ticker import MaxNLocator
 from scipy.interpolate import RBFInterpolator
 
 from cyborg.analysis.pool.decoders import LARGEST_UV
@@ -12,7 +13,7 @@ from cyborg.analysis.report import drawing, words
 from cyborg.analysis.report.document import Data, Figure, Part, Row, Section
 from cyborg.analysis.stats.members import mean_of, sd_of
 from cyborg.analysis.stats.potentials import FEWEST_OF_EACH, Potentials
-from cyborg.arrays import Floats
+from cyborg.arrays import Flags, Floats
 from cyborg.decoding.physiology import places
 
 # Fixed in advance: where and when an error's negativity, and then its positivity, are expected.
@@ -26,7 +27,7 @@ _UV = "\N{MICRO SIGN}V"
 def averages(found: Potentials | None, kind: str) -> Section | None:
     if found is None:
         return None
-    known = np.isfinite(found.microvolts).any(axis=(0, 1, 3))
+    known = np.asarray(np.isfinite(found.microvolts).any(axis=(0, 1, 3)))
     if not known.any():
         return None
     wrong, right = found.microvolts.swapaxes(0, 1)
@@ -42,20 +43,20 @@ def averages(found: Potentials | None, kind: str) -> Section | None:
     return Section("Response-locked EEG", parts)
 
 
-def _waves(found: Potentials, waves: Floats, known: np.ndarray, kind: str) -> Figure:
+def _waves(found: Potentials, waves: Floats, known: Flags, kind: str) -> Figure:
     means, times_ms = mean_of(waves), 1e3 * found.times_s
     errors = sd_of(waves) / np.sqrt(np.isfinite(waves).sum(axis=0).clip(1))
     usable = {found.sites[row].lower(): row for row in np.flatnonzero(known)}
     wanted = dict.fromkeys([*(site.lower() for site in _SITES), *usable])
     chosen = [usable[site] for site in wanted if site in usable][:3]
-    styles = (drawing.RED, "--"), (drawing.BLUE, "-"), (drawing.BLACK, ":")
+    styles = (drawing.RED, "--", 1.4), (drawing.BLUE, "-", 1.4), (drawing.BLACK, "-", 0.5)
 
     def draw(figure: Canvas) -> None:
         all_axes = drawing.panels(figure, len(chosen), sharey=True)
         for axes, row in zip(all_axes, chosen, strict=True):
-            for side, (colour, dashes) in enumerate(styles):
+            for side, (colour, dashes, width) in enumerate(styles):
                 mean, error = means[side, row], errors[side, row]
-                axes.plot(times_ms, mean, dashes, color=colour, label=_SIDES[side])
+                axes.plot(times_ms, mean, dashes, color=colour, lw=width, label=_SIDES[side])
                 if side < 2:
                     axes.fill_between(times_ms, mean - error, mean + error, fc=colour, alpha=0.15)
             for line in (axes.axhline, axes.axvline):
@@ -86,7 +87,7 @@ def _flat(sites: tuple[str, ...]) -> Floats:
     return np.column_stack([radius * np.cos(np.arctan2(y, x)), radius * np.sin(np.arctan2(y, x))])
 
 
-def _maps(found: Potentials, waves: Floats, known: np.ndarray, kind: str) -> list[Figure]:
+def _maps(found: Potentials, waves: Floats, known: Flags, kind: str) -> list[Figure]:
     flat, times_ms = _flat(found.sites), 1e3 * found.times_s
     placed = known & np.isfinite(flat).all(axis=1)
     windows = {
@@ -104,7 +105,8 @@ def _maps(found: Potentials, waves: Floats, known: np.ndarray, kind: str) -> lis
             for axes, side, values in zip(all_axes, _SIDES, maps, strict=True):
                 filled = _head(axes, flat[placed], values, limit)
                 axes.set_title(f"{side.capitalize()}, {begin} to {end} ms", loc="center")
-        figure.colorbar(filled, ax=grid, label=_UV, shrink=0.6, format="%.1f")
+        ticks = MaxNLocator(6, steps=[1, 2, 5, 10], symmetric=True)
+        figure.colorbar(filled, ax=grid, label=_UV, shrink=0.6, ticks=ticks)
 
     rows: list[Row] = [
         {"site": found.sites[row], "from_ms": begin, "to_ms": end}

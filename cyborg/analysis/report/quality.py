@@ -7,6 +7,7 @@ from dataclasses import asdict
 import numpy as np
 from matplotlib.figure import Figure as Canvas
 
+from cyborg.analysis.pool.health import RESPONSE
 from cyborg.analysis.pool.sitting import Sitting
 from cyborg.analysis.report import drawing, words
 from cyborg.analysis.report.document import Caution, Data, Figure, Part, Row, Section, Table
@@ -16,6 +17,7 @@ _HEADINGS = {
     "participant": "Participant",
     "bad_channels": "Bad channels",
     "trials": "Trials",
+    "dropped": "Dropped",
     "no_vote": "No vote",
     "decoded": "Decoded",
     "untrained": "No model yet",
@@ -56,11 +58,15 @@ def _peculiarities(sitting: Sitting) -> Iterator[str]:
             f"had {words.counted(len(info.teammates), 'recorded teammate')} from earlier sessions. "
             "They are part of its live decisions, and are not counted as participants again"
         )
-    if info.replay_of:
-        yield "is a replay: its live figures were computed again, and are not what people were told"
-    if info.differences or info.reason:
-        what = words.listed(info.differences) or "its settings"
-        yield f"differs from the study's earlier ones in {what}. Reason: {info.reason or 'none given'}"
+    if sitting.imported:
+        yield "was imported: its decisions were computed afterwards, trial by trial"
+    elif info.replay_of:
+        yield "is a replay: its decisions were computed again, and are not what people were told"
+    if info.prior_erased:
+        yield "began with a model that has since been erased, so its decisions cannot be verified"
+    if info.differences:
+        what, why = "; ".join(info.differences), info.reason or "none"
+        yield f"differs from the study's earlier ones ({what}). The reason given: {why}"
     if info.resumed:
         yield f"was interrupted, and resumed {words.counted(len(info.resumed), 'time')}"
 
@@ -72,8 +78,8 @@ def quality(sittings: Sequence[Sitting]) -> Section | None:
     headings = ({"session": "Session"} if len(sittings) > 1 else {}) | _HEADINGS
     shown = [{title: str(row[key]) or "none" for key, title in headings.items()} for row in rows]
     caption = (
-        "Counts of trials beyond practice, as they went live. Overdue: a vote, confidence or rating "
-        "missed its deadline. A late flip is a scene that came or went a frame late."
+        "Counts of trials beyond practice, as they went live. Overdue: a vote, confidence or "
+        "rating missed its deadline. A late flip is a scene that came or went a frame late."
     )
     table = Table(caption, shown, Data("quality", rows), 2 + (len(sittings) > 1))
     return Section("Data quality", [table])
@@ -85,6 +91,8 @@ def timing(sittings: Sequence[Sitting], kind: str) -> Section | None:
     rows: list[Row] = []
     for sitting in sittings:
         for (measure, member), values in sitting.health.timings_ms.items():
+            if sitting.imported and measure != RESPONSE:
+                continue
             pooled[measure].append(values)
             row = {"session": sitting.name, "member": member, "measure": measure, "n": len(values)}
             rows.append(row | {f"{name}_ms": value for name, value in _spread(values).items()})
@@ -120,7 +128,7 @@ def timing(sittings: Sequence[Sitting], kind: str) -> Section | None:
         Table(caption, shown, data),
         Figure("timing", "The same, trial by trial.", svg, data),
     ]
-    if any(each.folder.info.clock == "virtual" for each in sittings):
+    if any(each.folder.info.clock == "virtual" and not each.imported for each in sittings):
         parts.insert(0, Caution("Times on a virtual clock say nothing about a PC or a screen."))
     return Section("Timing", parts)
 

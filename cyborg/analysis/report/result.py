@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from cyborg.analysis.pool.pool import TABLE, Pool
+from cyborg.analysis.pool.pool import Pool
 from cyborg.analysis.pool.sitting import Sitting
 from cyborg.analysis.report import words
 from cyborg.analysis.report.document import Headline, Headlines, Part
-from cyborg.analysis.report.live import LiveScore, announced, group_size
+from cyborg.analysis.report.live import LiveScore, announced, group_size, live_basis
 from cyborg.analysis.stats.curves import Curves
 from cyborg.analysis.stats.intervals import Estimate, Rates
 from cyborg.analysis.stats.members import credit
@@ -25,41 +25,47 @@ def _floor(truth: Flags) -> Headline:
     )
 
 
-def _lead(lead: Estimate, other: str) -> str:
+def _points(lead: Estimate) -> str:
     low, high = lead.interval
-    doubt = ", so the two cannot be told apart" * (low <= 0 <= high)
-    return (
-        f"Its lead over {other} is {words.number(100 * lead.value, 1, '+')} points (95% interval "
-        f"{words.span(lead)}){doubt}."
-    )
+    doubt = ", which includes no difference" * (low <= 0 <= high)
+    points = words.number(100 * lead.value, 1, "+")
+    return f"{points} points (95% interval {words.span(lead)}{doubt})"
+
+
+def _alone(name: str, estimate: Estimate) -> Headline:
+    return _headline(estimate, "The machine alone" if name == "machine" else f"{name} alone")
+
+
+def _plain(size: int) -> str:
+    return "the person alone" if size == 1 else "a plain majority"
 
 
 def offline_result(
     pool: Pool, curves: Curves, machines: Mapping[str, Rates], rule: str, basis: str
 ) -> list[Part]:
-    size = curves.sizes[-1]
-    best, who = curves.accuracy(rule, size), "One person" if size == 1 else f"Groups of {size}"
+    size, compared = curves.sizes[-1], rule != "majority" and "majority" in pool.rules
+    best, who = curves.accuracy(rule, size), "One person" if size == 1 else f"Group of {size}"
     tiles = [_headline(best, f"{who}, rule {rule}")]
-    if rule != "majority" and "majority" in pool.rules and size > 1:
+    if compared and size > 1:
         tiles.append(_headline(curves.accuracy("majority", size), f"{who}, majority"))
     if "majority" in pool.rules:
         tiles.append(_headline(curves.accuracy("majority", 1), "A person alone"))
     else:
         alone = float(credit(pool.votes.signs, pool.truth)[pool.shown].mean())
         tiles.append(Headline(words.percent(alone), "A person alone"))
-    tiles += [_headline(rates.accuracy, f"{name} alone") for name, rates in machines.items()]
-    how = "with the confidences and machine votes that were recorded live"
+    tiles += [_alone(name, rates.accuracy) for name, rates in machines.items()]
+    how = "with the confidences and machine votes that were recorded"
     how = how if basis == words.RECORDED else "and cross-validated over 8 folds"
     group = "one person" if size == 1 else f"a group of {size}"
     text = (
         f"Computed afterwards {how}, {group} with the rule {rule} was right on "
         f"{words.percent(best.value)} of scenes."
     )
-    if rule != "majority" and "majority" in pool.rules:
-        other = "the person alone" if size == 1 else "a plain majority"
-        text += f" {_lead(best - curves.accuracy('majority', size), other)}"
-    if pool.data != TABLE:
-        text += " The rule is the protocol's choice, not the best in hindsight."
+    if compared:
+        lead = best - curves.accuracy("majority", size)
+        text += f" Its lead over {_plain(size)} is {_points(lead)}."
+    if compared and size > 2:
+        text += f" Over all sizes from 2, it is {_points(curves.mean_lead(rule, 'majority'))}."
     return [Headlines([*tiles, _floor(pool.truth)]), text]
 
 
@@ -68,35 +74,36 @@ def live_summary(scored: Sequence[tuple[Sitting, Sequence[LiveScore]]]) -> list[
     if not spoke:
         return []
     right, trials = sum(int(s.right.sum()) for s in spoke), sum(int(s.scored.sum()) for s in spoke)
-    sizes = words.listed(map(str, sorted({group_size(sitting) for sitting, _ in scored})))
+    sittings = [sitting for sitting, _ in scored]
+    sizes = words.listed(map(str, sorted(set(map(group_size, sittings)))))
     return [
-        f"Live, the announced decision was right on {words.percent(right / trials)} of {trials:,} "
-        f"trials, with {sizes} {'person' if sizes == '1' else 'people'} to a session. Live models "
-        "knew only the trials before, so the two kinds of figure are kept apart: each section says "
-        "which it holds."
+        f"As {live_basis(sittings)}, the announced rule was right on "
+        f"{words.percent(right / trials)} of {trials:,} trials, with {sizes} "
+        f"{'person' if sizes == '1' else 'people'} to a session. There, models knew only the "
+        "trials before. The two kinds of figure are kept apart, and each section says which it has."
     ]
 
 
 def session_result(sitting: Sitting, scores: Sequence[LiveScore]) -> list[Part]:
-    spoke = announced(sitting, scores)
+    spoke, size = announced(sitting, scores), group_size(sitting)
     if spoke is None:
-        closed = words.counted(sitting.health.closed_trials, "closed trial")
-        return [f"There are {closed} beyond practice and none with a label, so there is no score."]
-    accuracy = spoke.rates.accuracy
-    tiles = [_headline(accuracy, f"Announced decision, rule {spoke.name}")]
+        closed = words.counted(sitting.health.closed_trials, "trial")
+        return [f"There is no score: {closed} closed beyond practice, and none has a label."]
+    rates = spoke.rates
+    tiles = [_headline(rates.accuracy, f"Announced rule, {spoke.name}")]
     text = (
-        f"The announced decision was right on {spoke.right.sum()} of {spoke.scored.sum()} trials. It "
-        f"found {words.percent(spoke.rates.sensitivity.value)} of the targets, and rejected "
-        f"{words.percent(spoke.rates.specificity.value)} of the scenes without one."
+        f"The announced rule was right on {spoke.right.sum()} of {spoke.scored.sum()} trials. "
+        f"It found {words.percent(rates.sensitivity.value)} of the targets, and rejected "
+        f"{words.percent(rates.specificity.value)} of the scenes without one."
     )
     for score in scores:
         if (score.kind, score.name) == ("rule", "majority") and score is not spoke:
-            alone = group_size(sitting) == 1
-            text += f" {_lead(accuracy - score.rates.accuracy, 'the person alone' if alone else 'a plain majority')}"
-            tiles += [_headline(score.rates.accuracy, "Majority")] * (not alone)
+            lead = rates.accuracy - score.rates.accuracy
+            text += f" Its lead over {_plain(size)} is {_points(lead)}."
+            tiles += [_headline(score.rates.accuracy, "Majority")] * (size > 1)
     if people := [each.rates.accuracy.value for each in scores if each.kind == "person"]:
-        ends = f"mean; from {words.number(100 * min(people), 1)} to {words.number(100 * max(people), 1)}"
+        ends = " to ".join(words.number(100 * each, 1) for each in (min(people), max(people)))
         mean = words.percent(float(np.mean(people)))
-        tiles.append(Headline(mean, "A person alone", ends * (len(people) > 1)))
-    tiles += [_headline(s.rates.accuracy, f"{s.name} alone") for s in scores if s.kind == "machine"]
+        tiles.append(Headline(mean, "A person alone", f"mean; from {ends}" * (len(people) > 1)))
+    tiles += [_alone(each.name, each.rates.accuracy) for each in scores if each.kind == "machine"]
     return [Headlines([*tiles, _floor(sitting.truth)]), text]

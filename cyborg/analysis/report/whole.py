@@ -93,11 +93,16 @@ def _mixtures(found: Findings) -> list[Caution]:
     if len({each.folder.info.data for each in sittings}) > 1:
         texts.append(f"These results pool {found.pool.data} data.")
     for each in sittings[1:]:
-        if changes := differences(sittings[0].folder.protocol, each.folder.protocol):
+        if changes := differences(sittings[0].folder, each.folder):
             texts.append(
-                f"Session {each.name} is pooled although its protocol differs: {'; '.join(changes)}. "
+                f"Session {each.name} is pooled although its protocol differs: {changes}. "
                 f"The offline settings and the methods are those of {sittings[0].name}."
             )
+    if (largest := found.curves.sizes[-1]) < len(found.pool.people):
+        texts.append(
+            f"No scene was shown to more than {words.people(largest)}, so there are no larger "
+            "groups. Scenes are matched by their images' content, and their target's."
+        )
     listed = dict.fromkeys(rule for each in sittings for rule in each.folder.protocol.fusion.rules)
     if lacking := [rule for rule in listed if rule not in found.pool.rules]:
         texts.append(f"Not scored offline, for lack of an input or a plugin: {', '.join(lacking)}.")

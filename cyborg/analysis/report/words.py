@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from cyborg.analysis.stats.intervals import MEASURES, Estimate, Rates
 
 NONE, MINUS = "\N{EN DASH}", "\N{MINUS SIGN}"
-LIVE, FOLDED, RECORDED = "decided live", "offline, 8 folds", "offline, as recorded"
+LIVE, REPLAYED = "decided live", "replayed trial by trial"
+FOLDED, RECORDED = "offline, 8 folds", "offline, as recorded"
 
 RULE_WORDS = {
     "majority": "people, one vote each (the paper's a)",
@@ -37,7 +38,7 @@ def with_interval(estimate: Estimate) -> str:
     """In percent, or in points with a sign if it is a difference."""
     if math.isnan(estimate.value):
         return NONE
-    return f"{number(100 * estimate.value, 1, '+' * (estimate.least < 0))} ({span(estimate)})"
+    return f"{number(100 * estimate.value, 1, '+' * estimate.is_difference)} ({span(estimate)})"
 
 
 def p_value(p: float) -> str:
@@ -54,6 +55,11 @@ def counted(count: int, one: str, several: str | None = None) -> str:
 
 def people(count: int) -> str:
     return counted(count, "person", "people")
+
+
+def machine(name: str) -> str:
+    """Return how a sentence calls a machine."""
+    return "the machine" if name == "machine" else name
 
 
 def listed(names: Iterable[str]) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from cyborg.aggregation.groups import REPEATS, GroupScore, share
 from cyborg.aggregation.rules import margins
 from cyborg.analysis.pool.pool import Pool
-from cyborg.analysis.stats.intervals import Estimate, Rates, Resampler, influences
+from cyborg.analysis.stats.intervals import Estimate, Rates, Resampler, combined
 from cyborg.analysis.stats.tests import wilcoxon
 from cyborg.arrays import Floats
 from cyborg.odds import sigmoid
@@ -50,6 +50,15 @@ class Curves:
     def accuracy(self, rule: str, size: int) -> Estimate:
         return self.points[rule, size].rates.accuracy
 
+    def mean_lead(self, rule: str, other: str) -> Estimate:
+        """Over all sizes from 2."""
+        leads = [self.accuracy(rule, size) - self.accuracy(other, size) for size in self.sizes[1:]]
+        return combined(leads, [1 / len(leads)] * len(leads))
+
+    @property
+    def sampled(self) -> list[int]:
+        return sorted({size for (_, size), point in self.points.items() if point.score.sampled})
+
 
 def resampler_of(pool: Pool, seed: int) -> Resampler:
     return Resampler(pool.moments.ids, pool.truth, len(pool.people), seed)
@@ -77,14 +86,14 @@ def curves_of(
     )
 
     def at(size: int) -> tuple[list[Point], list[Comparison]]:
-        tallies = scorer.tallies(size)
+        tallies = scorer.tallies(size, by_member=True)
         # Nobody can be left out of the one group of everyone, but by going one size down.
-        fewer = scorer.tallies(size - 1) if 1 < size == people else tallies
-        points = [
-            Point(t.score, resampler.rates(*t.by_trial, influences(less.groups, less.by_group)))
-            for t, less in zip(tallies, fewer, strict=True)
-        ]
-        accuracies = [share(*tally.by_group @ np.ones(2)) for tally in tallies] if tests else []
+        fewer = scorer.tallies(size - 1, by_member=True) if 1 < size == people else tallies
+        points = []
+        for tally, less in zip(tallies, fewer, strict=True):
+            (right, scored), without = tally.by_trial, less.by_trial[:, None] - less.by_member
+            points.append(Point(tally.score, resampler.rates(right, scored, without)))
+        accuracies = [share(*tally.by_group) for tally in tallies] if tests else []
         comparisons = [
             Comparison(
                 size,

@@ -42,7 +42,9 @@ def button_only(signs: Floats, right: Flags) -> Floats:
     return (scores + 1) / 2
 
 
-def decoder_scores(pool: Pool, seed: int) -> tuple[dict[str, DecoderScore], DecoderScore | None]:
+def decoder_scores(
+    pool: Pool, seed: int, folded: bool
+) -> tuple[dict[str, DecoderScore], DecoderScore | None]:
     """Return each decoded person's, and their mean, which has permutation tests of its own."""
     rng, votes = np.random.default_rng([seed, 1]), pool.votes
     scores, by_chance = {}, []
@@ -53,7 +55,7 @@ def decoder_scores(pool: Pool, seed: int) -> tuple[dict[str, DecoderScore], Deco
         signs, right = votes.signs[row, known], pool.right[row, known]
         evidence = votes.eeg_evidence[row, known]
         eeg, eyes, quick = (
-            permuted_auc(values, right, signs, rng)
+            permuted_auc(values, right, signs, rng, folded)
             for values in (evidence, pool.eye_evidence[row, known], -votes.rt_ms[row, known])
         )
         by_chance.append([eeg[1], eyes[1]])

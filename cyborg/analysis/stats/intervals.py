@@ -1,5 +1,6 @@
 """Intervals that resample moments and people, with the same draws for every estimate."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,28 +13,54 @@ from cyborg.arrays import Flags, Floats
 
 DRAWS = 2000
 FEWEST_PEOPLE = 3
-_MOST_CLUSTERS = 2000  # further moments are bundled at random, which leaves the variance as it is
+# Further moments are bundled at random, which leaves every variance as it is.
+_MOST_CLUSTERS, _MOST_BUNDLES = 2000, 48
+_NOBODY = np.zeros((0, 1))
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """A value, and what it comes to in each resample. Differences keep the draws paired."""
+    """A value, and how it moves in each resample. Sums and differences keep the draws paired."""
 
     value: float
-    draws: Floats
-    least: float = 0.0
+    by_moments: Floats
+    """(draws,): the value in each resample of moments."""
+    by_people: Floats
+    """(draws,): what the resample of people adds to that."""
+    influences: Floats
+    """(people, 1 + bundles): each person's, then how each bundle of moments disturbs it."""
+    is_difference: bool = False
 
     def __sub__(self, other: "Estimate") -> "Estimate":
-        return Estimate(self.value - other.value, self.draws - other.draws, -1.0)
+        return combined([self, other], [1, -1])
 
     @cached_property
     def interval(self) -> tuple[float, float]:
-        """The middle 95% of the draws."""
-        draws = self.draws[np.isfinite(self.draws)]
-        if not len(draws):
+        """The middle 95% of the draws.
+
+        People also seem to differ by their luck with these scenes, which the draws of moments hold
+        already. That share is taken out, as in two-way clustered standard errors, but by one
+        standard error less: taking all of it left 95% intervals covering only 90%.
+        """
+        squares, real = (self.influences**2).sum(axis=0), 0.0
+        if squares[0]:
+            cautious = 1 - np.sqrt(2 / (len(self.influences) - 1))
+            real = max(0, 1 - cautious * squares[1:].sum() / squares[0])
+        draws = self.by_moments + np.sqrt(real) * self.by_people
+        if not (known := np.isfinite(draws)).any():
             return np.nan, np.nan
-        low, high = np.quantile(draws, [0.025, 0.975]).clip(self.least, 1)
+        low, high = np.quantile(draws[known], [0.025, 0.975]).clip(-1.0 * self.is_difference, 1)
         return float(low), float(high)
+
+
+def combined(estimates: Sequence[Estimate], weights: Sequence[float]) -> Estimate:
+    """Return a weighted sum of estimates from one resampler."""
+    value, *arrays = (
+        np.tensordot(weights, [getattr(each, name) for each in estimates], 1)
+        for name in ("value", "by_moments", "by_people", "influences")
+    )
+    signed = min(weights) < 0 or any(each.is_difference for each in estimates)
+    return Estimate(float(value), arrays[0], arrays[1], arrays[2], signed)
 
 
 @dataclass(frozen=True)
@@ -67,16 +94,24 @@ class Resampler:
             # A bootstrap of few people is too narrow; this makes it as wide as Student's interval.
             wider = np.sqrt(people / (people - 1)) * stdtrit(people - 1, 0.975) / ndtri(0.975)
             self._people_draws = wider * (_counts(people, rng) - 1) / people
+            bundles = np.eye(min(count, _MOST_BUNDLES))[self._clusters % _MOST_BUNDLES]
+            self._bundles = self._classes[:, :, None] * bundles
 
-    def rates(self, right: Floats, scored: Floats, influences: Floats | None = None) -> Rates:
-        """`right` and `scored` are (scenes,); `influences` is (people, measures)."""
+    def rates(self, right: Floats, scored: Floats, without: Floats | None = None) -> Rates:
+        """`right` and `scored` are (scenes,). `without` has both as (2, people, scenes), for the
+        groups that lack each person; with none, only moments are resampled."""
         weighted = np.vstack([right * self._classes, scored * self._classes])
         sums = np.array([np.bincount(self._clusters, each) for each in weighted])
         totals, drawn = sums.sum(axis=1), sums @ self._moment_draws.T
         values, draws = share(totals[:3], totals[3:]), share(drawn[:3], drawn[3:])
-        if influences is not None and self._people_draws is not None:
-            draws += influences.T @ self._people_draws.T
-        return Rates(*(Estimate(float(v), d) for v, d in zip(values, draws, strict=True)))
+        estimates = []
+        for measure, value in enumerate(values.tolist()):
+            influences, by_people = _NOBODY, np.zeros(DRAWS)
+            if without is not None and self._people_draws is not None:
+                influences = _influences(*without @ self._bundles[measure])
+                by_people = self._people_draws @ influences[:, 0]
+            estimates.append(Estimate(value, draws[measure], by_people, influences))
+        return Rates(*estimates)
 
 
 def _counts(units: int, rng: np.random.Generator) -> Floats:
@@ -84,10 +119,11 @@ def _counts(units: int, rng: np.random.Generator) -> Floats:
     return rng.multinomial(units, np.full(units, 1 / units), DRAWS).astype(float)
 
 
-def influences(groups: Floats, by_group: Floats) -> Floats:
-    """Return (people, measures): the jackknife's pseudo-values, centred. See Tally for shapes."""
-    without = by_group.sum(axis=1, keepdims=True) - groups.T @ by_group
-    measures = np.concatenate([without.sum(axis=2, keepdims=True), without[..., ::-1]], axis=2)
-    rates = share(measures[0], measures[1])
-    centre = mean_of(rates)
-    return np.nan_to_num((len(rates) - 1) * (centre - rates))
+def _influences(right: Floats, scored: Floats) -> Floats:
+    """Return the jackknife's centred pseudo-values, from two of (people, bundles)."""
+    people, bundles = right.shape
+    totals = scored.sum(axis=1, keepdims=True)
+    rates = share(right.sum(axis=1, keepdims=True), totals)
+    luck = share(right - rates * scored, totals) * np.sqrt(bundles / max(1, bundles - 1))
+    both = np.hstack([rates, luck])
+    return np.asarray(np.nan_to_num((people - 1) * (mean_of(both) - both)))

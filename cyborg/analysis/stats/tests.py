@@ -45,11 +45,13 @@ def contrast(values: Floats, right: Flags) -> Contrast:
 
 
 def permuted_auc(
-    scores: Floats, right: Flags, strata: Floats, rng: np.random.Generator
+    scores: Floats, right: Flags, strata: Floats, rng: np.random.Generator, folded: bool
 ) -> tuple[float, Floats]:
     """Return the AUC over pairs of trials of one stratum, and (PERMUTATIONS,) of it by chance.
 
-    Right and wrong are shuffled inside each stratum. The scores stay as they are.
+    Right and wrong are shuffled inside each stratum. The scores stay as they are. If they come
+    from folds, each pair of trials meets twice, with either as the one learnt from. That doubles
+    the variance by chance, which shuffles without refits would miss.
     """
     wins, pairs = np.zeros(1 + PERMUTATIONS), 0
     for stratum in np.unique(strata):
@@ -61,7 +63,7 @@ def permuted_auc(
             wins += labels @ stats.rankdata(scores[among]) - yes * (yes + 1) / 2
             pairs += yes * no
     aucs = wins / (pairs or np.nan)
-    return float(aucs[0]), aucs[1:]
+    return float(aucs[0]), 0.5 + (aucs[1:] - 0.5) * np.sqrt(1 + folded)
 
 
 def chance_of(observed: float, by_chance: Floats) -> float:

@@ -1,0 +1,142 @@
+"""How quickly groups are scored and `analyse` runs. All data is simulated unless you name some.
+
+python benchmarks/analysis.py [--sessions FOLDER... | --simulate DIR [--stimuli SET]]
+
+--simulate makes ten full sessions of one person each in DIR (13 GB), or reuses those it finds.
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+import time
+from itertools import combinations
+from pathlib import Path
+
+import cyborg  # noqa: F401 (limits BLAS to one thread before numpy loads)
+
+# isort: split
+import numpy as np
+import psutil
+import yaml
+
+from cyborg.aggregation.bayes import Crowd
+from cyborg.aggregation.groups import evaluate
+from cyborg.aggregation.rules import Setting
+from cyborg.aggregation.votes import Votes
+
+CYBORG = (sys.executable, "-m", "cyborg")
+PROTOCOL = Path(__file__).parents[1] / "configs" / "cyborg.yaml"
+
+
+def crowd(people, trials):
+    """Return the truth, then votes and how strongly each is held, as (people, trials)."""
+    rng = np.random.default_rng(0)
+    truth = rng.permutation(np.arange(trials) % 4 == 0)
+    evidence = rng.normal(0.65, 0.3, (people, 1)) + 0.6 * rng.normal(size=trials)
+    evidence += 0.8 * rng.normal(size=(people, trials))
+    strength = 0.5 * np.abs(evidence) + rng.random((people, trials))
+    return truth, np.where((evidence > 0) == truth, 1.0, -1.0), strength
+
+
+def plain_loop(truth, signs, weights, with_numpy):
+    """Return the mean accuracy at each size, deciding one group and one trial at a time."""
+    people, accuracies = len(signs), []
+    truths, said, weighed = truth.tolist(), signs.T.tolist(), weights.T.tolist()
+    for size in range(1, people + 1):
+        right = count = 0
+        for group in map(list, combinations(range(people), size)):
+            for trial, present in enumerate(truths):
+                if with_numpy:
+                    margin = np.sum(signs[group, trial] * weights[group, trial])
+                else:
+                    margin = sum(said[trial][each] * weighed[trial][each] for each in group)
+                right += 0.5 if margin == 0 else bool(margin > 0) == present
+                count += 1
+        accuracies.append(right / count)
+    return accuracies
+
+
+def quickest(work, times):
+    """Return the least CPU time in seconds, and the result."""
+    spent = []
+    for _ in range(times):
+        begun = time.thread_time()
+        result = work()
+        spent.append(time.thread_time() - begun)
+    return min(spent), result
+
+
+def against_a_loop(trials):
+    truth, signs, weights = crowd(10, trials)
+    votes, setting = Votes.of(signs, confidences=weights), Setting(Crowd(0.25), 1, 1)
+    ours_s, scores = quickest(lambda: list(evaluate(votes, truth, ["bci"], setting)), 50)
+    print(f"All groups of 10 people on {trials} trials, rule bci: {1e3 * ours_s:.2f} ms")
+    for name, with_numpy in (("numpy for each decision", True), ("lists only", False)):
+        loop_s, expected = quickest(lambda w=with_numpy: plain_loop(truth, signs, weights, w), 1)
+        np.testing.assert_allclose([score.accuracy for score in scores], expected, atol=1e-12)
+        print(f"  a loop, {name}: {loop_s:.2f} s, the same results; {loop_s / ours_s:.0f} times")
+
+
+def timed(name, inputs, out):
+    """Run the command, and sample the resident memory of all its processes together."""
+    begun, peak, cpu_s = time.perf_counter(), 0, {}
+    process = psutil.Popen([*CYBORG, "analyse", *inputs, "--out", out], stdout=subprocess.DEVNULL)
+    while process.poll() is None:
+        try:
+            family = [process, *process.children(recursive=True)]
+            peak = max(peak, sum(each.memory_info().rss for each in family))
+            cpu_s |= {each.pid: sum(each.cpu_times()[:2]) for each in family}
+        except psutil.NoSuchProcess:
+            pass
+        time.sleep(0.1)
+    if process.returncode:
+        sys.exit(process.returncode)
+    wall_s = time.perf_counter() - begun
+    print(f"{name}: {wall_s:.1f} s, {sum(cpu_s.values()):.1f} s of CPU, {peak / 1e6:.0f} MB")
+
+
+def vote_table(path, people, trials):
+    truth, signs, strength = crowd(people, trials)
+    rows = (
+        f"p{p},{t},{int(signs[p, t] > 0)},{int(truth[t])},{min(4, int(1 + 2 * held))},"
+        f"{400 + 900 / (1 + held):.0f}"
+        for (p, t), held in np.ndenumerate(strength)
+    )
+    path.write_text("\n".join(["participant,trial,vote,truth,confidence,rt_ms", *rows]))
+    return path
+
+
+def simulate(folder, stimuli):
+    protocol = yaml.safe_load(PROTOCOL.read_bytes())
+    protocol["learning"]["when"] = "block"  # quicker to simulate, and no quicker to analyse
+    protocol["stimuli"] = {} if stimuli else {"draw": {"blocks": 6, "scenes_per_block": 48}}
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "protocol.yaml").write_text(yaml.safe_dump(protocol))
+    sessions = [folder / f"session{seed}" for seed in range(10)]
+    for seed, out in enumerate(sessions):
+        if not out.exists():
+            options = ["--participants", "1", "--seed", str(seed), "--out", out]
+            options += ["--stimuli", stimuli] if stimuli else []
+            command = [*CYBORG, "simulate", folder / "protocol.yaml", *options]
+            subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    return sessions
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sessions", type=Path, nargs="+", default=[])
+    parser.add_argument("--simulate", type=Path)
+    parser.add_argument("--stimuli", type=Path)
+    given = parser.parse_args()
+    for trials in (288, 2880):
+        against_a_loop(trials)
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        for people, trials in ((50, 288), (50, 2880)):
+            table = vote_table(scratch / "votes.csv", people, trials)
+            timed(f"A vote table of {people} people and {trials} trials", [table], scratch / "out")
+        sessions = simulate(given.simulate, given.stimuli) if given.simulate else given.sessions
+        if sessions:
+            timed("The first session", sessions[:1], scratch / "out")
+            timed(f"All {len(sessions)} sessions", sessions, scratch / "out")
