@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, is_dataclass, replace
+from functools import cached_property
 from itertools import chain, combinations
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +18,11 @@ from cyborg.arrays import Flags, Floats, Samples
 FOLDS = 8
 REPEATS = 20  # of the split into folds, whose luck alone moves an accuracy by half a point
 MOST_GROUPS = 20_000
-_CELLS_AT_ONCE = 40_000  # groups times trials; small enough to stay in the processor's cache
+# Groups times trials. Many stay in the processor's cache; few are not worth asking memory for.
+_CELLS_AT_ONCE, _FEW_CELLS = 100_000, 15_000
+# Twice as quick. Counts are exact in it and log-odds never tie, but sums of weights must tie.
+_IN_SINGLE_PRECISION = ("majority", "majority_resnet", "bayes")
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True)
@@ -157,15 +163,19 @@ class Scorer:
         # Where groups are plenty, each split needs only its share of them.
         plenty = len(groups) >= MOST_GROUPS / REPEATS
         edges = [len(groups) * n // len(splits) for n in range(len(splits) + 1)]
-        by_group = np.zeros((2, len(groups)))
+        by_group, members = np.zeros((2, len(groups))), cast(Any, groups)
         by_trial = np.zeros((2, len(counters), len(self._truth)))
-        step = max(64, _CELLS_AT_ONCE // len(splits[0][0].votes.signs[0]))
+        if plenty and rule in _IN_SINGLE_PRECISION:
+            splits = self._single_splits if learns(rule) else [[_single(self._whole)]]
+            members = groups.astype(np.float32)
+        cells = _CELLS_AT_ONCE if plenty else _FEW_CELLS
+        step = max(32, cells // splits[0][0].votes.signs.shape[1])
         for index, folds in enumerate(splits):
             begin, end = edges[index : index + 2] if plenty else (0, len(groups))
             for first in range(begin, end, step):
                 part = slice(first, min(first + step, end))
                 for fold in folds:
-                    signs, sides = _signs(rule, fold, groups[part]), self._sides[fold.trials]
+                    signs, sides = _signs(rule, fold, members[part]), self._sides[fold.trials]
                     if (scored := self._scored(groups[part], fold)) is not None:
                         signs *= scored
                         by_group[1, part] += scored.sum(axis=1)
@@ -174,13 +184,15 @@ class Scorer:
                     by_trial[0][:, fold.trials] += counters[:, part] @ signs * sides
         if self._unshown is None and self._kept is None:
             rounds = 1 if plenty else len(splits)
-            by_group[1], by_trial[1] = (
-                rounds * len(self._truth),
-                rounds * counters.sum(axis=1)[:, None],
-            )
+            by_group[1] = rounds * len(self._truth)
+            by_trial[1] = rounds * counters.sum(axis=1, keepdims=True)
         # So far, right less wrong. Halfway from there to all that were scored counts a tie as half.
         by_group[0], by_trial[0] = (by_group[0] + by_group[1]) / 2, (by_trial[0] + by_trial[1]) / 2
         return Tally(rule, size, groups, by_group, by_trial[:, 0], by_trial[:, 1:], self._truth)
+
+    @cached_property
+    def _single_splits(self) -> list[list[Fold]]:
+        return [list(map(_single, folds)) for folds in self.splits]
 
     def _scored(self, groups: Floats, fold: Fold) -> Flags | None:
         """Return (groups, trials), or None for all."""
@@ -189,6 +201,17 @@ class Scorer:
             heard = groups @ self._kept[:, fold.trials] > 0
             scored = heard if scored is None else scored & heard
         return scored
+
+
+def _single(record: _T) -> _T:
+    """Return a record with all its numbers' arrays, however deep, in single precision."""
+    value = cast(Any, record)
+    if isinstance(value, np.ndarray) and value.dtype == np.float64:
+        return cast(_T, value.astype(np.float32))
+    if is_dataclass(record):
+        parts = {field.name: _single(getattr(value, field.name)) for field in fields(value)}
+        return cast(_T, replace(value, **parts))
+    return record
 
 
 def _signs(rule: str, fold: Fold, groups: Floats) -> Samples:

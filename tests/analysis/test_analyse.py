@@ -1,9 +1,12 @@
 import csv
 import random
+from dataclasses import asdict
 
 import numpy as np
 import pytest
 
+from cyborg.analysis.pool.table import pool_table
+from cyborg.analysis.results import Options, analyse
 from cyborg.analysis.vote_table import read_votes
 from cyborg.errors import InputError
 from tests.support import cyborg
@@ -22,28 +25,52 @@ def groups(folder):
         return {(row["rule"], int(row["size"])): row for row in csv.DictReader(file)}
 
 
-def test_the_real_table_gives_the_known_majority_figures_in_any_row_order(shared_data, tmp_path):
-    header, *rows = (shared_data / "decisions/votes.csv").read_text().splitlines()
-    random.Random(0).shuffle(rows)
-    (tmp_path / "votes.csv").write_text("\n".join([header, *rows]))
-    cyborg("analyse", shared_data / "decisions/votes.csv", "--out", tmp_path / "a")
-    cyborg("analyse", tmp_path / "votes.csv", "--out", tmp_path / "b")
-    found = groups(tmp_path / "a")
-    assert found == groups(tmp_path / "b") and len(found) == 3 * 14
+def test_the_real_table_gives_the_known_majority_figures(shared_data, tmp_path):
+    cyborg("analyse", shared_data / "decisions/votes.csv", "--out", tmp_path)
+    found = groups(tmp_path)
+    assert len(found) == 3 * 14
+    assert ",".join(found["bayes", 1]).startswith(
+        "rule,size,groups,accuracy,sensitivity,specificity"
+    )
     known = {1: 0.63353, 2: 0.63590, 3: 0.68023, 5: 0.70565, 9: 0.73095, 14: 0.75}
     for size, accuracy in known.items():
-        assert float(found["majority", size]["accuracy"]) == pytest.approx(accuracy, abs=1e-5)
+        row = found["majority", size]
+        assert float(row["accuracy"]) == pytest.approx(accuracy, abs=1e-5)
+        assert float(row["accuracy_low"]) < accuracy < float(row["accuracy_high"])
     assert all(
         found["bayes", n]["accuracy"] > found["majority", n]["accuracy"] for n in range(2, 12)
     )
 
 
+def test_the_order_of_rows_changes_nothing(shared_data, tmp_path):
+    header, *rows = (shared_data / "decisions/votes.csv").read_text().splitlines()
+    random.Random(0).shuffle(rows)
+    (tmp_path / "votes.csv").write_text("\n".join([header, *rows]))
+    first, second = (
+        pool_table(each / "votes.csv") for each in (shared_data / "decisions", tmp_path)
+    )
+    np.testing.assert_equal(asdict(first), asdict(second))
+
+
 def test_a_rule_whose_column_is_lacking_is_left_out_and_no_other_file_is_replaced(tmp_path):
     table = tmp_path / "groups.csv"
     table.write_text("\n".join(line.rsplit(",", 2)[0] for line in (HEADER, *ROWS)))
-    assert "no earlier result" in cyborg("analyse", table, "--out", tmp_path, status=2)
-    cyborg("analyse", table, "--out", tmp_path / "out")
-    assert {rule for rule, _ in groups(tmp_path / "out")} == {"majority", "bayes"}
+    with pytest.raises(InputError, match="no earlier result"):
+        analyse([table], tmp_path)
+    assert pool_table(table).rules == ("majority", "bayes")
+
+
+def test_further_columns_give_moments_and_levels(tmp_path):
+    table = tmp_path / "votes.csv"
+    rows = ["a,1,1,1,x,dim", "a,2,1,0,x,lit", "a,3,0,0,y,lit", "b,1,1,1,,lit"]
+    table.write_text("\n".join(["participant,trial,vote,truth,Moment,Room light", *rows]))
+    pool = pool_table(table, "room_light")
+    assert pool.moments.ids.tolist() == [0, 0, 1] and "moment column" in pool.moments.described
+    assert pool.levels.tolist() == [["dim", "lit", "lit"], ["lit", "", ""]]
+    with pytest.raises(InputError, match=r"names no column; there are .*Room light"):
+        pool_table(table, "camera")
+    with pytest.raises(InputError, match="--exclude c names nobody; there are a, b"):
+        analyse([table], tmp_path / "out", Options(exclude=("c",)))
 
 
 def test_a_table_as_a_spreadsheet_saves_it_is_the_same_table(tmp_path):

@@ -47,28 +47,22 @@ class Matching:
 
 
 def match(sittings: Sequence[Sitting]) -> Matching:
-    """The sessions come earliest first."""
+    """The sessions come earliest first. One code is one person, in whichever session."""
     keys = [_keys(sitting) for sitting in sittings]
     scenes = _scenes(sittings, keys)
     column = {key: index for index, key in enumerate(scenes)}
     columns = [np.array([column[key] for key in own], np.intp) for own in keys]
 
-    # Every simulation calls its people sim01, sim02 and so on; its seed says who they are.
-    names: dict[tuple[str, int | None], tuple[str, str]] = {}
-    seated = []
-    for index, sitting in enumerate(sittings):
-        for row, member in enumerate(sitting.folder.members.values()):
-            seed = sitting.folder.info.simulation_seed if member.simulated else None
-            if sitting.shown[row].any():
-                names.setdefault(
-                    (member.participant.lower(), seed), (member.participant, sitting.name)
-                )
-                seated.append((index, row, (member.participant.lower(), seed)))
-    if len(names) > MOST_PEOPLE:
-        raise refusal(f"these sessions have {len(names)} people; {MOST_PEOPLE} is the most")
-    uses = Counter(code for code, _ in names)
-    called = {w: c if uses[w[0]] == 1 else f"{where}/{c}" for w, (c, where) in names.items()}
-    order = sorted(called, key=called.__getitem__)
+    codes: dict[str, str] = {}
+    seated = [
+        (index, row, codes.setdefault(code.lower(), code))
+        for index, sitting in enumerate(sittings)
+        for row, code in enumerate(sitting.people)
+        if sitting.shown[row].any()
+    ]
+    order = sorted(codes.values(), key=str.lower)
+    if len(order) > MOST_PEOPLE:
+        raise refusal(f"these sessions have {len(order)} people; {MOST_PEOPLE} is the most")
 
     met, placings, repeats = np.zeros((len(order), len(scenes)), bool), [], 0
     for index, row, who in seated:
@@ -77,8 +71,7 @@ def match(sittings: Sequence[Sitting]) -> Matching:
         repeats += int(shown.sum()) - len(fresh)
         met[person, columns[index][fresh]] = True
         placings.append(Placing(index, row, person, fresh, columns[index][fresh]))
-    people = tuple(called[who] for who in order)
-    return Matching(people, tuple(scenes.values()), columns, placings, repeats)
+    return Matching(tuple(order), tuple(scenes.values()), columns, placings, repeats)
 
 
 def _keys(sitting: Sitting) -> list[_Key]:

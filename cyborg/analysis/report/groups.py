@@ -29,7 +29,7 @@ _MOST_MARKERS = 16
 
 def group_rows(pool: Pool, curves: Curves) -> list[Row]:
     points = sorted(curves.points.values(), key=lambda p: pool.rules.index(p.score.rule))
-    return [asdict(p.score) | words.stored_rates(p.rates) for p in points]
+    return [asdict(p.score) | words.stored_rates(p.rates) | {"scenes": p.scenes} for p in points]
 
 
 def draw_curves(
@@ -96,6 +96,7 @@ def by_size(
         height_in = drawing.height_for(len(pool.rules))
     shown = [
         {"People": str(size), "Groups": f"{curves.points[pool.rules[0], size].score.groups:,}"}
+        | ({} if pool.shown.all() else {"Scenes": str(curves.points[pool.rules[0], size].scenes)})
         | {r: words.number(100 * curves.accuracy(r, size).value, 1) for r in pool.rules}
         for size in sizes
     ]
@@ -212,7 +213,7 @@ def by_level(
 
     shown = [
         {"Level": level or "(empty)", "People": str(len(pool.people))}
-        | {"Scenes": str(len(pool.scenes)), "Group of": str(size)}
+        | {"Group of": str(size), "Scenes": str(curves.points[main_rule, size].scenes)}
         | {
             f"{rule}, %": words.with_interval(curves.accuracy(rule, size))
             for rule in dict.fromkeys((_reference(pool), main_rule))

@@ -77,7 +77,7 @@ def _waves(found: Potentials, waves: Floats, known: Flags, kind: str) -> Figure:
     return Figure("averages", caption, drawing.drawn(kind, 2.5, draw), Data("averages", rows))
 
 
-def _flat(sites: tuple[str, ...]) -> Floats:
+def flattened(sites: tuple[str, ...]) -> Floats:
     """Return (sites, 2), seen from above: the distance from the middle is the angle from Cz."""
     front, back, left, right, top = places(("Fpz", "Oz", "T7", "T8", "Cz"))
     middle = (front + back + left + right) / 4
@@ -88,7 +88,7 @@ def _flat(sites: tuple[str, ...]) -> Floats:
 
 
 def _maps(found: Potentials, waves: Floats, known: Flags, kind: str) -> list[Figure]:
-    flat, times_ms = _flat(found.sites), 1e3 * found.times_s
+    flat, times_ms = flattened(found.sites), 1e3 * found.times_s
     placed = known & np.isfinite(flat).all(axis=1)
     windows = {
         (begin, end): mean_of(waves)[:, placed][..., within].mean(axis=2)

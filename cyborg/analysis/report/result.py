@@ -57,9 +57,11 @@ def offline_result(
     how = "with the confidences and machine votes that were recorded"
     how = how if basis == words.RECORDED else "and cross-validated over 8 folds"
     group = "one person" if size == 1 else f"a group of {size}"
+    scenes = curves.points[rule, size].scenes
     text = (
         f"Computed afterwards {how}, {group} with the rule {rule} was right on "
-        f"{words.percent(best.value)} of scenes."
+        f"{words.percent(best.value)} of {words.counted(scenes, 'scene')}"
+        f"{' that all of a group saw' * (scenes < len(pool.scenes))}."
     )
     if compared:
         lead = best - curves.accuracy("majority", size)

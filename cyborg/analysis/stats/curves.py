@@ -20,6 +20,8 @@ from cyborg.odds import sigmoid
 class Point:
     score: GroupScore
     rates: Rates
+    scenes: int
+    """How many were shown to all of some group."""
 
 
 @dataclass(frozen=True)
@@ -92,7 +94,8 @@ def curves_of(
         points = []
         for tally, less in zip(tallies, fewer, strict=True):
             (right, scored), without = tally.by_trial, less.by_trial[:, None] - less.by_member
-            points.append(Point(tally.score, resampler.rates(right, scored, without)))
+            rates = resampler.rates(right, scored, without)
+            points.append(Point(tally.score, rates, int(np.count_nonzero(scored))))
         accuracies = [share(*tally.by_group) for tally in tallies] if tests else []
         comparisons = [
             Comparison(
