@@ -119,7 +119,7 @@ def _findings(
         if named.any():
             variants["Everyone"] = everyone, curves_of(everyone, seed, compared, threads=workers)
         variants["As reported"] = pool, curves
-        if screened.people and any(each.count for each in criteria):
+        if screened.voted.any() and any(each.count for each in criteria):
             variants["Screened"] = screened, curves_of(screened, seed, compared, threads=workers)
     left_out: Counter[str] = Counter()
     if sessions:

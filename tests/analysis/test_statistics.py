@@ -93,6 +93,12 @@ def test_an_interval_over_moments_is_scipy_s_bootstrap_of_their_means(rng):
     assert np.ptp(found.interval) > 1.4 * np.ptp(alone.interval)
 
 
+def test_a_perfect_score_on_few_moments_is_no_certainty():
+    found = Resampler(np.arange(20), np.arange(20) < 5, 1, 0).rates(np.ones(20), np.ones(20))
+    assert found.accuracy.interval == pytest.approx(stats.binomtest(20, 20).proportion_ci())
+    assert found.sensitivity.interval == pytest.approx(stats.binomtest(5, 5).proportion_ci())
+
+
 def test_where_only_people_differ_the_interval_is_student_s(rng):
     skills = rng.normal(0.7, 0.1, 10)
     right = np.tile(skills[:, None], 40)

@@ -35,6 +35,8 @@ class Health:
     diary: list[Entry]
     refresh_hz: tuple[float, ...]
     faults: list[str]
+    timing_remarks: tuple[str, ...] = ()
+    """Sentences on what else was measured, such as the lag of hardware triggers."""
 
 
 def health_of(folder: SessionFolder, record: Record) -> Health:
@@ -84,8 +86,8 @@ _COUNTED = ("dropped", "no_vote", "decoded", "untrained", "no_eeg", "overdue", "
 
 
 def _diary(folder: SessionFolder, record: Record) -> Iterator[Entry]:
-    """A check is repeated for as long as it holds, and is listed once."""
-    checks = set()
+    """A check is repeated for as long as it holds, and is listed once. A first start is no news."""
+    checks, stopped = set(), set()
     for envelope in record.diary:
         body = envelope.body
         if (text := _worded(body)) is None:
@@ -96,6 +98,10 @@ def _diary(folder: SessionFolder, record: Record) -> Iterator[Entry]:
             if (key := (seat, body.name, body.level)) in checks:
                 continue
             checks.add(key)
+        if isinstance(body, bodies.Presence):
+            if body.state == "up" and body.role not in stopped:
+                continue
+            stopped.add(body.role)
         minute = (envelope.sent - record.envelopes[0].sent) / 60
         yield Entry(minute, body.kind.replace("_", " "), who, text)
 

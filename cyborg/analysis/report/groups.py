@@ -24,7 +24,7 @@ _PUBLISHED = (
     ("majority_resnet", "bci_resnet"),
     ("bci_resnet", "paired"),
 )
-_MOST_MARKERS = 16
+_MOST_MARKERS, _MOST_TICKS = 16, 5
 
 
 def group_rows(pool: Pool, curves: Curves) -> list[Row]:
@@ -51,6 +51,8 @@ def _curve(
     axes.grid(axis="y", visible=True)
     axes.set_xlabel("People in the group")
     drawing.whole_numbers(axes)
+    if len(sizes) <= _MOST_TICKS:
+        axes.set_xticks(sizes)
 
 
 def by_size(

@@ -37,7 +37,7 @@ _SOURCE = "Valeriani and Poli (2019, PLoS ONE 14(3): e0212935)"
 def procedure(sittings: Sequence[Sitting], people: int) -> list[str]:
     """The earliest session speaks for all."""
     first = sittings[0]
-    paragraphs = _task(sittings, people), _recording(first), _decisions(first)
+    paragraphs = _task(sittings, people), _recording(sittings), _decisions(first)
     return [text for sentences in paragraphs if (text := " ".join(sentences))]
 
 
@@ -98,21 +98,25 @@ def _after_the_answer(protocol: Protocol) -> Iterator[str]:
         yield f"Blocks of the condition {condition.name} had {described or 'no change'}."
 
 
-def _recording(sitting: Sitting) -> Iterator[str]:
-    decoder = sitting.folder.protocol.decoder
-    eeg = next((seat.eeg for seat in sitting.folder.eeg_seats.values()), None)
-    if eeg is None:
+def _recording(sittings: Sequence[Sitting]) -> Iterator[str]:
+    decoder = sittings[0].folder.protocol.decoder
+    caps = [seat.eeg for each in sittings for seat in each.folder.eeg_seats.values() if seat.eeg]
+    if not caps:
         yield "No EEG was recorded."
         return
-    reference = (
-        "referenced to the mean of the earlobes" if eeg.earlobes else "kept in its reference"
+    if bare := sum(len(each.people) for each in sittings) - len(caps):
+        yield f"{words.counted(bare, 'seat')} had no EEG."
+    setups = dict.fromkeys(
+        f"{len(eeg.sites)} electrodes at {eeg.rate_hz:g} Hz, "
+        + ("referenced to the mean of the earlobes" if eeg.earlobes else "in its own reference")
+        for eeg in caps
     )
     yield (
-        f"EEG was recorded from {len(eeg.sites)} electrodes at {eeg.rate_hz:g} Hz, {reference}, "
-        f"and filtered causally from {decoder.highpass_hz:g} to {decoder.lowpass_hz:g} Hz. Epochs "
-        f"ran from {decoder.before_response_ms:g} ms before the response to "
-        f"{decoder.after_response_ms:g} ms after it, less the mean of the {decoder.baseline_ms:g} "
-        f"ms before the scene, and were low-passed and sampled at {decoder.epoch_rate_hz:g} Hz."
+        f"EEG was recorded from {', or from '.join(setups)}, and filtered causally from "
+        f"{decoder.highpass_hz:g} to {decoder.lowpass_hz:g} Hz. Epochs ran from "
+        f"{decoder.before_response_ms:g} ms before the response to {decoder.after_response_ms:g} "
+        f"ms after it, less the mean of the {decoder.baseline_ms:g} ms before the scene, and were "
+        f"low-passed and sampled at {decoder.epoch_rate_hz:g} Hz."
     )
     model = _DECODERS.get(decoder.engine, f"The plugin {decoder.engine} was fitted")
     yield (

@@ -7,7 +7,7 @@ from dataclasses import asdict
 import numpy as np
 from matplotlib.figure import Figure as Canvas
 
-from cyborg.analysis.pool.health import RESPONSE
+from cyborg.analysis.pool.health import RESPONSE, SCENE
 from cyborg.analysis.pool.sitting import Sitting
 from cyborg.analysis.report import drawing, words
 from cyborg.analysis.report.document import Caution, Data, Figure, Part, Row, Section, Table
@@ -96,7 +96,10 @@ def timing(sittings: Sequence[Sitting], kind: str) -> Section | None:
             pooled[measure].append(values)
             row = {"session": sitting.name, "member": member, "measure": measure, "n": len(values)}
             rows.append(row | {f"{name}_ms": value for name, value in _spread(values).items()})
-    measures = {measure: np.concatenate(parts) for measure, parts in pooled.items()}
+    measures = {
+        measure: np.concatenate(parts)
+        for measure, parts in sorted(pooled.items(), key=_scene_first)
+    }
     if not measures:
         return None
     down = -(-len(measures) // _ACROSS)
@@ -108,7 +111,7 @@ def timing(sittings: Sequence[Sitting], kind: str) -> Section | None:
             axes.stairs(counts, edges, fill=True, color=drawing.BLUE)
             axes.set_title(measure.replace(" (", "\n("), size=7.5)
             axes.set_xlabel("ms")
-            axes.locator_params(nbins=4)
+            axes.locator_params(nbins=4, integer=True)
         for axes in grid[::_ACROSS]:
             axes.set_ylabel("Trials")
         for axes in grid[len(measures) :]:
@@ -128,9 +131,14 @@ def timing(sittings: Sequence[Sitting], kind: str) -> Section | None:
         Table(caption, shown, data),
         Figure("timing", "The same, trial by trial.", svg, data),
     ]
+    parts += [f"{s.name}: {text}" for s in sittings for text in s.health.timing_remarks]
     if any(each.folder.info.clock == "virtual" and not each.imported for each in sittings):
         parts.insert(0, Caution("Times on a virtual clock say nothing about a PC or a screen."))
     return Section("Timing", parts)
+
+
+def _scene_first(item: tuple[str, object]) -> bool:
+    return not item[0].startswith(SCENE)
 
 
 def _spread(values: Floats) -> dict[str, float]:

@@ -98,6 +98,10 @@ def _mixtures(found: Findings) -> list[Caution]:
                 f"Session {each.name} is pooled although its protocol differs: {changes}. "
                 f"The offline settings and the methods are those of {sittings[0].name}."
             )
+    everyone = next(iter(found.variants.values()))[0].people
+    if excluded := [person for person in everyone if person not in found.pool.people]:
+        still = " The sessions' own decisions and quality figures still include them."
+        texts.append(f"Excluded by name: {words.listed(excluded)}.{still * bool(sittings)}")
     if (largest := found.curves.sizes[-1]) < len(found.pool.people):
         texts.append(
             f"No scene was shown to more than {words.people(largest)}, so there are no larger "

@@ -29,6 +29,7 @@ class Estimate:
     """(draws,): what the resample of people adds to that."""
     influences: Floats
     """(people, 1 + bundles): each person's, then how each bundle of moments disturbs it."""
+    moments: int
     is_difference: bool = False
 
     def __sub__(self, other: "Estimate") -> "Estimate":
@@ -50,6 +51,10 @@ class Estimate:
         if not (known := np.isfinite(draws)).any():
             return np.nan, np.nan
         low, high = np.quantile(draws[known], [0.025, 0.975]).clip(-1.0 * self.is_difference, 1)
+        if not self.is_difference:
+            # Without any error the draws are all alike. Clopper and Pearson's bound then holds.
+            surest = 0.025 ** (1 / self.moments)
+            low, high = min(low, surest), max(high, 1 - surest)
         return float(low), float(high)
 
 
@@ -60,7 +65,7 @@ def combined(estimates: Sequence[Estimate], weights: Sequence[float]) -> Estimat
         for name in ("value", "by_moments", "by_people", "influences")
     )
     signed = min(weights) < 0 or any(each.is_difference for each in estimates)
-    return Estimate(float(value), arrays[0], arrays[1], arrays[2], signed)
+    return Estimate(float(value), arrays[0], arrays[1], arrays[2], estimates[0].moments, signed)
 
 
 @dataclass(frozen=True)
@@ -110,7 +115,8 @@ class Resampler:
             if without is not None and self._people_draws is not None:
                 influences = _influences(*without @ self._bundles[measure])
                 by_people = self._people_draws @ influences[:, 0]
-            estimates.append(Estimate(value, draws[measure], by_people, influences))
+            moments = int(np.count_nonzero(sums[3 + measure]))
+            estimates.append(Estimate(value, draws[measure], by_people, influences, moments))
         return Rates(*estimates)
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
+import scipy  # loads scipy.stats at its first use, which a session's own page never comes to
 
 from cyborg.arrays import Flags, Floats
 
@@ -18,7 +18,7 @@ def wilcoxon(first: Floats, second: Floats) -> tuple[float, float]:
     differences = differences[np.isfinite(differences) & (differences != 0)]
     if len(differences) < FEWEST_PAIRS:
         return np.nan, np.nan
-    result = stats.wilcoxon(differences, method="asymptotic")
+    result = scipy.stats.wilcoxon(differences, method="asymptotic")
     return float(result.statistic), float(result.pvalue)
 
 
@@ -40,8 +40,8 @@ def contrast(values: Floats, right: Flags) -> Contrast:
     if min(map(len, samples)) < 2 or not np.ptp(values[known]):
         return Contrast(*samples)
     varied = any(np.ptp(np.abs(each - np.median(each))) > 1e-12 for each in samples)
-    levene = stats.levene(*samples) if varied else (np.nan, np.nan)
-    return Contrast(*samples, *map(float, (*stats.kruskal(*samples), *levene)))
+    levene = scipy.stats.levene(*samples) if varied else (np.nan, np.nan)
+    return Contrast(*samples, *map(float, (*scipy.stats.kruskal(*samples), *levene)))
 
 
 def permuted_auc(
@@ -60,7 +60,7 @@ def permuted_auc(
         if yes and no:
             labels = np.tile(right[among], (1 + PERMUTATIONS, 1))
             rng.permuted(labels[1:], axis=1, out=labels[1:])
-            wins += labels @ stats.rankdata(scores[among]) - yes * (yes + 1) / 2
+            wins += labels @ scipy.stats.rankdata(scores[among]) - yes * (yes + 1) / 2
             pairs += yes * no
     aucs = wins / (pairs or np.nan)
     return float(aucs[0]), 0.5 + (aucs[1:] - 0.5) * np.sqrt(1 + folded)
