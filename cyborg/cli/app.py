@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from cyborg.cli import analyse, decode, play, replay, sessions, stimuli, study, train, vision
+from cyborg.cli import analyse, decode, export, play, replay, sessions, stimuli, study, train, vision
 from cyborg.errors import InputError
 
 app = typer.Typer(
@@ -25,6 +25,7 @@ app.command()(vision.vision)
 app.command()(decode.decode)
 app.command()(train.train)
 app.command()(analyse.analyse)
+app.command()(export.export)
 app.command()(study.schema)
 app.add_typer(stimuli.app, name="stimuli")
 

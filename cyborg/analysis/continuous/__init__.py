@@ -1,0 +1,1 @@
+"""One person's recordings as one run of samples with events: for export and the Python API."""

@@ -1,0 +1,65 @@
+"""All of one person's EEG in a session: channels, samples and events."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cyborg.analysis.continuous.alignment import Alignment
+from cyborg.analysis.continuous.events import Event, events_of
+from cyborg.analysis.continuous.layout import Channel, lay_out, plain_name
+from cyborg.analysis.continuous.samples import SeatSamples
+from cyborg.arrays import Samples
+from cyborg.decoding.montage import Montage
+from cyborg.messages.eeg import StreamDescription
+from cyborg.storage.eeg import montage_of, recorded_stream
+from cyborg.storage.folder import SessionFolder
+from cyborg.storage.ledger import Ledger
+from cyborg.storage.xdf_reader import read_eeg_description
+
+TRIGGER_BITS = 0xFFFF  # BioSemi's higher ones tell the amplifier's status
+
+
+@dataclass(frozen=True)
+class PersonEeg:
+    data: str
+    """Real, simulated, and so on."""
+    stream: StreamDescription
+    montage: Montage
+    channels: tuple[Channel, ...]
+    bad: tuple[str, ...]
+    """The channels that were marked bad for any trial, or at the end."""
+    events: tuple[Event, ...]
+    samples: SeatSamples
+
+    def read(self, begin: int, end: int) -> Samples:
+        """Return (samples, channels) in the amplifier's own unit, and triggers as their codes."""
+        values = self.samples.read(begin, end)
+        for column, channel in enumerate(self.channels):
+            if channel.purpose == "trigger":
+                words = np.nan_to_num(values[:, column], posinf=0, neginf=0).astype(np.int64)
+                values[:, column] = words & TRIGGER_BITS
+        return values
+
+    def named(self, purpose: str) -> list[str]:
+        return [channel.name for channel in self.channels if channel.purpose == purpose]
+
+
+def person_eeg(folder: SessionFolder, record: Ledger, seat: str) -> PersonEeg | None:
+    """Return None for a seat of which no sample was recorded."""
+    paths = folder.recordings(seat)
+    if seat not in folder.eeg_seats or not any(map(read_eeg_description, paths)):
+        return None
+    stream, eeg = recorded_stream(folder, seat), folder.eeg_seats[seat].eeg
+    assert eeg is not None
+    if not (samples := SeatSamples(paths, stream)):
+        return None
+    montage = montage_of(folder, seat, stream)
+    said = [t.confidences[seat] for t in record.trials.values() if seat in t.confidences]
+    starts = {each.filter_start for each in said if each.filter_start is not None}
+    alignment = Alignment(samples.files, montage, starts)
+    channels = lay_out(stream, eeg, montage)
+    marked = {*record.bad.get(seat, ()), *(name for each in said for name in each.bad)}
+    lowered = {plain_name(name).lower() for name in marked}
+    bad = tuple(channel.name for channel in channels if channel.name.lower() in lowered)
+    events = events_of(record, seat, montage, alignment, len(samples))
+    return PersonEeg(folder.info.data, stream, montage, channels, bad, events, samples)
