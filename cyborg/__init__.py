@@ -1,8 +1,50 @@
 """Live group decisions from people, their EEG and a face-recognition network."""
 
 import os
+from typing import TYPE_CHECKING
 
 # Every role is its own process, so BLAS threads only fight the other roles for the same cores.
 # The setting has to be in place before numpy is first imported.
 for _library in ("OMP", "OPENBLAS", "MKL"):
     os.environ.setdefault(f"{_library}_NUM_THREADS", "1")
+
+__all__ = [
+    "DefaultDecoder",
+    "InputError",
+    "PaperDecoder",
+    "Session",
+    "Trials",
+    "decoder_input",
+    "evaluate_groups",
+    "open_session",
+]
+
+if TYPE_CHECKING:
+    from cyborg.api.epochs import decoder_input
+    from cyborg.api.groups import evaluate_groups
+    from cyborg.api.session import Session, open_session
+    from cyborg.decoding.estimators import DefaultDecoder, PaperDecoder
+    from cyborg.decoding.trials import Trials
+    from cyborg.errors import InputError
+else:
+    # Each name loads at its first use, so that no command or role waits for MNE or pandas.
+    _HOMES = {
+        "DefaultDecoder": "decoding.estimators",
+        "InputError": "errors",
+        "PaperDecoder": "decoding.estimators",
+        "Session": "api.session",
+        "Trials": "decoding.trials",
+        "decoder_input": "api.epochs",
+        "evaluate_groups": "api.groups",
+        "open_session": "api.session",
+    }
+
+    def __getattr__(name):
+        from importlib import import_module
+
+        if name not in _HOMES:
+            raise AttributeError(f"module 'cyborg' has no attribute {name!r}")
+        return getattr(import_module(f"cyborg.{_HOMES[name]}"), name)
+
+    def __dir__():
+        return list(__all__)

@@ -1,6 +1,7 @@
 """Sessions into a dataset. Every refusal comes before the first file is written."""
 
 import re
+import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -18,7 +19,7 @@ from cyborg.storage.folder import SessionFolder
 from cyborg.storage.ledger import Record
 
 MOST_SESSIONS = 500
-_LOCK = ".export.lock"
+_LOCK, _DRAFT = ".export.lock", ".unfinished-export-"
 
 
 @dataclass
@@ -67,9 +68,11 @@ def export(
         for folder in folders:
             visits += _plan(folder, dataset, codes, outcome.remarks)
             advance()
+        for leftover in root.glob(f"{_DRAFT}*"):  # of an export that was killed
+            shutil.rmtree(leftover)
         noted = set()
         for visit in visits:
-            with tempfile.TemporaryDirectory(dir=root, prefix=".unfinished-") as draft:
+            with tempfile.TemporaryDirectory(dir=root, prefix=_DRAFT) as draft:
                 written = write_visit(visit, Path(draft), mains_hz, advance)
                 if visit.folder.info.id not in noted:
                     noted.add(visit.folder.info.id)

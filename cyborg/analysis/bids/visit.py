@@ -77,7 +77,8 @@ def _write_eeg(visit: Visit, eeg: PersonEeg, source: Path, mains_hz: float | Non
         raw.info["bads"] = own.info["bads"]
         path = mne_bids.write_raw_bids(raw, path, event_id=CODES)
     folder, prefix = Path(path.directory), f"{visit.stem}_task-{TASK}"
-    update_json(folder / f"{prefix}_eeg.json", _task(visit) | _amplifier(visit, eeg, mains_hz))
+    cap = {"EEGPlacementScheme": "10-05" if own.info["dig"] else MISSING}
+    update_json(folder / f"{prefix}_eeg.json", _task(visit) | _amplifier(visit, eeg, mains_hz) | cap)
     _describe_channels(eeg, folder / f"{prefix}_channels.tsv")
     if (sidecar := folder / f"{prefix}_events.json").exists():
         kinds = {"Description": "What happened. Measured lags are corrected.", "Levels": KINDS}

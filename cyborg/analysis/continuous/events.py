@@ -59,7 +59,7 @@ def _markers(record: Ledger, seat: str, montage: Montage, alignment: Alignment) 
         stage = stage if record.closed_trial(number) else "broken_"
         moments = []
         if shown := trial.shown.get(seat):
-            stood_s = trial.hidden[seat].scene_ms / 1e3 if seat in trial.hidden else 0.0
+            stood_s = round(trial.hidden[seat].scene_ms / 1e3, 6) if seat in trial.hidden else 0.0
             moments.append(("scene", shown.time + montage.scene_lag_s, stood_s))
         if (click := trial.responses.get(seat)) and click.present is not None:
             moments.append(("response", click.time + montage.click_lag_s, 0.0))

@@ -1,0 +1,1 @@
+"""What `import cyborg` offers to a lab's own scripts."""

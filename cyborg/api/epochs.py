@@ -1,0 +1,81 @@
+"""MNE's Epochs of a person's trials, and from those the decoders' input."""
+
+from collections.abc import Mapping
+
+import mne
+import numpy as np
+import pandas as pd
+
+from cyborg.analysis.continuous.events import CODES
+from cyborg.decoding.montage import Montage
+from cyborg.decoding.training import Answer
+from cyborg.decoding.trials import Trials
+from cyborg.errors import refusal
+from cyborg.protocol.protocol import Decoder
+
+
+def cut(
+    raw: mne.io.BaseRaw,
+    rows: pd.DataFrame,
+    lock: str,
+    span_s: tuple[float, float],
+    baseline: tuple[float | None, float | None] | None,
+) -> mne.Epochs:
+    """`rows` are indexed by trial."""
+    if lock not in ("response", "scene"):
+        raise refusal(f"lock cannot be {lock!r}; it is 'response' or 'scene'")
+    notes = raw.annotations
+    trials = [(extras or {}).get("trial") for extras in notes.extras]
+    chosen = [n for n, kind in enumerate(notes.description) if kind == lock]
+    if not (chosen := [n for n in chosen if trials[n] in rows.index]):
+        raise refusal(f"this EEG has no {lock} of a finished trial among its annotations")
+    samples = np.rint(notes.onset[chosen] * raw.info["sfreq"])
+    epochs = mne.Epochs(
+        raw,
+        _events(samples, lock),
+        {lock: CODES[lock]},
+        *span_s,
+        baseline=baseline,
+        metadata=rows.loc[[trials[n] for n in chosen]].reset_index(drop=True),
+        verbose="warning",
+    )
+    return epochs.drop_bad(verbose="warning")
+
+
+def as_decoded(
+    answers: Mapping[int, Answer],
+    rows: pd.DataFrame,
+    montage: Montage,
+    settings: Decoder,
+    raw_info: mne.Info,
+) -> mne.EpochsArray:
+    trials = [number for number in sorted(answers) if number in rows.index]
+    if not trials:
+        raise refusal("the decoder had no epoch of this person")
+    names = [raw_info.ch_names[column] for column in montage.rows]
+    info = mne.create_info(names, settings.epoch_rate_hz, raw_info.get_channel_types(names))
+    info.set_montage(raw_info.get_montage(), on_missing="ignore")
+    info["bads"] = [name for name in raw_info["bads"] if name in names]
+    info["description"] = raw_info["description"]
+    return mne.EpochsArray(
+        np.array([answers[number].epoch for number in trials], float) * 1e-6,
+        info,
+        _events(np.array(trials), "response"),
+        tmin=-settings.before_response_ms / 1e3,
+        event_id={"response": CODES["response"]},
+        metadata=rows.loc[trials].reset_index(drop=True),
+        verbose="warning",
+    )
+
+
+def decoder_input(epochs: mne.BaseEpochs) -> Trials:
+    """Return every channel in microvolts, with the metadata's `rt_ms` and `vote`, if it has them."""
+    microvolts = epochs.get_data(verbose="warning") * 1e6
+    known = {} if epochs.metadata is None else epochs.metadata
+    votes = np.nan_to_num(np.asarray(known.get("vote", 0), float))
+    return Trials.of(microvolts, np.asarray(known.get("rt_ms", np.nan), float), votes)
+
+
+def _events(samples: np.ndarray, kind: str) -> np.ndarray:
+    codes = np.full(len(samples), CODES[kind])
+    return np.column_stack([samples, np.zeros(len(samples)), codes]).astype(int)

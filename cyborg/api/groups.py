@@ -1,0 +1,75 @@
+"""Every group that some people could form, from a DataFrame or a vote table."""
+
+import os
+import re
+import tempfile
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from cyborg.aggregation.bayes import Crowd
+from cyborg.aggregation.groups import evaluate
+from cyborg.aggregation.rules import Setting
+from cyborg.analysis.group_table import score_groups
+from cyborg.analysis.vote_table import VoteTable, read_votes
+from cyborg.arrays import Floats
+from cyborg.errors import Fault, InputError, refusal
+from cyborg.protocol.protocol import Decoder
+from cyborg.stimuli.table import column_key
+
+_IDS = ["participant", "trial"]
+_COLUMNS = [*_IDS, "vote", "truth", "confidence", "rt_ms"]
+
+
+def evaluate_groups(votes: pd.DataFrame | str | os.PathLike[str], seed: int = 0) -> pd.DataFrame:
+    """Return a row for each rule and group size, as `cyborg analyse` writes to groups.csv.
+
+    A DataFrame's column `p_correct`, a decoder's confidence, adds the rule `bci`.
+    """
+    if not isinstance(votes, pd.DataFrame):
+        return pd.DataFrame(map(asdict, score_groups(read_votes(Path(votes)), seed)))
+    frame = votes.rename(columns=lambda name: column_key(str(name)))
+    if "data" in frame and len(kinds := sorted(frame["data"].dropna().unique())) > 1:
+        raise refusal(f"these votes mix {' and '.join(map(str, kinds))} data; take one kind")
+    table = _read(frame)
+    scores = score_groups(table, seed)
+    if "p_correct" in frame and frame["p_correct"].notna().any():
+        decoded = replace(table.votes, confidences=_confidences(frame, table))
+        setting = Setting(Crowd(target_share=0.5), Decoder().neutral_weight, 1.0)
+        scores += evaluate(decoded, table.truth, ["bci"], setting, seed)
+    return pd.DataFrame(map(asdict, scores))
+
+
+def _read(frame: pd.DataFrame) -> VoteTable:
+    """By way of a file, so that a DataFrame is held to the same rules as a table."""
+
+    def row(line: int | str) -> str:
+        return f"row {int(line) - 2}"
+
+    with tempfile.TemporaryDirectory(prefix="cyborg-") as scratch:
+        path = Path(scratch, "votes.csv")
+        frame.loc[:, frame.columns.isin(_COLUMNS)].to_csv(path, index=False)
+        try:
+            return read_votes(path)
+        except InputError as error:
+            faults = (
+                (f"{row(fault.line)}: " if fault.line and fault.line > 1 else "")
+                + re.sub(r"on line (\d+)", lambda match: f"in {row(match[1])}", fault.message)
+                for fault in error.faults
+            )
+            raise InputError(*map(Fault, faults)) from None
+
+
+def _confidences(frame: pd.DataFrame, table: VoteTable) -> Floats:
+    given = frame.dropna(subset=[*_IDS, "p_correct"])
+    values = pd.to_numeric(given["p_correct"], errors="coerce").astype(float)
+    if not values.between(0, 1).all():
+        raise refusal("p_correct must hold probabilities from 0 to 1, or NaN")
+    ids = [given[name].astype(str).str.strip().to_numpy() for name in _IDS]
+    cells = values.groupby(ids)
+    if (cells.nunique() > 1).any():
+        raise refusal("a participant has two values of p_correct for one trial; keep one")
+    wide = cells.first().unstack().reindex(index=table.people, columns=table.trials)
+    return np.asarray(wide, float)

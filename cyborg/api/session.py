@@ -1,0 +1,146 @@
+"""A session as pandas tables and MNE objects."""
+
+import os
+import warnings
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+import mne
+import pandas as pd
+
+from cyborg.analysis.continuous.person import PersonEeg, person_eeg
+from cyborg.analysis.continuous.raw import SessionRaw
+from cyborg.api.epochs import as_decoded, cut
+from cyborg.errors import InputError, refusal
+from cyborg.protocol.protocol import Protocol
+from cyborg.storage.eeg import montage_of, recorded_answers
+from cyborg.storage.folder import DataKind, SessionFolder
+from cyborg.storage.ledger import Record
+from cyborg.storage.rows import DECISION_COLUMNS, TRIAL_COLUMNS, Row, decision_rows, trial_rows
+
+
+def open_session(path: str | os.PathLike[str], verify: bool = True) -> "Session":
+    """Open a session's folder, to read only. Raises InputError if a recording was altered.
+
+    `verify=False` skips the checksums, which take a few seconds for each gigabyte.
+    """
+    folder = SessionFolder.open(Path(path).resolve())
+    record = Record(folder, checked=verify)
+    if record.altered:
+        raise InputError(*record.altered)
+    for fault in record.unfinished:
+        warnings.warn(str(fault), stacklevel=2)
+    return Session(folder, record)
+
+
+class Session:
+    """Its tables are made from the recordings, and have the columns of the folder's own."""
+
+    def __init__(self, folder: SessionFolder, record: Record) -> None:
+        self._folder, self._record = folder, record
+        self._eeg: dict[str, PersonEeg | None] = {}
+        self.path: Path = folder.path
+        self.data: DataKind = folder.info.data
+        self.protocol: Protocol = folder.protocol
+        self.participants: tuple[str, ...] = tuple(m.participant for m in folder.members.values())
+
+    def __repr__(self) -> str:
+        people, trials = ", ".join(self.participants), len(self._record.closed(practice=False))
+        return f"<Session {self.path.name}: {self.data} data, {trials} trials, {people}>"
+
+    @cached_property
+    def trials(self) -> pd.DataFrame:
+        """A row for each member and trial, without practice."""
+        return self._trials(practice=False)
+
+    @cached_property
+    def practice(self) -> pd.DataFrame:
+        return self._trials(practice=True)
+
+    @cached_property
+    def decisions(self) -> pd.DataFrame:
+        """A row for each trial and rule."""
+        closed = self._record.closed(practice=False)
+        return _frame(decision_rows(self._folder, closed), DECISION_COLUMNS)
+
+    @property
+    def votes(self) -> pd.DataFrame:
+        """The people's vote table. `trial` names the scene, so sessions can be concatenated."""
+        own = self._trials(practice=False).query("member in @self.participants").dropna(subset="truth")
+        items = self._folder.schedule.items
+        scenes = own["trial"].map(lambda n: f"{items[n].scene}-{items[n].target}").astype(str)
+        showing = own.groupby([own["member"], scenes]).cumcount() + 1
+        columns = {
+            "participant": own["member"],
+            "trial": scenes + "-" + showing.astype(str),
+            "vote": own["vote"],
+            "truth": own["truth"],
+            "confidence": own["rating"],
+            "rt_ms": own["rt_ms"],
+            "p_correct": own["confidence"],
+            "data": own["data"],
+        }
+        return pd.DataFrame(columns).reset_index(drop=True)
+
+    def raw(self, participant: str) -> mne.io.BaseRaw:
+        """Return the EEG as recorded, in volts, with scenes, responses and gaps as annotations.
+
+        It stays on the disk until `load_data()`.
+        """
+        seat = self._seat(participant)
+        if seat not in self._eeg:
+            self._eeg[seat] = person_eeg(self._folder, self._record, seat)
+        if (eeg := self._eeg[seat]) is None:
+            raise refusal(f"no EEG of {participant} was recorded", self.path)
+        return SessionRaw(eeg)
+
+    def epochs(
+        self,
+        participant: str,
+        lock: Literal["response", "scene"] = "response",
+        tmin: float = -1.0,
+        tmax: float = 0.5,
+        baseline: tuple[float | None, float | None] | None = (None, None),
+        raw: mne.io.BaseRaw | None = None,
+    ) -> mne.Epochs:
+        """Cut epochs from this person's `raw`, which you may have filtered or resampled.
+
+        Their metadata are the person's rows of `trials`. Those across a gap are dropped.
+        """
+        raw = self.raw(participant) if raw is None else raw
+        return cut(raw, self._rows_of(participant), lock, (tmin, tmax), baseline)
+
+    def decoder_epochs(self, participant: str) -> mne.EpochsArray:
+        """Return the very epochs that the decoder judged, with the same metadata."""
+        seat, settings = self._seat(participant), self.protocol.decoder
+        info = self.raw(participant).info
+        answers = recorded_answers(self._folder, self._record, seat, settings)
+        rows = self._rows_of(participant)
+        return as_decoded(answers, rows, montage_of(self._folder, seat), settings, info)
+
+    def _trials(self, practice: bool) -> pd.DataFrame:
+        return _frame(trial_rows(self._folder, self._record.closed(practice)), TRIAL_COLUMNS)
+
+    def _rows_of(self, participant: str) -> pd.DataFrame:
+        """Columns that the user has added to `trials` come along."""
+        code = self._folder.members[self._seat(participant)].participant
+        return self.trials[self.trials["member"] == code].set_index("trial", drop=False)
+
+    def _seat(self, participant: str) -> str:
+        for seat, member in self._folder.members.items():
+            if member.participant.lower() == participant.lower():
+                return seat
+        people = ", ".join(self.participants)
+        raise refusal(f"there is no participant {participant}; there are {people}", self.path)
+
+
+def _frame(rows: Iterable[Row], columns: Sequence[str]) -> pd.DataFrame:
+    """Yes and no become 1 and 0, and what is missing NaN, as if the table were read from disk."""
+
+    def plain(value: object) -> object:
+        return float("nan") if value is None else int(value) if isinstance(value, bool) else value
+
+    listed = [{name: plain(value) for name, value in row.items()} for row in rows]
+    return pd.DataFrame(listed, columns=None if listed else list(columns))
