@@ -69,7 +69,7 @@ def as_decoded(
 
 
 def decoder_input(epochs: mne.BaseEpochs) -> Trials:
-    """Return every channel in microvolts, with the metadata's `rt_ms` and `vote`, if it has them."""
+    """Return every channel in microvolts, with any `rt_ms` and `vote` of the metadata."""
     microvolts = epochs.get_data(verbose="warning") * 1e6
     known = {} if epochs.metadata is None else epochs.metadata
     votes = np.nan_to_num(np.asarray(known.get("vote", 0), float))

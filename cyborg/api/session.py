@@ -68,7 +68,11 @@ class Session:
     @property
     def votes(self) -> pd.DataFrame:
         """The people's vote table. `trial` names the scene, so sessions can be concatenated."""
-        own = self._trials(practice=False).query("member in @self.participants").dropna(subset="truth")
+        own = (
+            self._trials(practice=False)
+            .query("member in @self.participants")
+            .dropna(subset="truth")
+        )
         items = self._folder.schedule.items
         scenes = own["trial"].map(lambda n: f"{items[n].scene}-{items[n].target}").astype(str)
         showing = own.groupby([own["member"], scenes]).cumcount() + 1

@@ -5,7 +5,19 @@ import sys
 
 import typer
 
-from cyborg.cli import analyse, decode, export, play, replay, sessions, stimuli, study, train, vision
+from cyborg.cli import (
+    analyse,
+    decode,
+    export,
+    import_,
+    play,
+    replay,
+    sessions,
+    stimuli,
+    study,
+    train,
+    vision,
+)
 from cyborg.errors import InputError
 
 app = typer.Typer(
@@ -26,6 +38,7 @@ app.command()(decode.decode)
 app.command()(train.train)
 app.command()(analyse.analyse)
 app.command()(export.export)
+app.command("import")(import_.import_)
 app.command()(study.schema)
 app.add_typer(stimuli.app, name="stimuli")
 

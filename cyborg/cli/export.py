@@ -34,6 +34,8 @@ def export(
         outcome = exporting.export(folders, bids, renamed, mains_hz, advance)
     for line in (*outcome.remarks, *outcome.written):
         typer.echo(line)
-    typer.echo(f"Recordings of {folders[0].info.data} data added to {bids}: {len(outcome.written)}.")
+    typer.echo(
+        f"Recordings of {folders[0].info.data} data added to {bids}: {len(outcome.written)}."
+    )
     if outcome.written:
         typer.echo("Before you share it, add Authors and License to dataset_description.json.")

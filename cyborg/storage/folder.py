@@ -52,6 +52,10 @@ class SessionInfo(BaseModel):
     started: str
     software: dict[str, str]
     replay_of: str | None = None
+    imported: bool = False
+    """Other software ran the trials, so the protocol says nothing true of what people saw."""
+    placeholders: bool = False
+    """Its images only stand for the scenes' names, and are nothing to look at."""
     teammates: tuple[Member, ...] = ()
     """People of earlier sessions, whose recorded answers join the group."""
     reason: str | None = None

@@ -4,6 +4,7 @@ import io
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,8 @@ from cyborg.arrays import Floats
 from cyborg.errors import InputError, refusal
 from cyborg.messages.eeg import StreamDescription
 from cyborg.storage.xdf_reader import whole_chunks
+
+MOST_XDF_GB = 12
 
 
 @dataclass(frozen=True)
@@ -25,12 +28,27 @@ class Track:
     read: Callable[[int, int], np.ndarray]
     kinds: tuple[str, ...] = ()
     """Each channel's type, such as eeg or eog, where the file says."""
+    read_channel: Callable[[int], np.ndarray] | None = None
+
+    def channel(self, column: int) -> np.ndarray:
+        """Return all of one channel, without holding the others if they are still on the disk."""
+        if self.read_channel:
+            return self.read_channel(column)
+        return self.read(0, len(self.times))[:, column]
+
+    @property
+    def gap_s(self) -> float:
+        """The step that means lost samples. Slow amplifiers, and rare senders, stamp coarsely."""
+        steps = np.diff(self.times)
+        return max(0.05, 2 * float(np.quantile(steps, 0.999, method="lower")) if len(steps) else 0)
 
 
 @dataclass(frozen=True)
 class Recording:
     tracks: list[Track]
     loss: str | None = None
+    data: str | None = None
+    """Real, simulated and so on, if cyborg made the file."""
 
 
 def open_recording(path: Path) -> Recording:
@@ -56,17 +74,22 @@ def _open_xdf(path: Path) -> Recording:
     import pyxdf
 
     logging.getLogger("pyxdf").setLevel(logging.ERROR)
-    whole, size = max((chunk.end for chunk in whole_chunks(path)), default=0), path.stat().st_size
+    if (size := path.stat().st_size) > MOST_XDF_GB * 1e9:
+        message = f"this is over {MOST_XDF_GB} GB, and an XDF file has to fit the memory twice"
+        raise refusal(message, path)
+    whole = max((chunk.end for chunk in whole_chunks(path)), default=0)
     if not whole:
         raise refusal("this is not an XDF file", path)
     with path.open("rb") as file:
         # pyxdf fails on a file that stops inside a chunk.
         source = file if whole == size else io.BytesIO(file.read(whole))
-        streams, _ = pyxdf.load_xdf(source, dejitter_timestamps=False)
+        streams, header = pyxdf.load_xdf(source, dejitter_timestamps=False)
     streams = [stream for stream in streams if len(stream["time_stamps"])]
     begin = min((stream["time_stamps"][0] for stream in streams), default=0)
     loss = f"its last {size - whole:,} bytes are damaged or cut short" if whole < size else None
-    return Recording([_xdf_track(stream, begin) for stream in streams], loss)
+    ours = _first(header, "info", "cyborg_format")
+    data = _first(header, "info", "data") if ours else None
+    return Recording([_xdf_track(stream, begin) for stream in streams], loss, data)
 
 
 def _first(node: Any, *names: str) -> Any:
@@ -119,8 +142,12 @@ def _open_with_mne(path: Path) -> Recording:
         samples: np.ndarray = raw.get_data(start=begin, stop=end, verbose="error").T * scale
         return samples.astype(np.float32)
 
+    def read_channel(column: int) -> np.ndarray:
+        samples: np.ndarray = raw.get_data([column], verbose="error")[0] * scale[column]
+        return samples
+
     marked = tuple("bad" if n in bads else k for n, k in zip(raw.ch_names, kinds, strict=True))
-    tracks = [Track(description, "float32", raw.times, read, marked)]
+    tracks = [Track(description, "float32", raw.times, read, marked, cache(read_channel))]
     if len(notes := raw.annotations):
         markers = StreamDescription(
             f"{name} markers", f"{path.stem} markers", 0, ("marker",), ("",), "Markers", True

@@ -115,7 +115,9 @@ def _held(root: Path) -> Iterator[None]:
 def _plan(
     folder: SessionFolder, dataset: Dataset, renamed: Mapping[str, str], remarks: list[str]
 ) -> list[Visit]:
-    codes = {s: renamed.get(m.participant.lower(), m.participant) for s, m in folder.members.items()}
+    codes = {
+        s: renamed.get(m.participant.lower(), m.participant) for s, m in folder.members.items()
+    }
     subjects = {seat: dataset.subject(code) for seat, code in codes.items()}
     if len(set(subjects.values())) < len(subjects):
         raise refusal("--rename gives two people of this session the same code", folder.path)
@@ -144,7 +146,9 @@ def _plan(
     columns = TrialColumns(folder, record)
     if new and columns.withheld:
         names = ", ".join(columns.withheld)
-        remarks.append(f"{folder.path}: columns that look like notes, dates or paths stay out: {names}")
+        remarks.append(
+            f"{folder.path}: columns that look like notes, dates or paths stay out: {names}"
+        )
     record.envelopes.clear()  # a study's worth would fill the memory
     return [
         Visit(folder, record, columns, s, codes[s], subjects[s], dataset.next_session(subjects[s]))

@@ -45,7 +45,9 @@ class Visit:
     def stem(self) -> str:
         return "_".join(self.place.parts)
 
-    def cells(self, trial: int | None, lost_s: float | None = None) -> dict[str, str | float | None]:
+    def cells(
+        self, trial: int | None, lost_s: float | None = None
+    ) -> dict[str, str | float | None]:
         return self.columns.cells(self.folder.members[self.seat].participant, trial, lost_s)
 
 
@@ -78,7 +80,9 @@ def _write_eeg(visit: Visit, eeg: PersonEeg, source: Path, mains_hz: float | Non
         path = mne_bids.write_raw_bids(raw, path, event_id=CODES)
     folder, prefix = Path(path.directory), f"{visit.stem}_task-{TASK}"
     cap = {"EEGPlacementScheme": "10-05" if own.info["dig"] else MISSING}
-    update_json(folder / f"{prefix}_eeg.json", _task(visit) | _amplifier(visit, eeg, mains_hz) | cap)
+    update_json(
+        folder / f"{prefix}_eeg.json", _task(visit) | _amplifier(visit, eeg, mains_hz) | cap
+    )
     _describe_channels(eeg, folder / f"{prefix}_channels.tsv")
     if (sidecar := folder / f"{prefix}_events.json").exists():
         kinds = {"Description": "What happened. Measured lags are corrected.", "Levels": KINDS}

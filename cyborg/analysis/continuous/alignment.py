@@ -11,6 +11,7 @@ from cyborg.arrays import Floats
 from cyborg.decoding.montage import Montage
 from cyborg.decoding.stamps import StampSmoother
 from cyborg.messages.bodies import Confidence
+from cyborg.messages.eeg import breaks
 
 _SEAM_S = 0.005  # by which a new clock offset may part two neighbouring samples
 
@@ -67,7 +68,7 @@ class Alignment:
         self, file: SampleFile, first: int, montage: Montage, filter_starts: Collection[float]
     ) -> None:
         stamps, step_s = file.stamps, 1 / montage.rate_hz
-        gaps = {0, *(np.flatnonzero(np.abs(np.diff(stamps) - step_s) > montage.gap_s) + 1).tolist()}
+        gaps = {0, *breaks(stamps, None, montage.rate_hz, montage.gap_s)}
         restarts = gaps.union(np.flatnonzero(np.isin(stamps, list(filter_starts))).tolist())
         offset_s = 0.0
         for begin, end in pairwise([*sorted(restarts), len(stamps)]):

@@ -2,7 +2,10 @@
 
 import re
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
+
+import mne
 
 from cyborg.decoding.montage import Montage
 from cyborg.messages.eeg import StreamDescription
@@ -25,13 +28,22 @@ class Channel:
         return {"eye": "eog", "trigger": "stim", "other": "misc"}.get(self.purpose, "eeg")
 
 
+@cache
+def template_head() -> mne.channels.DigMontage:
+    return mne.channels.make_standard_montage("colin27_1005")
+
+
 def lay_out(stream: StreamDescription, eeg: Eeg, montage: Montage) -> tuple[Channel, ...]:
     """Return a channel for each column. Scalp electrodes go by their sites."""
-    sites = dict(zip(montage.scalp, map(plain_name, montage.row_sites), strict=False))
+    spelling = {site.lower(): site for site in template_head().ch_names}
+    names = (spelling.get(site.lower()) or plain_name(site) for site in montage.row_sites)
+    sites = dict(zip(montage.scalp, names, strict=False))
     taken, channels = {site.lower() for site in sites.values()}, []
     for column, recorded in enumerate(stream.labels):
         label = re.sub(r"(?i)_box\d+$", "", recorded).strip()
-        purpose: Purpose = "trigger" if label.lower() in (eeg.trigger.lower(), *_TRIGGERS) else "other"
+        purpose: Purpose = (
+            "trigger" if label.lower() in (eeg.trigger.lower(), *_TRIGGERS) else "other"
+        )
         if column in sites:
             channels.append(Channel(sites[column], plain_name(label), "scalp"))
             continue

@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from cyborg.analysis.continuous.alignment import Alignment
 from cyborg.analysis.continuous.events import Event, events_of
 from cyborg.analysis.continuous.layout import Channel, lay_out, plain_name
 from cyborg.analysis.continuous.samples import SeatSamples
+from cyborg.analysis.continuous.triggers import TRIGGER_BITS, words_of
 from cyborg.arrays import Samples
 from cyborg.decoding.montage import Montage
 from cyborg.messages.eeg import StreamDescription
@@ -15,8 +14,6 @@ from cyborg.storage.eeg import montage_of, recorded_stream
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.ledger import Ledger
 from cyborg.storage.xdf_reader import read_eeg_description
-
-TRIGGER_BITS = 0xFFFF  # BioSemi's higher ones tell the amplifier's status
 
 
 @dataclass(frozen=True)
@@ -36,8 +33,7 @@ class PersonEeg:
         values = self.samples.read(begin, end)
         for column, channel in enumerate(self.channels):
             if channel.purpose == "trigger":
-                words = np.nan_to_num(values[:, column], posinf=0, neginf=0).astype(np.int64)
-                values[:, column] = words & TRIGGER_BITS
+                values[:, column] = words_of(values[:, column]) & TRIGGER_BITS
         return values
 
     def named(self, purpose: str) -> list[str]:

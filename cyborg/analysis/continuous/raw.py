@@ -7,6 +7,7 @@ import mne
 from mne.io.constants import FIFF
 
 from cyborg.analysis.continuous.events import Event
+from cyborg.analysis.continuous.layout import template_head
 from cyborg.analysis.continuous.person import PersonEeg
 
 _READ_SAMPLES = 20_000
@@ -54,11 +55,9 @@ def _info(eeg: PersonEeg) -> mne.Info:
     for entry, channel in zip(info["chs"], eeg.channels, strict=True):
         if channel.purpose != "trigger":
             entry["cal"], entry["unit"] = eeg.montage.microvolts * 1e-6, FIFF.FIFF_UNIT_V
-    template = mne.channels.make_standard_montage("colin27_1005")
-    places = template.get_positions()
-    known = {site.lower(): place for site, place in places.pop("ch_pos").items()}
-    placed = {name: known[name.lower()] for name in eeg.named("scalp") if name.lower() in known}
-    if placed:
+    places = template_head().get_positions()
+    known = places.pop("ch_pos")
+    if placed := {name: known[name] for name in eeg.named("scalp") if name in known}:
         info.set_montage(mne.channels.make_dig_montage(placed, **places), on_missing="ignore")
     info["bads"] = list(eeg.bad)
     info["description"] = f"{eeg.data} data"

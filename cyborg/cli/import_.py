@@ -1,0 +1,68 @@
+"""`import`: a session from a recording that other software made."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cyborg.cli.options import SessionOut
+from cyborg.cli.progress import progress_bar
+from cyborg.errors import refusal
+
+
+def import_(
+    recording: Annotated[
+        Path, typer.Argument(metavar="RECORDING", help="XDF or BDF; also EDF, BrainVision or FIF.")
+    ],
+    more: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
+    map_file: Annotated[
+        Path | None, typer.Option("--map", metavar="YAML", help="What its markers mean.")
+    ] = None,
+    out: SessionOut = None,
+    participants: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ID...", help="Codes, in the order of the map's people."),
+    ] = None,
+) -> None:
+    """Make a session of another program's recording, for replay, analyse and export.
+
+    Without --map, list its streams and markers, and write a map to fill in.
+    """
+    if more and not participants:
+        raise refusal(f"import takes one recording at a time; what is {more[0]}?")
+    if map_file is None:
+        _survey(recording)
+        return
+    if out is None:
+        raise refusal("name the new session's folder with --out")
+    from contextlib import ExitStack
+
+    from cyborg.cli.terminal import follow
+    from cyborg.session.importing.create import prepared
+
+    codes = [*(participants or ()), *(more or ())]
+    with ExitStack() as stack:
+        with progress_bar("Reading the recording"):
+            folder, source, remarks = stack.enter_context(prepared(recording, map_file, out, codes))
+        for remark in remarks:
+            typer.echo(remark)
+        follow(folder, source=source)
+
+
+def _survey(recording: Path) -> None:
+    from cyborg.session.importing.markers import open_foreign
+    from cyborg.session.importing.template import describe
+
+    with progress_bar("Reading the recording"):
+        lines, text = describe(open_foreign(recording))
+    typer.echo("\n".join(lines))
+    path = Path(f"{recording.stem}.map.yaml")
+    if text is None:
+        raise refusal("this has no markers or trigger codes, so no trials to import", recording)
+    try:
+        with path.open("x", encoding="utf-8") as file:
+            file.write(text)
+        typer.echo(f"\nWrote {path}.", nl=False)
+    except FileExistsError:
+        typer.echo(f"\n{path} is already there, and stays as it is.", nl=False)
+    typer.echo(" Fill it in, then run import again with --map and --out to make the session.")

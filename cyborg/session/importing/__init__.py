@@ -1,0 +1,1 @@
+"""Makes a session of a recording from other software."""
