@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cyborg.analysis.continuous.events import CODES
+from cyborg.decoding.engines import frame_of
 from cyborg.decoding.montage import Montage
 from cyborg.decoding.training import Answer
 from cyborg.decoding.trials import Trials
@@ -61,7 +62,7 @@ def as_decoded(
         np.array([answers[number].epoch for number in trials], float) * 1e-6,
         info,
         _events(np.array(trials), "response"),
-        tmin=-settings.before_response_ms / 1e3,
+        tmin=frame_of(montage, settings).start_s,
         event_id={"response": CODES["response"]},
         metadata=rows.loc[trials].reset_index(drop=True),
         verbose="warning",

@@ -12,6 +12,7 @@ from cyborg.cli import (
     import_,
     play,
     replay,
+    room,
     sessions,
     stimuli,
     study,
@@ -30,6 +31,9 @@ app.command()(sessions.demo)
 app.command()(study.init)
 app.command()(study.check)
 app.command()(sessions.run)
+app.command()(room.seat)
+app.command()(room.resume)
+app.command()(room.withdraw)
 app.command()(sessions.simulate)
 app.command()(replay.replay)
 app.command()(play.play)

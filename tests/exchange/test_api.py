@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import cyborg
+from cyborg.decoding.filtering import delay_s
 from cyborg.storage.eeg import recorded_eeg
 from cyborg.storage.folder import SessionFolder
 
@@ -56,8 +57,11 @@ def test_epochs_keep_their_trials_when_the_raw_is_cropped_and_resampled(session)
 def test_a_decoder_fitted_on_the_decoders_epochs_gives_the_live_confidence(session):
     epochs = session.decoder_epochs("sim01")
     trials, table = cyborg.decoder_input(epochs), epochs.metadata
-    decoder = cyborg.DefaultDecoder(epochs.ch_names).fit(trials[:13], table["correct"][:13])
-    assert decoder.predict_proba(trials[13:])[0, 1] == pytest.approx(table["confidence"][13], 0.02)
+    start_s = -1 - delay_s(session.protocol.decoder)
+    assert epochs.tmin == pytest.approx(start_s, abs=0.5 / 64)
+    decoder = cyborg.DefaultDecoder(epochs.ch_names, start_s=start_s)
+    decoder.fit(trials[:13], table["correct"][:13])
+    assert decoder.predict_proba(trials[13:])[0, 1] == pytest.approx(table["confidence"][13], 1e-4)
 
 
 def test_groups_of_a_frame_equal_those_of_its_file(tmp_path):
@@ -76,7 +80,7 @@ def test_groups_of_a_frame_equal_those_of_its_file(tmp_path):
     accuracy = scores.set_index(["rule", "size"])["accuracy"]
     assert accuracy["majority", 1] == pytest.approx(8.5 / 12)
     assert (accuracy["majority", 3], accuracy["bci", 3]) == (0.75, 1.0)
-    with pytest.raises(cyborg.InputError, match="row 4: trial 1.0 has another truth in row 0"):
+    with pytest.raises(cyborg.InputError, match=r"row 4: trial 1\.0 has another truth in row 0"):
         cyborg.evaluate_groups(votes.assign(truth=votes["truth"] & (votes.index != 4)))
     with pytest.raises(cyborg.InputError, match="mix real and simulated"):
         cyborg.evaluate_groups(votes.assign(data=["real", "simulated"] * 6))

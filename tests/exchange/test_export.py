@@ -123,7 +123,7 @@ def test_every_trial_survives_writing_and_reading_back(dataset, simulated):
         assert list(found["image"]) == list(expected["image"])
         np.testing.assert_allclose(found["response_time"] * 1e3, expected["rt_ms"], atol=1e-3)
         for name in ("trial", "correct", "confidence", "weight", "vote", "truth", "rating"):
-            own = found[name] if name in found else np.nan  # MNE-BIDS drops an empty column
+            own = found.get(name, np.nan)  # MNE-BIDS drops an empty column
             np.testing.assert_allclose(np.array(own, float), expected[name], atol=1e-6)
 
 

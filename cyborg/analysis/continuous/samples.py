@@ -25,7 +25,7 @@ class SampleFile:
         """The clock offset that holds from each of these samples on."""
         stamps, own = array("d"), None
         for chunk in whole_chunks(path):
-            if chunk.tag == xdf.STREAM_HEADER and own is None and _holds_eeg(chunk.content):
+            if chunk.tag == xdf.STREAM_HEADER and xdf.EEG_FORMAT in chunk.content:
                 own = chunk.stream
             elif chunk.tag == xdf.CLOCK_OFFSET and chunk.stream == own:
                 self.offsets[len(stamps)] = struct.unpack("<Idd", chunk.content)[2]
@@ -51,10 +51,6 @@ class SampleFile:
                 content = file.read(count * self._layout.itemsize)
                 out[done : done + count] = np.frombuffer(content, self._layout)["values"]
                 index, done = index + 1, done + count
-
-
-def _holds_eeg(header: bytes) -> bool:
-    return b">float32</channel_format>" in header and f"<{xdf.FURTHER}>".encode() not in header
 
 
 class SeatSamples:
