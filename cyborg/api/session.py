@@ -18,7 +18,7 @@ from cyborg.protocol.protocol import Protocol
 from cyborg.storage.eeg import montage_of, recorded_answers
 from cyborg.storage.folder import DataKind, SessionFolder
 from cyborg.storage.ledger import Record
-from cyborg.storage.rows import DECISION_COLUMNS, TRIAL_COLUMNS, Row, decision_rows, trial_rows
+from cyborg.storage.rows import DECISION_COLUMNS, TRIAL_COLUMNS, Row, all_trial_rows, decision_rows
 
 
 def open_session(path: str | os.PathLike[str], verify: bool = True) -> "Session":
@@ -125,7 +125,7 @@ class Session:
         return as_decoded(answers, rows, montage_of(self._folder, seat), settings, info)
 
     def _trials(self, practice: bool) -> pd.DataFrame:
-        return _frame(trial_rows(self._folder, self._record.closed(practice)), TRIAL_COLUMNS)
+        return _frame(all_trial_rows(self._folder, self._record, practice), TRIAL_COLUMNS)
 
     def _rows_of(self, participant: str) -> pd.DataFrame:
         """Columns that the user has added to `trials` come along."""

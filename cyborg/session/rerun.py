@@ -33,6 +33,9 @@ def adopt_settings(
     tree = read_tree(protocol_file)
     other, own = anchored(tree, validate(Protocol, tree)), source.protocol
     protocol = own.model_copy(update={name: getattr(other, name) for name in CHANGEABLE})
+    if source.info.placeholders:  # there is nothing to look at, but a table of votes will do
+        listed = tuple(machine for machine in other.machines if machine.engine == "table")
+        protocol = protocol.model_copy(update={"machines": listed})
     if faults := list(misfits(tree, protocol, source.rig.seats)):
         raise InputError(*faults)
     inputs = gather(tree, protocol, source.schedule.items.values(), source.rig.seats)
@@ -102,7 +105,8 @@ def create_rerun(
         replay_of=old.recording_id,
     )
     path = out or next(name for name in names if not name.exists())
-    info = info.model_copy(update={"teammates": old.teammates})
+    inherited = ("teammates", "imported", "placeholders")
+    info = info.model_copy(update={name: getattr(old, name) for name in inherited})
     folder = SessionFolder(path, info, protocol, Rig.model_validate(rig))
     folder.create(schedule, source.images, inputs)
     for seat in source.teammates:

@@ -1,7 +1,5 @@
 """Any program's recording, as the streams that would have made it."""
 
-import io
-import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -13,9 +11,9 @@ import numpy as np
 from cyborg.arrays import Floats
 from cyborg.errors import InputError, refusal
 from cyborg.messages.eeg import StreamDescription
-from cyborg.storage.xdf_reader import whole_chunks
+from cyborg.storage.foreign_xdf import load, slices
 
-MOST_XDF_GB = 12
+_READ_SAMPLES = 20_000
 
 
 @dataclass(frozen=True)
@@ -31,10 +29,12 @@ class Track:
     read_channel: Callable[[int], np.ndarray] | None = None
 
     def channel(self, column: int) -> np.ndarray:
-        """Return all of one channel, without holding the others if they are still on the disk."""
+        """Return all of one channel, without ever holding all the others."""
         if self.read_channel:
             return self.read_channel(column)
-        return self.read(0, len(self.times))[:, column]
+        begins = range(0, len(self.times), _READ_SAMPLES)
+        parts = [self.read(begin, begin + _READ_SAMPLES)[:, column].copy() for begin in begins]
+        return np.concatenate(parts)[: len(self.times)]
 
     @property
     def gap_s(self) -> float:
@@ -66,29 +66,12 @@ def open_recording(path: Path) -> Recording:
     return recording
 
 
-def _slices(values: np.ndarray) -> Callable[[int, int], np.ndarray]:
-    return lambda begin, end: values[begin:end]
-
-
 def _open_xdf(path: Path) -> Recording:
-    import pyxdf
-
-    logging.getLogger("pyxdf").setLevel(logging.ERROR)
-    if (size := path.stat().st_size) > MOST_XDF_GB * 1e9:
-        message = f"this is over {MOST_XDF_GB} GB, and an XDF file has to fit the memory twice"
-        raise refusal(message, path)
-    whole = max((chunk.end for chunk in whole_chunks(path)), default=0)
-    if not whole:
-        raise refusal("this is not an XDF file", path)
-    with path.open("rb") as file:
-        # pyxdf fails on a file that stops inside a chunk.
-        source = file if whole == size else io.BytesIO(file.read(whole))
-        streams, header = pyxdf.load_xdf(source, dejitter_timestamps=False)
+    streams, header, loss = load(path)
     streams = [stream for stream in streams if len(stream["time_stamps"])]
     begin = min((stream["time_stamps"][0] for stream in streams), default=0)
-    loss = f"its last {size - whole:,} bytes are damaged or cut short" if whole < size else None
-    ours = _first(header, "info", "cyborg_format")
-    data = _first(header, "info", "data") if ours else None
+    notes = (header or {}).get("info")
+    data = _first(notes, "data") if _first(notes, "cyborg_format") else None
     return Recording([_xdf_track(stream, begin) for stream in streams], loss, data)
 
 
@@ -100,9 +83,9 @@ def _first(node: Any, *names: str) -> Any:
 
 
 def _xdf_track(stream: Any, begin: float) -> Track:
-    info, values = stream["info"], np.asarray(stream["time_series"])
+    info, count = stream["info"], stream["read"](0, 1).shape[1]
     channels = (_first(info, "desc", "channels") or {}).get("channel", [])
-    channels = (channels + [None] * values.shape[1])[: values.shape[1]]
+    channels = (channels + [None] * count)[:count]
     description = StreamDescription(
         name=_first(info, "name") or "recording",
         source_id=_first(info, "source_id") or f"stream{info['stream_id']}",
@@ -114,7 +97,7 @@ def _xdf_track(stream: Any, begin: float) -> Track:
     )
     kinds = tuple(_first(channel, "type") or "" for channel in channels)
     times = stream["time_stamps"] - begin
-    return Track(description, _first(info, "channel_format"), times, _slices(values), kinds)
+    return Track(description, _first(info, "channel_format"), times, stream["read"], kinds)
 
 
 def _open_with_mne(path: Path) -> Recording:
@@ -153,5 +136,5 @@ def _open_with_mne(path: Path) -> Recording:
             f"{name} markers", f"{path.stem} markers", 0, ("marker",), ("",), "Markers", True
         )
         texts = np.array([[str(text)] for text in notes.description])
-        tracks.append(Track(markers, "string", notes.onset - raw.first_time, _slices(texts)))
+        tracks.append(Track(markers, "string", notes.onset - raw.first_time, slices(texts)))
     return Recording(tracks)

@@ -5,6 +5,7 @@ import pytest
 from cyborg.session.conduct import conduct
 from cyborg.session.operator import Operator
 from cyborg.session.requests import virtual_session
+from cyborg.storage.folder import SessionFolder
 from tests.support import write_protocol, write_yaml
 
 
@@ -26,6 +27,8 @@ def simulated(tmp_path_factory):
     ]
     rig = write_yaml(home / "rig.yaml", {"seats": seats})
     folder = virtual_session(protocol, rig, None, 3, home / "session", 0, None)
+    shutil.copyfile(rig, folder.path / "rig.yaml")  # a simulation leaves out the lags
+    folder = SessionFolder.open(folder.path)
     conduct(folder, Operator())
     return folder.path
 

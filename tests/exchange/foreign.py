@@ -68,7 +68,7 @@ def write_xdf(path, streams):
             )
             chunk(2, own + header.encode())
             stamps = np.asarray(times) + 5000 + lead_s
-            for stamp in np.arange(stamps[0], stamps[-1] + 5, 5):
+            for stamp in np.arange(stamps[0], stamps[-1], 5 if stamps[-1] - stamps[0] > 38 else 60):
                 chunk(4, own + struct.pack("<dd", stamp, -lead_s))
             for begin in range(0, len(stamps), 1000):
                 part = slice(begin, begin + 1000)

@@ -10,10 +10,9 @@ from cyborg.analysis.continuous.triggers import TRIGGER_BITS, words_of
 from cyborg.arrays import Samples
 from cyborg.decoding.montage import Montage
 from cyborg.messages.eeg import StreamDescription
-from cyborg.storage.eeg import montage_of, recorded_stream
+from cyborg.storage.eeg import montage_of, recorded_streams
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.ledger import Ledger
-from cyborg.storage.xdf_reader import read_eeg_description
 
 
 @dataclass(frozen=True)
@@ -42,13 +41,11 @@ class PersonEeg:
 
 def person_eeg(folder: SessionFolder, record: Ledger, seat: str) -> PersonEeg | None:
     """Return None for a seat of which no sample was recorded."""
-    paths = folder.recordings(seat)
-    if seat not in folder.eeg_seats or not any(map(read_eeg_description, paths)):
+    stream = recorded_streams(folder).get(seat)
+    if stream is None or not (samples := SeatSamples(folder.recordings(seat), stream)):
         return None
-    stream, eeg = recorded_stream(folder, seat), folder.eeg_seats[seat].eeg
+    eeg = folder.eeg_seats[seat].eeg
     assert eeg is not None
-    if not (samples := SeatSamples(paths, stream)):
-        return None
     montage = montage_of(folder, seat, stream)
     said = [t.confidences[seat] for t in record.trials.values() if seat in t.confidences]
     starts = {each.filter_start for each in said if each.filter_start is not None}

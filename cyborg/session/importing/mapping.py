@@ -1,11 +1,14 @@
 """The map: what a recording's markers mean, and whose EEG is where."""
 
+from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from cyborg.protocol.loading import validate
 from cyborg.protocol.rig import MOST_SEATS
 from cyborg.protocol.section import AnyCase, Names, OneOrMore, Section, SettingError, none_in_words
+from cyborg.protocol.yaml_tree import Tree, read_tree
 from cyborg.session.importing.patterns import CAPTURE
 from cyborg.storage.folder import DataKind
 
@@ -100,14 +103,18 @@ class Person(Section):
         return self
 
 
-def _one_or_more(value: object) -> object:
-    return [value] if isinstance(value, dict) else value
-
-
 class Map(Section):
     version: int = Field(1, ge=1, le=1)
     data: Annotated[DataKind, AnyCase] = "real"
     trials: TrialMarkers
-    people: Annotated[tuple[Person, ...], BeforeValidator(_one_or_more)] = Field(
-        min_length=1, max_length=MOST_SEATS
-    )
+    people: tuple[Person, ...] = Field(min_length=1, max_length=MOST_SEATS)
+
+
+def load_map(file: Path) -> tuple[Map, Tree]:
+    """One person may stand without the dash of a list."""
+    tree = read_tree(file)
+    if isinstance(tree.data, dict) and isinstance(tree.data.get("people"), dict):
+        tree.data["people"] = [tree.data["people"]]
+        own = [(place, line) for place, line in tree.lines.items() if place[0] == "people"]
+        tree.lines.update({("people", 0, *place[1:]): line for place, line in own})
+    return validate(Map, tree), tree

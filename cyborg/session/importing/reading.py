@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cyborg.errors import InputError
-from cyborg.protocol.loading import validate
 from cyborg.protocol.schedule import Schedule
-from cyborg.protocol.yaml_tree import Location, Tree, read_tree
+from cyborg.protocol.yaml_tree import Location, Tree
 from cyborg.session.importing.answers import read_answers, settle
-from cyborg.session.importing.mapping import Map
+from cyborg.session.importing.mapping import Map, load_map
 from cyborg.session.importing.markers import Marker, Source, open_foreign, sources_of
 from cyborg.session.importing.patterns import Patterns
 from cyborg.session.importing.scenes import look_up, placeholders, schedule_of
@@ -40,8 +39,7 @@ class Reading:
 
 def read(file: Path, map_file: Path, scratch: Path) -> Reading:
     """Without a stimulus set, the images are placeholders in `scratch`."""
-    tree = read_tree(map_file)
-    plan = validate(Map, tree)
+    plan, tree = load_map(map_file)
     rules = plan.trials
     stimuli = load_set(beside(tree, rules.stimuli)) if rules.stimuli else None
     recording = open_foreign(file)

@@ -3,6 +3,7 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache, partial
 from itertools import groupby
 from pathlib import Path, PureWindowsPath
 
@@ -52,11 +53,12 @@ def look_up(trials: Sequence[Found], stimuli: StimulusSet, tree: Tree) -> Keys:
 def placeholders(trials: Sequence[Found], recording_id: str, folder: Path, tree: Tree) -> Keys:
     """Write a grey pixel for each scene and target, whose hash depends only on the name."""
     keys, truths = [], dict[tuple[str, str], Found]()
+    made = cache(partial(_placeholder, folder=folder))
     for number, trial in enumerate(trials, start=1):
         trial.name = trial.name or f"unnamed-{recording_id}-{number}"
         key = (
-            _placeholder(f"scene {_spellings(trial.name)[0]}", folder),
-            _placeholder(f"target {_spellings(trial.target or '')[0]}", folder),
+            made(f"scene {_spellings(trial.name)[0]}"),
+            made(f"target {_spellings(trial.target or '')[0]}"),
         )
         keys.append(key)
         if trial.truth is not None and truths.setdefault(key, trial).truth != trial.truth:

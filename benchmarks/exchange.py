@@ -1,0 +1,102 @@
+"""Time and memory of `import` and `export`, on a small recording and one ten times as long.
+
+Export runs beside the plain way: pyxdf, then MNE-BIDS. The data is simulated: one BioSemi of 73
+channels at 2048 Hz. Each figure is of a whole process, with its start.
+
+    python benchmarks/exchange.py [--trials 30]
+"""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+TRIAL_S, RATE_HZ = 6, 2048  # 300 trials then make half an hour, and 1.1 GB
+
+
+def make(folder: Path, count: int) -> None:
+    from tests.exchange import foreign
+
+    trials = foreign.make_trials(count, every_s=TRIAL_S)
+    foreign.labrecorder_file(folder / "recording.xdf", trials, RATE_HZ)
+    foreign.actiview_file(folder / "recording.bdf", trials, RATE_HZ)
+    (folder / "xdf.yaml").write_text(foreign.PSYCHOPY_MAP)
+    (folder / "bdf.yaml").write_text(foreign.ACTIVIEW_MAP)
+
+
+def plain_export(recording: Path, root: Path) -> None:
+    """It checks no sums, and writes no column about the trials."""
+    import mne
+    import mne_bids
+    import numpy as np
+    import pyxdf
+
+    streams, _ = pyxdf.load_xdf(recording)
+    eeg = next(stream for stream in streams if stream["info"]["type"] == ["EEG"])
+    markers = next(stream for stream in streams if stream["info"]["type"] == ["Markers"])
+    labels = [each["label"][0] for each in eeg["info"]["desc"][0]["channels"][0]["channel"]]
+    info = mne.create_info(labels, RATE_HZ, "eeg")
+    raw = mne.io.RawArray(eeg.pop("time_series").T * 1e-6, info, verbose="error")
+    onsets = np.searchsorted(eeg["time_stamps"], markers["time_stamps"]) / RATE_HZ
+    kinds = [json.loads(text)["body"]["kind"] for (text,) in markers["time_series"]]
+    raw.set_annotations(mne.Annotations(onsets, 0, kinds), emit_warning=False)
+    path = mne_bids.BIDSPath("01", task="detection", root=root)
+    mne_bids.write_raw_bids(raw, path, format="BrainVision", allow_preload=True, verbose="error")
+
+
+def measure(*arguments: object) -> tuple[float, float, float]:
+    """Return seconds, seconds of CPU, and the peak memory in MB. For Linux."""
+    begin = time.perf_counter()
+    process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{arguments} failed")
+    return time.perf_counter() - begin, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1e3
+
+
+def run(count: int) -> None:
+    def report(what: str, *arguments: object) -> float:
+        seconds, cpu_s, peak_mb = measure(*arguments)
+        row = f"{count} | {size_mb:.0f} | {what} | {seconds:.1f} | {cpu_s:.1f} | {peak_mb:.0f}"
+        print(f"| {row} |", flush=True)
+        return seconds
+
+    with tempfile.TemporaryDirectory(prefix="cyborg-") as scratch:
+        home, session = Path(scratch), Path(scratch, "session")
+        measure(__file__, "--make", home, "--trials", count)
+        size_mb = (home / "recording.xdf").stat().st_size / 1e6
+        for kind in ("bdf", "xdf"):
+            shutil.rmtree(session, ignore_errors=True)
+            recording, options = home / f"recording.{kind}", ("--map", home / f"{kind}.yaml")
+            report(
+                f"import {kind}", "-m", "cyborg", "import", recording, *options, "--out", session
+            )
+            recording.unlink()
+        ours = report("export", "-m", "cyborg", "export", session, "--bids", home / "bids")
+        shutil.rmtree(home / "bids")
+        own = next(session.glob("sub-*/*.xdf"))
+        plain = report("pyxdf + MNE-BIDS", __file__, "--plain", own, home / "plain")
+        print(f"| {count} | | export is {plain / ours:.1f} times as fast; the goal is 2 | | | |")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--trials", type=int, default=30, help="Of the smaller recording.")
+    parser.add_argument("--make", type=Path, help=argparse.SUPPRESS)
+    parser.add_argument("--plain", type=Path, nargs=2, help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if options.make:
+        make(options.make, options.trials)
+    elif options.plain:
+        plain_export(*options.plain)
+    else:
+        print("| Trials | MB | Command | s | s of CPU | Peak MB |\n" + "| --- " * 6 + "|")
+        run(options.trials)
+        run(10 * options.trials)
