@@ -1,5 +1,7 @@
 import contextlib
 import random
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,8 +13,10 @@ from sklearn.metrics import roc_auc_score
 from cyborg import open_session
 from cyborg.analysis.continuous.triggers import codes
 from cyborg.errors import InputError
+from cyborg.protocol.loading import walk
 from cyborg.session.conduct import conduct
 from cyborg.session.importing.create import prepared
+from cyborg.session.importing.mapping import Map
 from cyborg.session.importing.markers import open_foreign
 from cyborg.session.importing.patterns import Patterns
 from cyborg.session.importing.reading import read
@@ -332,3 +336,21 @@ def test_damaged_input_is_read_or_refused_by_name(tmp_path, victim):
         except InputError as error:
             outcomes.append(all(fault.file for fault in error.faults))
     assert all(outcomes)
+
+
+def test_the_manuals_maps_are_the_ones_tested_here():
+    text = (Path(__file__).parents[2] / "docs" / "exchange.md").read_text(encoding="utf-8")
+    shown = map(yaml.safe_load, re.findall(r"```yaml\n(.*?)```", text, re.DOTALL))
+    tested = map(yaml.safe_load, (foreign.PSYCHOPY_MAP, foreign.ACTIVIEW_MAP))
+    assert [Map(**each, data="simulated") for each in shown] == [Map(**each) for each in tested]
+    assert [path for path in walk(Map) if f"{path[-1]}`" not in text and len(path) > 1] == []
+
+
+def test_damage_inside_an_xdf_file_and_a_cut_are_stated(tmp_path):
+    stream = foreign.marker_stream(foreign.psychopy_markers(TRIALS))
+    other = foreign.marker_stream([(1, "mark")], name="Other")
+    whole = foreign.write_xdf(tmp_path / "a.xdf", [stream, other]).read_bytes()
+    (tmp_path / "a.xdf").write_bytes(whole[:-3])
+    assert "cut short" in open_foreign(tmp_path / "a.xdf").loss
+    (tmp_path / "a.xdf").write_bytes(whole.replace(b"\4\4\0\0\0mark", b"\7\4\0\0\0mark"))
+    assert "damaged parts" in open_foreign(tmp_path / "a.xdf").loss

@@ -1,6 +1,7 @@
 """A BIDS dataset that export made: who is in it, and how a visit joins it."""
 
 import re
+from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
 
@@ -61,8 +62,10 @@ class Dataset:
             )
         return taken or label
 
-    def scans(self, subject: str) -> list[tuple[Path, dict[str, str]]]:
-        tables = sorted(self.root.glob(f"sub-{subject}/ses-*/*_scans.tsv"))
+    @cached_property
+    def scans(self) -> list[tuple[Path, dict[str, str]]]:
+        """The visits that were there before this export: each one's folder and row."""
+        tables = sorted(self.root.glob("sub-*/ses-*/*_scans.tsv"))
         return [(table.parent, row) for table in tables for row in read_tsv(table)]
 
     def next_session(self, subject: str) -> str:

@@ -123,7 +123,7 @@ def _plan(
         raise refusal("--rename gives two people of this session the same code", folder.path)
     earlier = {
         place: scan
-        for place, scan in dataset.scans("*")
+        for place, scan in dataset.scans
         if scan.get("group") == group_id(folder.info.recording_id)
     }
     there = {place.parent.name[4:] for place in earlier}

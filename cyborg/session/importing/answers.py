@@ -83,8 +83,10 @@ def settle(trials: Sequence[Found], people: Sequence[Person], tree: Tree) -> lis
         for trial, answer in given:
             if answer.rating is not None:
                 low, high = person.rating_lowest, person.rating_highest
-                if not 0 <= (share := (answer.rating - low) / (high - low)) <= 1:
-                    message = f"{trial} has {answer.rating:g}; set rating_lowest and rating_highest"
+                share = -1 if low is None or high is None else (answer.rating - low) / (high - low)
+                if not 0 <= share <= 1:
+                    ends = "set rating_lowest and rating_highest to the scale's ends"
+                    message = f"{trial} has {answer.rating:g}; {ends}"
                     raise misfit(tree, ("people", index, "rating"), message)
                 answer.rating = 100 * share
     return remarks

@@ -37,7 +37,7 @@ def prepared(
         write_source(source, reading)
         folder.create(reading.schedule, reading.images, {})
         remarks = reading.remarks + list(_findings(reading, codes))
-        del reading  # and with it an XDF file's samples
+        del reading  # and with it the temporary copy of an XDF file
         yield folder, source, remarks
 
 

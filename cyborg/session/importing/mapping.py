@@ -93,12 +93,12 @@ class Person(Section):
     right: Markers = ()
     wrong: Markers = ()
     rating: Markers = ()
-    rating_lowest: float = 0
-    rating_highest: float = 100
+    rating_lowest: float | None = None
+    rating_highest: float | None = None
 
     @model_validator(mode="after")
     def _usable(self) -> Self:
-        if self.rating_lowest == self.rating_highest:
+        if self.rating_lowest is not None and self.rating_lowest == self.rating_highest:
             raise SettingError("the scale's two ends must differ", "rating_highest")
         return self
 

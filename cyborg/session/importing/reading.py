@@ -47,7 +47,7 @@ def read(file: Path, map_file: Path, scratch: Path) -> Reading:
         raise misfit(tree, ("data",), f"the recording is marked as {recording.data}; write that")
     everything, own_markers, remarks = _trials(recording, plan, tree)
     if rules.table:
-        apply_table(beside(tree, rules.table), everything)
+        remarks += apply_table(beside(tree, rules.table), everything)
     trials = [trial for trial in everything if not trial.skipped]
     shares = _shares(recording, plan, trials, file, tree)
     identity = _identity(shares, own_markers)

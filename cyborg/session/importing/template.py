@@ -48,8 +48,8 @@ _PERSON = """\
     right: []
     wrong: []
     rating: []
-    rating_lowest: 0
-    rating_highest: 100
+    rating_lowest:    # the ends of its scale
+    rating_highest:
     # markers: NAME   # if this person's come from another stream; trigger_bits likewise
 """
 _EEG = """\

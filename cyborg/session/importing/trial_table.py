@@ -14,8 +14,8 @@ _ANSWER = ("vote", "correct", "rating")
 _KNOWN = ("image", "target", "block", "present", *_ANSWER)
 
 
-def apply_table(path: Path, trials: Sequence[Found]) -> None:
-    """Whatever both the table and the markers say must agree, which shows that they are in step."""
+def apply_table(path: Path, trials: Sequence[Found]) -> list[str]:
+    """What both table and markers say must agree, which shows them in step. Return remarks."""
     sheet = Sheet(path, _KNOWN, max_rows=MOST_TRIALS, max_mb=MOST_MB)
     sheet.finish()
     kept = [trial for trial in trials if not trial.skipped]
@@ -28,15 +28,14 @@ def apply_table(path: Path, trials: Sequence[Found]) -> None:
         )
     if len(trials[0].answers) > 1 and (own := set(_ANSWER) & set(sheet.names)):
         sheet.fault(sheet.header, f"whose is {min(own)}? With several people, remove that column")
-    for row, trial in zip(
-        sheet.rows, trials if len(sheet.rows) == len(trials) else kept, strict=True
-    ):
-        if not trial.skipped:
-            _apply(sheet, row, trial)
+    pairs = zip(sheet.rows, trials if len(sheet.rows) == len(trials) else kept, strict=True)
+    compared = sum(_apply(sheet, row, trial) for row, trial in pairs if not trial.skipped)
     sheet.finish()
+    return [] if compared else [f"{path}: no marker confirms that its rows are in the order shown."]
 
 
-def _apply(sheet: Sheet, row: Row, trial: Found) -> None:
+def _apply(sheet: Sheet, row: Row, trial: Found) -> int:
+    """Return how many of the row's values the markers had too."""
     cells, answer = sheet.cells(row, ("image",)), trial.answers[0]
     values: list[tuple[str, object, str, object]] = [
         ("image", trial, "name", tidy(cells.get("image", "")) or None),
@@ -49,10 +48,14 @@ def _apply(sheet: Sheet, row: Row, trial: Found) -> None:
             ("correct", answer, "right", sheet.flag(row, cells, "correct")),
             ("rating", answer, "rating", sheet.number(row, cells, "rating")),
         ]
+    compared = 0
     for column, holder, name, value in values:
         if value is not None:
-            if str(getattr(holder, name)).lower() not in ("none", str(value).lower()):
-                sheet.fault(row, f"{column} is {cells[column]}, unlike the markers of {trial}")
+            if (marked := getattr(holder, name)) is not None:
+                compared += 1
+                if str(marked).lower() != str(value).lower():
+                    sheet.fault(row, f"{column} is {cells[column]}, unlike the markers of {trial}")
             setattr(holder, name, value)
     trial.block = tidy(cells.get("block", "")) or trial.block
     trial.extra |= {name: cell for name, cell in cells.items() if name not in _KNOWN}
+    return compared
