@@ -1,1 +1,1 @@
-"""One person's recordings as one run of samples with events: for export and the Python API."""
+"""One person's recordings as one run of samples with events, for export and the API."""
