@@ -1,6 +1,8 @@
 """Any program's recording, as the streams that would have made it."""
 
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -51,16 +53,22 @@ class Recording:
     """Real, simulated and so on, if cyborg made the file."""
 
 
-def open_recording(path: Path) -> Recording:
-    if not path.exists():
-        raise refusal("there is no such file", path)
-    name = path.name.lower()
+@contextmanager
+def _damage_refused(path: Path) -> Iterator[None]:
     try:
-        recording = _open_xdf(path) if name.endswith(".xdf") else _open_with_mne(path)
+        yield
     except InputError:
         raise
     except Exception as error:  # the readers raise many types for a damaged file
         raise refusal(f"this is no recording that pyxdf or MNE can read: {error}", path) from error
+
+
+def open_recording(path: Path) -> Recording:
+    if not path.exists():
+        raise refusal("there is no such file", path)
+    name = path.name.lower()
+    with _damage_refused(path):
+        recording = _open_xdf(path) if name.endswith(".xdf") else _open_with_mne(path)
     if not recording.tracks:
         raise refusal("this recording holds no samples", path)
     return recording
@@ -103,7 +111,13 @@ def _xdf_track(stream: Any, begin: float) -> Track:
 def _open_with_mne(path: Path) -> Recording:
     import mne
 
-    raw = mne.io.read_raw(path, verbose="error")
+    with warnings.catch_warnings(record=True) as remarks:
+        warnings.simplefilter("always")
+        raw = mne.io.read_raw(path, verbose="warning")
+    cut = any("does not match the file size" in str(each.message) for each in remarks)
+    loss = "its length is not what its header says, so its end may be lost" if cut else None
+    if not raw.n_times:
+        return Recording([])
     kinds = raw.get_channel_types()
     bads = set(raw.info["bads"])
     volts = [
@@ -121,10 +135,12 @@ def _open_with_mne(path: Path) -> Recording:
     )
     scale = np.where(volts, 1e6, 1.0)
 
+    @_damage_refused(path)
     def read(begin: int, end: int) -> np.ndarray:
         samples: np.ndarray = raw.get_data(start=begin, stop=end, verbose="error").T * scale
         return samples.astype(np.float32)
 
+    @_damage_refused(path)
     def read_channel(column: int) -> np.ndarray:
         samples: np.ndarray = raw.get_data([column], verbose="error")[0] * scale[column]
         return samples
@@ -137,4 +153,4 @@ def _open_with_mne(path: Path) -> Recording:
         )
         texts = np.array([[str(text)] for text in notes.description])
         tracks.append(Track(markers, "string", notes.onset - raw.first_time, slices(texts)))
-    return Recording(tracks)
+    return Recording(tracks, loss)

@@ -1,8 +1,10 @@
 import contextlib
 import random
 import re
+from functools import partial
 from pathlib import Path
 
+import mne
 import numpy as np
 import pytest
 import yaml
@@ -340,13 +342,21 @@ def test_damaged_input_is_read_or_refused_by_name(tmp_path, victim):
 
 def test_the_manuals_maps_are_the_ones_tested_here():
     text = (Path(__file__).parents[2] / "docs" / "exchange.md").read_text(encoding="utf-8")
-    shown = map(yaml.safe_load, re.findall(r"```yaml\n(.*?)```", text, re.DOTALL))
-    tested = map(yaml.safe_load, (foreign.PSYCHOPY_MAP, foreign.ACTIVIEW_MAP))
+    as_typed = partial(yaml.load, Loader=yaml.BaseLoader)
+    shown = map(as_typed, re.findall(r"```yaml\n(.*?)```", text, re.DOTALL))
+    tested = map(as_typed, (foreign.PSYCHOPY_MAP, foreign.ACTIVIEW_MAP))
     assert [Map(**each, data="simulated") for each in shown] == [Map(**each) for each in tested]
     assert [path for path in walk(Map) if f"{path[-1]}`" not in text and len(path) > 1] == []
 
 
-def test_damage_inside_an_xdf_file_and_a_cut_are_stated(tmp_path):
+def test_damage_inside_a_file_and_a_cut_are_stated(tmp_path):
+    bdf = foreign.write_bdf(tmp_path / "a.bdf", ["Cz"], np.ones((256, 1)), np.zeros(256), 128)
+    assert open_foreign(bdf).loss is None
+    bdf.write_bytes(bdf.read_bytes()[:-3])
+    assert "its end may be lost" in open_foreign(bdf).loss
+    bdf.write_bytes(bdf.read_bytes()[:800])
+    with pytest.raises(InputError, match="holds no samples"):
+        open_foreign(bdf)
     stream = foreign.marker_stream(foreign.psychopy_markers(TRIALS))
     other = foreign.marker_stream([(1, "mark")], name="Other")
     whole = foreign.write_xdf(tmp_path / "a.xdf", [stream, other]).read_bytes()
@@ -354,3 +364,20 @@ def test_damage_inside_an_xdf_file_and_a_cut_are_stated(tmp_path):
     assert "cut short" in open_foreign(tmp_path / "a.xdf").loss
     (tmp_path / "a.xdf").write_bytes(whole.replace(b"\4\4\0\0\0mark", b"\7\4\0\0\0mark"))
     assert "damaged parts" in open_foreign(tmp_path / "a.xdf").loss
+
+
+def test_annotations_serve_as_markers_and_the_files_name_stays_out(tmp_path):
+    volts = np.random.default_rng(0).normal(0, 2e-5, (5, 128 * 8))
+    info = mne.create_info(["Fz", "Cz", "Pz", "Oz", "VEOG"], 128, ["eeg"] * 4 + ["eog"])
+    raw = mne.io.RawArray(volts, info, first_samp=500, verbose="error")
+    raw.set_annotations(mne.Annotations([3, 3.5, 5, 5.25], 0, ["S 11", "R  1", "S 12", "R  2"]))
+    raw.save(tmp_path / "Jane_raw.fif", verbose="error")
+    plan = {
+        "trials": {"scene": "S *", "target_present": "S 11", "target_absent": "S 12"},
+        "people": {"response": "R *", "right": "R 1", "wrong": "R 2"},
+    }
+    session = imported(tmp_path / "Jane_raw.fif", yaml.safe_dump(plan), tmp_path / "s", ["p"])
+    assert list(session.trials["vote"]) == [1, 1]
+    assert list(session.raw("p").annotations.onset) == [3, 3.5, 5, 5.25]
+    assert session.decoder_epochs("p").get_channel_types() == ["eeg"] * 4 + ["eog"]
+    assert not [p for p in session.path.rglob("*") if p.is_file() and b"Jane" in p.read_bytes()]

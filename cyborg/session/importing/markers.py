@@ -67,9 +67,15 @@ def open_foreign(path: Path) -> Recording:
     pauses = sorted({time for time in _pauses(recording.tracks, path) if time > 0})
     # Half a sample's allowance, since annotations are rounded.
     cuts = np.array(pauses) - 0.5 / recording.tracks[0].description.rate_hz
+    # Not after the file: one map serves many, and a file may bear a person's name.
+    names = ("BioSemi" if path.suffix.lower() == ".bdf" else "EEG", "Annotations")
     tracks = [
-        replace(track, times=track.times + _PAUSE_S * np.searchsorted(cuts, track.times))
-        for track in recording.tracks
+        replace(
+            track,
+            description=replace(track.description, name=name),
+            times=track.times + _PAUSE_S * np.searchsorted(cuts, track.times),
+        )
+        for track, name in zip(recording.tracks, names, strict=False)
     ]
     return replace(recording, tracks=tracks)
 

@@ -76,6 +76,8 @@ def _own_channels(track: Track, wish: EegSource, seat: str) -> Track:
     sites = {label.lower(): site for site, label in wish.channels.items()}
     if missing := sites.keys() - set(map(str.lower, labels.values())):
         raise refusal(f"there is no channel {min(missing)}; there are {', '.join(labels.values())}")
+    if not all(label.isprintable() for label in (*labels.values(), *wish.channels)):
+        raise refusal("a channel's name holds characters that are no text")
     columns = list(labels)
     description = replace(
         stream,
