@@ -16,6 +16,7 @@ from cyborg.cli import (
     sessions,
     stimuli,
     study,
+    timing,
     train,
     vision,
 )
@@ -30,6 +31,7 @@ app = typer.Typer(
 app.command()(sessions.demo)
 app.command()(study.init)
 app.command()(study.check)
+app.command()(timing.timing)
 app.command()(sessions.run)
 app.command()(room.seat)
 app.command()(room.resume)

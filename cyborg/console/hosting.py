@@ -4,7 +4,6 @@ import asyncio
 import socket
 import threading
 from collections import deque
-from contextlib import suppress
 
 import uvicorn
 from nicegui import Client, app, core, ui
@@ -24,13 +23,13 @@ def host(
     desk: Desk,
     heard: deque[Envelope],
     listener: socket.socket,
-    token: str,
+    secrets: tuple[str, str],
     closing: threading.Event,
     watched: threading.Event,
 ) -> None:
     """Serve until `closing` is set. `watched` is set for as long as a page is open."""
     config = uvicorn.Config(
-        Gate(app, listener.getsockname()[1], token),
+        Gate(app, listener.getsockname()[1], *secrets),
         lifespan="off",
         log_config=None,
         access_log=False,
@@ -96,6 +95,4 @@ def _start_nicegui() -> None:
 async def _stop_nicegui() -> None:
     for client in list(Client.instances.values()):
         client.delete()
-    with suppress(asyncio.CancelledError):
-        await core.sio.shutdown()
     await app.stop()
