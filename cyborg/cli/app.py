@@ -8,6 +8,8 @@ import typer
 from cyborg.cli import (
     analyse,
     decode,
+    export,
+    import_,
     play,
     replay,
     room,
@@ -41,6 +43,8 @@ app.command()(vision.vision)
 app.command()(decode.decode)
 app.command()(train.train)
 app.command()(analyse.analyse)
+app.command()(export.export)
+app.command("import")(import_.import_)
 app.command()(study.schema)
 app.add_typer(stimuli.app, name="stimuli")
 
