@@ -91,7 +91,7 @@ class Others:
 def running(network, role, seats, protocol):
     rig = simulated_rig(seats)
     members = seat_members(rig, [f"p{n}" for n in range(seats)], True, False)
-    info = describe("simulated", "live", members, 0, 0, 0).model_copy(update={"id": SESSION})
+    info = describe("simulated", "live", members, 0, protocol, 0).model_copy(update={"id": SESSION})
     with tempfile.TemporaryDirectory() as scratch:
         folder = SessionFolder(Path(scratch) / "session", info, protocol, rig)
         folder.create(Schedule(blocks=()), {}, {})

@@ -1,3 +1,4 @@
+import functools
 import os
 import secrets
 import shutil
@@ -10,11 +11,38 @@ import pytest
 from hypothesis import settings
 
 import cyborg  # noqa: F401 (limits BLAS to one thread before numpy loads)
+from cyborg.session.processes import yield_the_processor
 
 settings.register_profile("seeded", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.load_profile("seeded")
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+# These wait on real time and leave the processor half idle. They run one after another, and all
+# the rest beside them at a low priority.
+LIVE_FILES = {"test_live", "test_faults", "test_several_pcs", "test_play", "test_lsl"}
+LIVE_FIXTURES = {"network", "x_display", "browser"}
+
+
+def is_live(item):
+    return item.path.stem in LIVE_FILES or LIVE_FIXTURES & set(item.fixturenames)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("live" if is_live(item) else "rest"))
+
+
+def pytest_runtest_setup(item):
+    if hasattr(item.config, "workerinput") and not is_live(item):
+        step_back()
+
+
+@functools.cache
+def step_back():
+    yield_the_processor(19)
 
 
 @pytest.fixture(scope="session")

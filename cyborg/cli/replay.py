@@ -58,6 +58,7 @@ def replay(
 
 
 def _verify(folder: "SessionFolder", record: "Record", pixels: bool) -> None:
+    from cyborg.session.conduct import write_report
     from cyborg.session.verify import Verifier
     from cyborg.storage.tables import rebuild
 
@@ -74,7 +75,10 @@ def _verify(folder: "SessionFolder", record: "Record", pixels: bool) -> None:
             typer.echo(_FROM_PIXELS if pixels else _FROM_DISTANCES)
         for reason in verdict.unchecked:
             typer.echo(reason)
-        for path in rebuild(folder, record):
+        rebuilt = rebuild(folder, record)
+        if not (folder.path / "report.html").exists():
+            rebuilt.append(write_report(folder, record))
+        for path in rebuilt:
             typer.echo(f"{path} was missing, and has been rebuilt.")
     for fault in verdict.faults[:_MOST_FAULTS]:
         typer.echo(str(fault), err=True)

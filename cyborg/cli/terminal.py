@@ -80,6 +80,7 @@ def follow(
             console.print(str(lags))
     for fault in (*record.altered, *record.unfinished):
         console.print(str(fault), style="bold red")
+    console.print(f"Report: {folder.path / 'report.html'}")
     state = "complete" if record.complete else "ended early, with all its closed trials"
     console.print(f"Session {state}: {folder.path}")
     if not record.complete and source is None:

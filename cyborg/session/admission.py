@@ -19,7 +19,7 @@ def facts_of(plan: Plan) -> dict[str, str]:
     from cyborg.vision.engine import target_photos
 
     facts = dict(_settings("", plan.protocol.model_dump(mode="json")))
-    facts["cyborg"] = version("cyborg-groups")
+    facts |= {"cyborg": version("cyborg-groups")} | plan.protocol.plugin_versions()
     for name, content in plan.inputs.files.items():
         facts[f"model {name}"] = hashlib.sha256(content).hexdigest()[:16]
     for machine in plan.protocol.machines:

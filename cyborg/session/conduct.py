@@ -1,5 +1,6 @@
 """Takes a session from its start, or from where it stopped, to its tables."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cyborg.session.operator import Operator
@@ -61,10 +62,12 @@ def conclude(folder: SessionFolder, cut: bool = False) -> Record:
     if cut:
         close_recordings(folder)
     record = Record(folder)
-    write_results(folder, record)
-    folder.amend(status="complete" if record.complete else "aborted")
+    rebuild(folder, record, replace=True)
+    write_report(folder.amend(status="complete" if record.complete else "aborted"), record)
     return record
 
 
-def write_results(folder: SessionFolder, record: Record) -> None:
-    rebuild(folder, record, replace=True)
+def write_report(folder: SessionFolder, record: Record) -> Path:
+    from cyborg.analysis.session_report import write_session_report
+
+    return write_session_report(folder, record)

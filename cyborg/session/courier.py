@@ -174,7 +174,7 @@ class Courier:
         members = [
             each.model_copy(update={"participant": each.seat}) for each in folder.info.members
         ]
-        hidden = {"members": tuple(members), "teammates": (), "reason": None, "differences": ()}
+        hidden = {"members": tuple(members), "teammates": (), "reason": None, "study_file": None}
         paths = (folder.path / "protocol.yaml", folder.path / "rig.yaml", *folder.images.values())
         files = {path.relative_to(folder.path).as_posix(): file_hash(path) for path in paths}
         return Offer(info=folder.info.model_copy(update=hidden), files=files)

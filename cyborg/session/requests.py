@@ -40,7 +40,7 @@ def demo_session(seats: int, out: Path | None, headless: bool) -> SessionFolder:
         you = {"participant": "you", "simulated": False, "window": True}
         members[0] = members[0].model_copy(update=you)
     with open_plan(config_folder() / "demo.yaml", rig) as plan:
-        info = describe("simulated", "live", members, 0, plan.protocol.seed, plan.protocol.seed)
+        info = describe("simulated", "live", members, 0, plan.protocol, plan.protocol.seed)
         return create_session(out, plan, info)
 
 
@@ -79,7 +79,7 @@ def lab_session(
             rig, codes, simulated, not simulated or (has_screen() and not headless)
         )
         info = describe(
-            data, "live", members, study.next_row(), plan.protocol.seed, secrets.randbits(31)
+            data, "live", members, study.next_row(), plan.protocol, secrets.randbits(31)
         )
         belongs = {
             "study_file": study.path_from(out),
@@ -98,7 +98,7 @@ def trial_run(plan: Plan, out: Path, data: DataKind, windows: bool) -> SessionFo
     rig = stood_in(plan.rig) if simulated else plan.rig
     windows &= not simulated
     members = seat_members(rig, _simulated_codes(len(rig.seats)), not windows, windows)
-    info = describe(data, "live", members, 0, plan.protocol.seed, plan.protocol.seed)
+    info = describe(data, "live", members, 0, plan.protocol, plan.protocol.seed)
     return create_session(out, replace(plan, rig=rig), info)
 
 
@@ -124,7 +124,7 @@ def virtual_session(
     with open_plan(protocol_file, rig, set_folder, faults) as plan:
         assert rig is not None
         members = seat_members(rig, _simulated_codes(people, seed), simulated=True, windows=False)
-        info = describe("simulated", "virtual", members, seed, plan.protocol.seed, seed)
+        info = describe("simulated", "virtual", members, seed, plan.protocol, seed)
         return create_session(out, plan, info, teammates)
 
 

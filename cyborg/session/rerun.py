@@ -100,7 +100,7 @@ def create_rerun(
         "live" if live else "virtual",
         [member.model_copy(update={"window": False}) for member in old.members],
         old.order_row,
-        old.protocol_seed,
+        protocol,
         old.simulation_seed,
         replay_of=old.recording_id,
     )

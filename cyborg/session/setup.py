@@ -12,6 +12,7 @@ from typing import Literal
 
 from cyborg.errors import Fault, refusal
 from cyborg.messages.bodies import is_practice
+from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.rig import Eeg, Rig, Seat
 from cyborg.protocol.schedule import build_schedule
 from cyborg.protocol.section import CODE_HINT, CODE_PATTERN
@@ -92,20 +93,21 @@ def describe(
     clock: Literal["live", "virtual"],
     members: Sequence[Member],
     order_row: int,
-    protocol_seed: int,
+    protocol: Protocol,
     simulation_seed: int,
     replay_of: str | None = None,
 ) -> SessionInfo:
+    libraries = {name: version(name) for name in _LIBRARIES}
     return SessionInfo(
         id=secrets.token_hex(8),
         data=data,
         clock=clock,
         members=tuple(members),
         order_row=order_row,
-        protocol_seed=protocol_seed,
+        protocol_seed=protocol.seed,
         simulation_seed=simulation_seed,
         started=datetime.now().astimezone().isoformat(timespec="seconds"),
-        software={"python": platform.python_version()} | {n: version(n) for n in _LIBRARIES},
+        software={"python": platform.python_version()} | libraries | protocol.plugin_versions(),
         replay_of=replay_of,
     )
 

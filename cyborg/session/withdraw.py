@@ -8,13 +8,14 @@ from pathlib import Path
 from cyborg.errors import refusal
 from cyborg.messages.roles import OPERATOR
 from cyborg.protocol.loading import dump
-from cyborg.session.conduct import close_recordings, write_results
+from cyborg.session.conduct import close_recordings, write_report
 from cyborg.storage.disk import write_whole
 from cyborg.storage.folder import PRIOR_FILE, USES_FILE, SessionFolder
 from cyborg.storage.ledger import Record, read_envelopes
 from cyborg.storage.locks import sole_use
 from cyborg.storage.models import load_prior
 from cyborg.storage.redaction import ERASED, Redaction, rewrite
+from cyborg.storage.tables import rebuild
 from cyborg.storage.xdf_reader import check_integrity
 
 
@@ -54,7 +55,9 @@ def withdraw(path: Path, code: str) -> Withdrawal:
         for result in (*_results(folder), *_logs(folder, redaction)):
             _remove(result)
         folder = _forget(folder, seat, redaction)
-        write_results(folder, Record(folder, checked=False))
+        record = Record(folder, checked=False)
+        rebuild(folder, record)
+        write_report(folder, record)
     return Withdrawal(code, in_prior, _uses(folder), _strangers(folder))
 
 

@@ -246,8 +246,9 @@ def votes_file(machine: str) -> str:
 def refuse_existing(path: Path) -> None:
     if (path / INFO_FILE).exists():
         raise refusal("this holds a session, which is never overwritten; choose another", path)
-    if path.exists() and (not path.is_dir() or any(path.iterdir())):
-        raise refusal("this exists and is not an empty folder; choose a new one", path)
+    from cyborg.stimuli.staging import check_vacant
+
+    check_vacant(path)
 
 
 def _read(model: type[M], file: Path) -> M:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from cyborg.messages.bodies import Confidence, Decision, MachineVote, is_practice
+from cyborg.stimuli.table import unshadowed
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.ledger import ClosedTrial, Ledger
 
@@ -85,12 +86,8 @@ def _planned(folder: SessionFolder) -> dict[int, tuple[Row, Row]]:
             "image": item.image,
             "data": folder.info.data,
         }
-        extra: Row = {}
-        for name, value in item.extra.items():
-            while name.lower() in (*TRIAL_COLUMNS, *DECISION_COLUMNS) or name in extra:
-                name = f"manifest_{name}"
-            extra[name] = value
-        planned[number] = (common, extra)
+        names = unshadowed(item.extra, (*TRIAL_COLUMNS, *DECISION_COLUMNS))
+        planned[number] = (common, dict(zip(names, item.extra.values(), strict=True)))
     return planned
 
 

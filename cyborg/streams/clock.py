@@ -44,7 +44,7 @@ class ClockFit:
         times, offsets, trips = np.array(self._probes).T
         level = offsets - np.outer(_DRIFTS, times - time)
         lowest, highest = (level - trips / 2).max(axis=1), (level + trips / 2).min(axis=1)
-        # Each drift counts by its likelihood if delays were exponential. They are not, hence a third.
+        # Each drift counts by its likelihood under exponential delays; since they are not, a third.
         room = highest - lowest
         delay_s = max((trips.mean() - room.max()) / 2, _LEAST_DELAY_S)
         belief = len(times) * (room - room.max()) / delay_s / 3 - (_DRIFTS / _USUAL_DRIFT) ** 2 / 2

@@ -81,7 +81,7 @@ def _folder(out: Path, reading: Reading, codes: Sequence[str]) -> SessionFolder:
         Member(participant=code, seat=seat, simulated=data == "simulated", window=False)
         for code, seat in zip(codes, shares, strict=True)
     ]
-    info = describe(data, "virtual", members, 0, protocol.seed, 0, replay_of=reading.recording_id)
+    info = describe(data, "virtual", members, 0, protocol, 0, replay_of=reading.recording_id)
     info = info.model_copy(update={"imported": True, "placeholders": reading.stimuli is None})
     return SessionFolder(out, info, protocol, Rig(seats=tuple(seats)))
 
