@@ -7,8 +7,9 @@ from functools import lru_cache
 import numpy as np
 
 from cyborg.arrays import Flags, Floats
+from cyborg.decoding.background import fold_scatters
 from cyborg.decoding.calibration import Calibration, calibrate
-from cyborg.decoding.experts import Expectation, Experts, fit_experts, from_physiology, weighting_of
+from cyborg.decoding.experts import Expectation, Experts, fit_experts, from_physiology
 from cyborg.decoding.noise import Spectrum, spectrum
 from cyborg.decoding.scratch import Scratch
 from cyborg.decoding.trials import SUREST, Judgement, Trials
@@ -87,14 +88,14 @@ def fit(
 
     spectra = transform.of(trials.epochs, _SPECTRA)
     votes, bands = trials.votes, transform.bands
-    weighting = weighting_of(spectra, bands)
-    scores, power = np.empty((len(trials), 3)), np.empty(len(trials))
     # Stretches of time, not every fourth trial: the model is for trials that are yet to come.
-    folds = np.arange(len(trials)) * _FOLDS // len(trials)
-    for fold in np.unique(folds):
-        out = folds == fold
-        known = _FOLD.pick(spectra, ~out), votes[~out], correct[~out], weighting.among(~out)
-        blind = fit_experts(*known, bands, expected)
+    stretch = np.arange(len(trials)) * _FOLDS // len(trials)
+    folds = [stretch == each for each in np.unique(stretch)]
+    mean, parts = fold_scatters(spectra, bands, folds)
+    scores, power = np.empty((len(trials), 3)), np.empty(len(trials))
+    for out, own in zip(folds, parts, strict=True):
+        seen, others = _FOLD.pick(spectra, ~out), [part for part in parts if part is not own]
+        blind = fit_experts(seen, votes[~out], correct[~out], others, bands, expected)
         scores[out], power[out] = blind.read(_FOLD.pick(spectra, out), votes[out], bands)
     usual = float(np.median(power))
     calibration = calibrate(
@@ -102,7 +103,8 @@ def fit(
     )
     # An expert that did worse than chance was unlucky; it has not found the opposite.
     calibration.weights[_EEG] = calibration.weights[_EEG].clip(0)
-    experts = fit_experts(spectra, votes, correct, weighting, bands, expected)
+    experts = fit_experts(spectra, votes, correct, parts, bands, expected)
+    experts = replace(experts, averages=experts.averages + mean)
     return DefaultModel(experts, calibration, usual, frame.rate_hz)
 
 

@@ -1,5 +1,6 @@
 """Three readings of an epoch: its wave, its power where errors usually show, and where they did."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,21 +8,13 @@ import numpy as np
 
 from cyborg.arrays import Flags, Floats
 from cyborg.decoding import evoked, physiology
+from cyborg.decoding.background import Scatter, fit_background
 from cyborg.decoding.induced import Sources, find_sources
-from cyborg.decoding.noise import (
-    Noise,
-    Spectrum,
-    Weighting,
-    discounts,
-    first_weighting,
-    fit_noise,
-    loudness,
-    powers_of,
-)
+from cyborg.decoding.noise import Noise, Spectrum, loudness, powers_of
 from cyborg.decoding.scratch import Scratch
 
 _THETA_HZ = 5.5
-_CENTRED, _WHITE = Scratch(), Scratch()
+_CENTRED = Scratch()
 
 
 @dataclass(frozen=True)
@@ -69,7 +62,7 @@ class Experts:
         usual, own = self._aim
         centred = _CENTRED.take(self.averages.transpose(2, 0, 1), votes.astype(int))
         np.subtract(spectra, centred, out=centred)
-        white = self.noise.whiten(centred, bands, _WHITE.empty(*spectra.shape))
+        white = self.noise.whiten(centred, bands)
         power = loudness(powers_of(white))
         white *= power[:, None] ** -0.5
         scores = (
@@ -80,23 +73,11 @@ class Experts:
         return np.column_stack(scores), power
 
 
-def weighting_of(spectra: Floats, bands: tuple[slice, ...]) -> Weighting:
-    """This sees no label and no vote, so all the folds of a fit can share it."""
-    return first_weighting(_centre(spectra)[1], bands)
-
-
-def _centre(spectra: Floats) -> tuple[Floats, Floats]:
-    """Return a mean that loud trials hardly move, and the spectra less that."""
-    weights = discounts(loudness(powers_of(spectra)))
-    mean = (weights / weights.sum() @ spectra)[:, None]
-    return mean, np.subtract(spectra, mean, out=_CENTRED.empty(*spectra.shape))
-
-
 def fit_experts(
     spectra: Floats,
     votes: Flags,
     correct: Flags,
-    weighting: Weighting,
+    parts: Sequence[Scatter],
     bands: tuple[slice, ...],
     expected: Expectation,
 ) -> Experts:
@@ -105,9 +86,8 @@ def fit_experts(
     'Absent' is right more often than 'present', so EEG that merely shows which finger moved would
     otherwise pass for confidence.
     """
-    mean, centred = _centre(spectra)
-    noise, white = fit_noise(centred, bands, weighting, expected.noise, expected.noise_worth)
-    weights = discounts(loudness(powers_of(white) / noise.levels[:, None]))
+    background = fit_background(spectra, bands, parts, expected.noise, expected.noise_worth)
+    noise, white, weights = background.noise, background.white, background.weights
 
     shares, contrast = [], np.zeros(len(votes))
     for vote in (False, True):
@@ -118,15 +98,14 @@ def fit_experts(
             contrast[alike] = correct[alike] - np.average(correct[alike], weights=weights[alike])
     worth = float(weights @ contrast**2)
     # The contrast sums to zero within each vote, so it takes no notice of that vote's average.
-    sums = np.array([*shares, weights * contrast / (worth + 1e-30)]) @ centred
+    sums = np.array([*shares, weights * contrast / (worth + 1e-30)]) @ spectra
     averages, observed = sums[:, :2], sums[:, 2].T
 
     difference = evoked.posterior_difference(
         observed, worth, expected.difference, expected.modes, noise, bands
     )
-    white -= _CENTRED.take(noise.decorrelate(averages, bands), votes.astype(int))
+    white -= _CENTRED.take(noise.decorrelate(averages - background.mean, bands), votes.astype(int))
     own = find_sources(white, weights * contrast, noise.colourers, bands)
-    wave = noise.whiten(difference.T[:, None], bands)[:, 0].T
+    wave = noise.whiten(difference.T[:, None].copy(), bands)[:, 0].T
     wave /= np.linalg.norm(wave) + 1e-30
-    averages = (mean + averages).transpose(1, 2, 0)
-    return Experts(averages, noise, difference, wave, expected.sources, own)
+    return Experts(averages.transpose(1, 2, 0), noise, difference, wave, expected.sources, own)

@@ -12,16 +12,15 @@ from functools import cache, cached_property
 
 import numpy as np
 from scipy import fft
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
-from cyborg.arrays import Flags, Floats, Samples
+from cyborg.arrays import Floats, Samples
 from cyborg.decoding.scratch import Scratch
 
 _BAND_EDGES_HZ = (1.5, 4.0, 8.0, 13.0)
-_SHRINKAGE_PER_CHANNEL = 3  # in samples' worth, towards the other bands' pattern
 _RIDGE = 1e-4
 _DEAD = 1e-6  # of the median channel's power
-_WORK = Scratch()
+_PLAIN = Scratch()
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ class Spectrum:
     def of(self, epochs: Samples, scratch: Scratch) -> Floats:
         """Turn (trials, rows, samples) into spectra. A sample that is not finite counts as 0."""
         trials, rows, samples = epochs.shape
-        plain = _WORK.empty(trials, rows, samples)
+        plain = _PLAIN.empty(trials, rows, samples)
         plain[:] = epochs if np.isfinite(epochs).all() else np.where(np.isfinite(epochs), epochs, 0)
         spectra = scratch.empty(len(self.hz), trials, rows)
         np.matmul(self.basis, plain.reshape(-1, samples).T, out=spectra.reshape(len(spectra), -1))
@@ -82,22 +81,24 @@ class Noise:
         correlations = self.covariances * scale[:, :, None] * scale[:, None]
         return sizes, np.asarray(np.linalg.cholesky(correlations + _RIDGE * np.eye(len(sizes.T))))
 
-    def decorrelate(
-        self, spectra: Floats, bands: tuple[slice, ...], out: Floats | None = None
-    ) -> Floats:
-        """Whiten across the rows only: each frequency keeps its level."""
-        out, rows = np.empty(spectra.shape) if out is None else out, spectra.shape[-1]
-        for matrix, band in zip(self.whiteners, bands, strict=True):
-            np.matmul(spectra[band].reshape(-1, rows), matrix.T, out=out[band].reshape(-1, rows))
-        return out
+    def with_levels(self, levels: Floats) -> "Noise":
+        """What has been worked out from the covariances is kept."""
+        noise = Noise(self.covariances, levels)
+        vars(noise).update(vars(self), levels=levels)
+        return noise
 
-    def whiten(
-        self, spectra: Floats, bands: tuple[slice, ...], out: Floats | None = None
-    ) -> Floats:
-        """Make spectra of background as white as it was learnt to be."""
-        white = self.decorrelate(spectra, bands, out)
-        white *= self.levels[:, None, None] ** -0.5
-        return white
+    def decorrelate(self, spectra: Floats, bands: tuple[slice, ...]) -> Floats:
+        """Whiten contiguous spectra in place, across the rows: each frequency keeps its level."""
+        for matrix, band in zip(self.whiteners, bands, strict=True):
+            flat = spectra[band].reshape(-1, spectra.shape[-1], copy=False)
+            # The matrix is triangular, which halves the work.
+            blas.dtrmm(1, matrix, flat.T, lower=True, overwrite_b=True)
+        return spectra
+
+    def whiten(self, spectra: Floats, bands: tuple[slice, ...]) -> Floats:
+        """Make spectra of background, in place, as white as it was learnt to be."""
+        spectra *= self.levels[:, None, None] ** -0.5
+        return self.decorrelate(spectra, bands)
 
 
 def powers_of(spectra: Floats) -> Floats:
@@ -122,53 +123,3 @@ def scatters(spectra: Floats, bands: tuple[slice, ...]) -> Floats:
     """Return (bands, rows, rows): each band's sum of outer products."""
     flat = [spectra[band].reshape(-1, spectra.shape[-1]) for band in bands]
     return np.array([part.T @ part for part in flat])
-
-
-@dataclass(frozen=True)
-class Weighting:
-    """What each trial and frequency count for in a covariance."""
-
-    weights: Floats
-    """(trials,): loud ones count for less."""
-    levels: Floats
-    """(frequencies,)"""
-
-    def among(self, trials: Flags) -> "Weighting":
-        return Weighting(self.weights[trials], self.levels)
-
-
-def first_weighting(centred: Floats, bands: tuple[slice, ...]) -> Weighting:
-    """Judge loudness against a rough noise, since raw power shows little but the eyes."""
-    powers = powers_of(centred)
-    weights = discounts(centred.shape[2] * powers.sum(axis=0) + 1e-12)
-    noise, white = fit_noise(centred, bands, Weighting(weights, np.median(powers, axis=1) + 1e-12))
-    return Weighting(discounts(loudness(powers_of(white) / noise.levels[:, None])), noise.levels)
-
-
-def fit_noise(
-    centred: Floats,
-    bands: tuple[slice, ...],
-    weighting: Weighting,
-    earlier: Noise | None = None,
-    worth: float = 0,
-) -> tuple[Noise, Floats]:
-    """Return the noise, and the spectra decorrelated by it, which the next call overwrites.
-
-    An `earlier` estimate counts as `worth` trials.
-    """
-    (_, trials, rows), levels = centred.shape, weighting.levels
-    scales, work = np.sqrt(weighting.weights / levels[:, None]), _WORK.empty(*centred.shape)
-    sums = scatters(np.multiply(centred, scales[..., None], out=work), bands)
-    counts = np.array([trials * len(levels[band]) for band in bands], float)[:, None, None]
-    common = sums.sum(axis=0) / counts.sum()
-    few, pull = min(1.0, rows / counts.sum()) ** 2, _SHRINKAGE_PER_CHANNEL * rows
-    common = (1 - few) * common + few * np.diag(np.diag(common))
-    noise = Noise((sums + pull * common) / (counts + pull), levels)
-    powers = powers_of(noise.decorrelate(centred, bands, work)) / levels[:, None] + 1e-12
-    levels = levels * (powers @ discounts(powers.mean(axis=0)) / trials)
-    if earlier is None:
-        return Noise(noise.covariances, levels), work
-    share = trials / (trials + worth)
-    covariances = share * noise.covariances + (1 - share) * earlier.covariances
-    noise = Noise(covariances, share * levels + (1 - share) * earlier.levels)
-    return noise, noise.decorrelate(centred, bands, work)
