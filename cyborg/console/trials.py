@@ -87,12 +87,13 @@ class Trials:
             outcome, remark = self.provisional.outcome, "so far"
         if outcome is None:
             return Answer()
-        right = _right(record, outcome.present)
+        right = _right(record, outcome.present) if record.decision else None
         return Answer(outcome.present, right, confidence=_sureness(outcome), remark=remark)
 
     def tally(self) -> Tally:
         closed = self._ledger.closed()
-        key = (len(closed), len(self._ledger.gaps))
+        broken = sum(bool(record.broken) for record in self._ledger.trials.values())
+        key = (len(closed), broken, len(self._ledger.gaps))
         if self._tally is None or self._tally[0] != key:
             summary, voters = summarise(self._folder, self._ledger), self._folder.voters
             people = {score.name: score.accuracy for score in summary.people}

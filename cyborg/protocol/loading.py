@@ -10,11 +10,13 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from cyborg.errors import Fault, InputError
+from cyborg.protocol.names import TO_RUN
 from cyborg.protocol.section import CODE_HINT, CODE_PATTERN, Section, SettingError
 from cyborg.protocol.yaml_tree import Location, Tree, read_tree
 
 S = TypeVar("S", bound=Section)
 
+_MOST_FAULTS = 50
 _NUMBER = "write a plain number, without a unit and with a point for decimals"
 _REMEDIES = {
     "float_parsing": _NUMBER,
@@ -39,20 +41,24 @@ _REMEDIES = {
 
 
 def load(model: type[S], file: Path) -> S:
-    return validate(model, read_tree(file))
+    """Read settings whose plugins need not be installed, such as a session's frozen ones."""
+    return validate(model, read_tree(file), to_run=False)
 
 
-def validate(model: type[S], tree: Tree) -> S:
+def validate(model: type[S], tree: Tree, to_run: bool = True) -> S:
     """Return the settings, or raise an InputError with all of the file's faults."""
-    faults = list(tree.faults)
+    faults, more = tree.faults[:_MOST_FAULTS], len(tree.faults[_MOST_FAULTS:])
     try:
-        settings = model.model_validate(tree.data)
+        settings = model.model_validate(tree.data, context=TO_RUN if to_run else None)
         if not faults:
             return settings
     except ValidationError as error:
         details = error.errors()
+        more += len(details[_MOST_FAULTS:])
+        del details[_MOST_FAULTS:]
         faults += [_word(each, model, tree) for each in details if not _is_echo(each, details)]
-    raise InputError(*sorted(dict.fromkeys(faults), key=lambda fault: fault.line or 0))
+    rest = [Fault(f"and {more} more faults", tree.file)] if more else []
+    raise InputError(*sorted(dict.fromkeys(faults), key=lambda fault: fault.line or 0), *rest)
 
 
 def dump(settings: Section) -> str:
