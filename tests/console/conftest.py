@@ -41,7 +41,7 @@ def visit(browser):
         page.on("pageerror", lambda error: errors.append(error))
         # What the page's policy blocks is never requested, so it is counted here.
         page.on("console", lambda said: "Security Policy" in said.text and errors.append(said.text))
-        page.goto(url)
+        page.goto(url, timeout=4 * PATIENCE_MS)  # the first visit loads the server
         page.wait_for_function("window.did_handshake")
         return page
 
