@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from cyborg.errors import InputError, refusal
+from cyborg.errors import refusal
 from cyborg.stimuli.images import check_image, content_hash
 from cyborg.stimuli.sheet import Sheet
 from cyborg.stimuli.table import Row
@@ -15,6 +15,7 @@ COLUMNS = ("image", "block", "target", "present")
 VERSION_COLUMN = "manifest_version"
 VERSION = 1
 MAX_SCENES = 100_000
+MAX_BLOCKS = 1000  # a balanced order of them grows with the square
 MAX_MANIFEST_MB = 50
 
 _RESERVED = (*COLUMNS, VERSION_COLUMN)
@@ -111,13 +112,13 @@ def load_set(folder: Path, unlabelled: bool = False) -> StimulusSet:
             manifest,
         )
     sheet = Sheet(manifest, _RESERVED, max_rows=MAX_SCENES, max_mb=MAX_MANIFEST_MB)
-    for name in COLUMNS:
-        if name not in sheet.names:
-            message = f"the column {name} is missing; a manifest needs {','.join(COLUMNS)}"
-            sheet.fault(sheet.header, message)
+    sheet.require(*COLUMNS)
+    at = sheet.names.index("block")
+    if len({row.cells[at : at + 1] for row in sheet.rows}) > MAX_BLOCKS:
+        message = f"the column block names over {MAX_BLOCKS:,} blocks; join some"
+        raise refusal(message, manifest, sheet.header.line)
     scenes = tuple(scene for row in sheet.rows if (scene := _read_scene(sheet, row, unlabelled)))
-    if sheet.faults:
-        raise InputError(*sheet.faults)
+    sheet.finish()
     return StimulusSet(sheet.folder, scenes, manifest)
 
 
