@@ -1,9 +1,10 @@
 """Any program's recording, as the streams that would have made it."""
 
-import io
-import logging
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,9 @@ import numpy as np
 from cyborg.arrays import Floats
 from cyborg.errors import InputError, refusal
 from cyborg.messages.eeg import StreamDescription
-from cyborg.storage.xdf_reader import whole_chunks
+from cyborg.storage.foreign_xdf import load, slices
+
+_READ_SAMPLES = 20_000
 
 
 @dataclass(frozen=True)
@@ -25,48 +28,59 @@ class Track:
     read: Callable[[int, int], np.ndarray]
     kinds: tuple[str, ...] = ()
     """Each channel's type, such as eeg or eog, where the file says."""
+    read_channel: Callable[[int], np.ndarray] | None = None
+
+    def channel(self, column: int) -> np.ndarray:
+        """Return all of one channel, without ever holding all the others."""
+        if self.read_channel:
+            return self.read_channel(column)
+        begins = range(0, len(self.times), _READ_SAMPLES)
+        parts = [self.read(begin, begin + _READ_SAMPLES)[:, column].copy() for begin in begins]
+        return np.concatenate(parts)[: len(self.times)]
+
+    @property
+    def gap_s(self) -> float:
+        """The step that means lost samples. Slow amplifiers, and rare senders, stamp coarsely."""
+        steps = np.diff(self.times)
+        return max(0.05, 2 * float(np.quantile(steps, 0.999, method="lower")) if len(steps) else 0)
 
 
 @dataclass(frozen=True)
 class Recording:
     tracks: list[Track]
     loss: str | None = None
+    data: str | None = None
+    """Real, simulated and so on, if cyborg made the file."""
+
+
+@contextmanager
+def _damage_refused(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:  # the readers raise many types for a damaged file
+        raise refusal(f"this is no recording that pyxdf or MNE can read: {error}", path) from error
 
 
 def open_recording(path: Path) -> Recording:
     if not path.exists():
         raise refusal("there is no such file", path)
     name = path.name.lower()
-    try:
+    with _damage_refused(path):
         recording = _open_xdf(path) if name.endswith(".xdf") else _open_with_mne(path)
-    except InputError:
-        raise
-    except Exception as error:  # the readers raise many types for a damaged file
-        raise refusal(f"this is no recording that pyxdf or MNE can read: {error}", path) from error
     if not recording.tracks:
         raise refusal("this recording holds no samples", path)
     return recording
 
 
-def _slices(values: np.ndarray) -> Callable[[int, int], np.ndarray]:
-    return lambda begin, end: values[begin:end]
-
-
 def _open_xdf(path: Path) -> Recording:
-    import pyxdf
-
-    logging.getLogger("pyxdf").setLevel(logging.ERROR)
-    whole, size = max((chunk.end for chunk in whole_chunks(path)), default=0), path.stat().st_size
-    if not whole:
-        raise refusal("this is not an XDF file", path)
-    with path.open("rb") as file:
-        # pyxdf fails on a file that stops inside a chunk.
-        source = file if whole == size else io.BytesIO(file.read(whole))
-        streams, _ = pyxdf.load_xdf(source, dejitter_timestamps=False)
+    streams, header, loss = load(path)
     streams = [stream for stream in streams if len(stream["time_stamps"])]
     begin = min((stream["time_stamps"][0] for stream in streams), default=0)
-    loss = f"its last {size - whole:,} bytes are damaged or cut short" if whole < size else None
-    return Recording([_xdf_track(stream, begin) for stream in streams], loss)
+    notes = (header or {}).get("info")
+    data = _first(notes, "data") if _first(notes, "cyborg_format") else None
+    return Recording([_xdf_track(stream, begin) for stream in streams], loss, data)
 
 
 def _first(node: Any, *names: str) -> Any:
@@ -77,9 +91,9 @@ def _first(node: Any, *names: str) -> Any:
 
 
 def _xdf_track(stream: Any, begin: float) -> Track:
-    info, values = stream["info"], np.asarray(stream["time_series"])
+    info, count = stream["info"], stream["read"](0, 1).shape[1]
     channels = (_first(info, "desc", "channels") or {}).get("channel", [])
-    channels = (channels + [None] * values.shape[1])[: values.shape[1]]
+    channels = (channels + [None] * count)[:count]
     description = StreamDescription(
         name=_first(info, "name") or "recording",
         source_id=_first(info, "source_id") or f"stream{info['stream_id']}",
@@ -91,13 +105,19 @@ def _xdf_track(stream: Any, begin: float) -> Track:
     )
     kinds = tuple(_first(channel, "type") or "" for channel in channels)
     times = stream["time_stamps"] - begin
-    return Track(description, _first(info, "channel_format"), times, _slices(values), kinds)
+    return Track(description, _first(info, "channel_format"), times, stream["read"], kinds)
 
 
 def _open_with_mne(path: Path) -> Recording:
     import mne
 
-    raw = mne.io.read_raw(path, verbose="error")
+    with warnings.catch_warnings(record=True) as remarks:
+        warnings.simplefilter("always")
+        raw = mne.io.read_raw(path, verbose="warning")
+    cut = any("does not match the file size" in str(each.message) for each in remarks)
+    loss = "its length is not what its header says, so its end may be lost" if cut else None
+    if not raw.n_times:
+        return Recording([])
     kinds = raw.get_channel_types()
     bads = set(raw.info["bads"])
     volts = [
@@ -115,16 +135,22 @@ def _open_with_mne(path: Path) -> Recording:
     )
     scale = np.where(volts, 1e6, 1.0)
 
+    @_damage_refused(path)
     def read(begin: int, end: int) -> np.ndarray:
         samples: np.ndarray = raw.get_data(start=begin, stop=end, verbose="error").T * scale
         return samples.astype(np.float32)
 
+    @_damage_refused(path)
+    def read_channel(column: int) -> np.ndarray:
+        samples: np.ndarray = raw.get_data([column], verbose="error")[0] * scale[column]
+        return samples
+
     marked = tuple("bad" if n in bads else k for n, k in zip(raw.ch_names, kinds, strict=True))
-    tracks = [Track(description, "float32", raw.times, read, marked)]
+    tracks = [Track(description, "float32", raw.times, read, marked, cache(read_channel))]
     if len(notes := raw.annotations):
         markers = StreamDescription(
             f"{name} markers", f"{path.stem} markers", 0, ("marker",), ("",), "Markers", True
         )
         texts = np.array([[str(text)] for text in notes.description])
-        tracks.append(Track(markers, "string", notes.onset - raw.first_time, _slices(texts)))
-    return Recording(tracks)
+        tracks.append(Track(markers, "string", notes.onset - raw.first_time, slices(texts)))
+    return Recording(tracks, loss)
