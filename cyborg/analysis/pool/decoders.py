@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from cyborg.aggregation.groups import FOLDS
+from cyborg.analysis.triggers import trigger_lags
 from cyborg.arrays import Flags, Floats
 from cyborg.decoding import engines
 from cyborg.decoding.csp import eye_removal
@@ -16,6 +17,7 @@ from cyborg.decoding.montage import Montage
 from cyborg.decoding.training import as_trials
 from cyborg.decoding.trials import Trials
 from cyborg.errors import Fault, InputError
+from cyborg.plugins import PluginError
 from cyborg.protocol.protocol import Decoder
 from cyborg.storage.eeg import montage_of, recorded_answers
 from cyborg.storage.folder import SessionFolder
@@ -28,7 +30,7 @@ _WORTH_A_PROCESS_BYTES = 200e6
 
 @dataclass(frozen=True)
 class Job:
-    """`seat` None is the group's files. Without `settings`, only the checksums are read."""
+    """`seat` None is the group's files. Without `settings`, nothing is decoded."""
 
     session: Path
     seat: str | None
@@ -62,6 +64,7 @@ class Decoding:
 class Reading:
     unfinished: list[str]
     decoding: Decoding | None
+    trigger_lags: tuple[str, ...] = ()
 
 
 def read_all(jobs: Sequence[Job], workers: int, advance: Callable[[], None]) -> list[Reading]:
@@ -92,17 +95,20 @@ def read(job: Job) -> Reading:
         unfinished += [f"{path.name}: {found.unfinished}"] if found.unfinished else []
     if faults:
         raise InputError(*(replace(f, message=f"{f.message}; restore a backup") for f in faults))
-    if job.seat is None or job.settings is None or job.seat not in folder.eeg_seats:
+    if job.seat is None or job.seat not in folder.eeg_seats:
         return Reading(unfinished, None)
-    return Reading(unfinished, _decode(folder, job.seat, job.settings, job.truths))
+    ledger = Ledger()
+    for envelope in history(folder, (None, job.seat)):
+        ledger.add(envelope)
+    alone = folder.rig.model_copy(update={"seats": (folder.eeg_seats[job.seat],)})
+    lags = tuple(map(str, trigger_lags(replace(folder, rig=alone), ledger)))
+    decoding = _decode(folder, ledger, job.seat, job.settings, job.truths) if job.settings else None
+    return Reading(unfinished, decoding, lags)
 
 
 def _decode(
-    folder: SessionFolder, seat: str, settings: Decoder, truths: dict[int, bool]
+    folder: SessionFolder, ledger: Ledger, seat: str, settings: Decoder, truths: dict[int, bool]
 ) -> Decoding | None:
-    ledger = Ledger()
-    for envelope in history(folder, (None, seat)):
-        ledger.add(envelope)
     said = [each.confidences[seat] for each in ledger.trials.values() if seat in each.confidences]
     if all(each.filter_start is None for each in said):
         return None
@@ -144,7 +150,10 @@ def _from_the_eyes(trials: Trials, correct: Flags, montage: Montage, settings: D
     names = tuple(montage.names[row] for row in rows)
     eyes = replace(montage, scalp=montage.eyes, eyes=(), earlobes=(), names=names)
     seen = replace(trials, epochs=trials.epochs[:, rows])
-    evidence: Floats = out_of_fold(seen, correct, eyes, settings)[1]
+    try:
+        evidence: Floats = out_of_fold(seen, correct, eyes, settings)[1]
+    except PluginError:  # it may need channels of its own; the report then shows no control
+        return np.full(len(trials), np.nan)
     return evidence
 
 

@@ -16,6 +16,7 @@ from cyborg.analysis.pool.pool import OF_MACHINES, OF_PEOPLE, Pool
 from cyborg.analysis.pool.sitting import Sitting
 from cyborg.arrays import Floats
 from cyborg.errors import refusal
+from cyborg.plugins import DECODER
 from cyborg.protocol.protocol import Protocol
 from cyborg.stimuli.table import column_key
 
@@ -99,6 +100,8 @@ def _read_recordings(
 ) -> tuple[list[Sitting], dict[tuple[int, int], Decoding]]:
     """Return the sessions with what their checksums say, and each member's decoding."""
     settings = sittings[0].folder.protocol.decoder if refit else None
+    if settings and (reason := DECODER.why_not(settings.engine)):
+        raise refusal(f"{reason}. Or add --as-recorded", sittings[0].folder.path)
     jobs: dict[tuple[int, int], Job] = {}
     for index, sitting in enumerate(sittings):
         jobs[index, -1] = Job(sitting.folder.path, None, None, {})
@@ -109,8 +112,11 @@ def _read_recordings(
     readings = dict(zip(jobs, read(list(jobs.values())), strict=True))
     checked = []
     for index, sitting in enumerate(sittings):
-        faults = [text for key, r in readings.items() if key[0] == index for text in r.unfinished]
-        checked.append(replace(sitting, health=replace(sitting.health, faults=faults)))
+        own = [reading for (session, _), reading in readings.items() if session == index]
+        faults = [text for each in own for text in each.unfinished]
+        lags = tuple(text for each in own for text in each.trigger_lags)
+        health = replace(sitting.health, faults=faults, timing_remarks=lags)
+        checked.append(replace(sitting, health=health))
     return checked, {key: each.decoding for key, each in readings.items() if each.decoding}
 
 

@@ -59,9 +59,7 @@ class Sitting:
         return find_moments([(item.scene, item.image, item.extra) for _, item in self.planned])
 
 
-def read_sitting(
-    folder: SessionFolder, record: Record, name: str, timing_remarks: Iterable[str] = ()
-) -> Sitting:
+def read_sitting(folder: SessionFolder, record: Record, name: str) -> Sitting:
     closed = record.closed(practice=False)
     trials = [trial for trial in closed if trial.truth is not None]
     seats, machines = list(folder.members), [each.name for each in folder.protocol.machines]
@@ -102,7 +100,7 @@ def read_sitting(
         p_present=_outcomes(trials, "bayes", "p_present"),
         announced=_commonest(trial.decision.rule for trial in closed),
         left_out=+Counter(left_out),
-        health=replace(health_of(folder, record), timing_remarks=tuple(timing_remarks)),
+        health=health_of(folder, record),
     )
 
 

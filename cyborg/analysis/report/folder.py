@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from cyborg.errors import refusal
 from cyborg.storage.disk import write_whole
+from cyborg.storage.folder import INFO_FILE
 
 INDEX = "analysis.json"
 _ALWAYS = ("report.html", "groups.csv")
@@ -29,6 +30,8 @@ class ResultFolder:
         self.path, self._earlier = path, _Index()
         if path.exists() and not path.is_dir():
             raise refusal("this is a file; name a folder with --out", path)
+        if (path / INFO_FILE).exists():
+            raise refusal("this is a session, with a report of its own; choose another --out", path)
         if (path / INDEX).exists():
             try:
                 self._earlier = _Index.model_validate_json((path / INDEX).read_bytes())

@@ -62,6 +62,7 @@ def _waves(found: Potentials, waves: Floats, known: Flags, kind: str) -> Figure:
             for line in (axes.axhline, axes.axvline):
                 line(0, color=drawing.GREY, linewidth=0.5, zorder=0)
             axes.set(title=drawing.label(found.sites[row]), xlabel="From the click, ms", xmargin=0)
+            axes.locator_params(axis="x", nbins=4)
         all_axes[0].set_ylabel(_UV)
         drawing.legend(figure, all_axes[0])
 

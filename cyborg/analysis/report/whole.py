@@ -1,5 +1,6 @@
 """The report of an analysis, section by section."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -98,6 +99,9 @@ def _mixtures(found: Findings) -> list[Caution]:
                 f"Session {each.name} is pooled although its protocol differs: {changes}. "
                 f"The offline settings and the methods are those of {sittings[0].name}."
             )
+    sat = Counter(code.lower() for each in sittings for code in each.people)
+    if again := [person for person in found.pool.people if sat[person.lower()] > 1]:
+        texts.append(f"In several sessions, and taken as one person each: {words.listed(again)}.")
     everyone = next(iter(found.variants.values()))[0].people
     if excluded := [person for person in everyone if person not in found.pool.people]:
         still = " The sessions' own decisions and quality figures still include them."
