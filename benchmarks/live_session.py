@@ -2,13 +2,15 @@
 
     python benchmarks/live_session.py PROTOCOL --stimuli SET --seats 3 --out DIR
 
-With a screen (or under xvfb-run) every seat has a real PsychoPy window. Exits with 1 if anything
-was lost or overdue.
+The seats are headless, and the console is open in Chromium. Exits with 1 if anything was lost or
+overdue.
 """
 
 import argparse
+import shutil
 import subprocess
 import sys
+import threading
 import time
 from collections import defaultdict
 from contextlib import suppress
@@ -17,6 +19,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 from kills import role_of
+from playwright.sync_api import sync_playwright
 
 from cyborg.messages.bodies import Closed
 from cyborg.storage.eeg import recorded_eeg
@@ -29,9 +32,23 @@ from cyborg.streams.network import now
 LARGEST_JITTER_MS = 7.0
 
 
+def look_on(session):
+    """Keep the console open in Chromium, whose own cost is not counted, until the command ends."""
+    url = next(line.split()[1] for line in session.stdout if line.startswith("Console: "))
+    with sync_playwright() as playwright:
+        flags = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
+        page = browser.new_page(viewport={"width": 1920, "height": 1080})
+        page.goto(url, timeout=120_000)
+        session.stdout.read()
+
+
 def watch(command):
     """Return the exit status, and by role its (time, MB, CPU seconds) every two seconds."""
-    session = subprocess.Popen(command, stdout=subprocess.DEVNULL, stdin=subprocess.DEVNULL)
+    pipes = {"stdout": subprocess.PIPE, "stdin": subprocess.DEVNULL}
+    session = subprocess.Popen(command, text=True, **pipes)
+    onlooker = threading.Thread(target=look_on, args=(session,))
+    onlooker.start()
     usage = defaultdict(list)
     while session.poll() is None:
         with suppress(psutil.Error):
@@ -40,6 +57,7 @@ def watch(command):
                 cpu_s = sum(process.cpu_times()[:2])
                 usage[role_of(process)].append((now(), process.memory_info().rss / 1e6, cpu_s))
         time.sleep(2)
+    onlooker.join()
     return session.returncode, {role: np.array(rows) for role, rows in usage.items()}
 
 
@@ -79,16 +97,19 @@ def lateness(folder, record):
 
 def resources(folder, record, usage):
     blocks = [block for block in folder.schedule.blocks if not block.practice]
+    begin = record.trials[min(record.trials)].start.at
     ends = [record.trials[max(block.trials)].sent[Closed, None] for block in blocks]
     print(f"\n| role | MB after each of {len(ends)} blocks | % of a core |\n| --- | --- | --- |")
     total = np.zeros(len(ends) + 1)
     for role, rows in sorted(usage.items()):
-        rows = rows[rows[:, 0] <= ends[-1]]
+        rows = rows[(begin <= rows[:, 0]) & (rows[:, 0] <= ends[-1])]
         memory = np.interp(ends, rows[:, 0], rows[:, 1])
         cpu = 100 * (rows[-1, 2] - rows[0, 2]) / (rows[-1, 0] - rows[0, 0])
-        total += (*memory, cpu)
+        total += (*memory, cpu) if role != "amplifiers" else 0
         print(f"| {role} | {' '.join(f'{mb:.0f}' for mb in memory)} | {cpu:.1f} |")
-    print(f"| all | {' '.join(f'{mb:.0f}' for mb in total[:-1])} | {total[-1]:.1f} |")
+    print(
+        f"| all but the simulated amplifiers | {' '.join(f'{mb:.0f}' for mb in total[:-1])} | {total[-1]:.1f} |"
+    )
 
 
 def main():
@@ -98,7 +119,16 @@ def main():
     parser.add_argument("--out", type=Path, required=True)
     arguments, passed_on = parser.parse_known_args()
     codes = [f"sim{number:02}" for number in range(1, arguments.seats + 1)]
-    command = [sys.executable, "-m", "cyborg", "run", arguments.protocol, "--simulate", *passed_on]
+    command = [
+        sys.executable,
+        "-m",
+        "cyborg",
+        "run",
+        arguments.protocol,
+        "--simulate",
+        "--headless",
+    ]
+    command += passed_on
     began = now()
     status, usage = watch([*command, "--out", str(arguments.out), "--participants", *codes])
     if status:

@@ -27,7 +27,9 @@ def operators_front(
         tell(f"Console: {console.url}")
         tell(HELP)
         if browser and has_screen():
-            threading.Thread(target=webbrowser.open, args=(console.url,), daemon=True).start()
+            threading.Thread(
+                target=webbrowser.open, args=(console.launch_url,), daemon=True
+            ).start()
 
     def reviewed(checks: Sequence[Check]) -> None:
         for check in checks:

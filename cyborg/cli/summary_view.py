@@ -26,7 +26,7 @@ def print_summary(console: Console, folder: SessionFolder, summary: Summary) -> 
         return
     members = _table("member", "no vote", "decoded", "pay")
     for score in summary.people:
-        pay = folder.protocol.pay.earned(score.accuracy or 0)
+        pay = "-" if folder.info.imported else folder.protocol.pay.earned(score.accuracy or 0)
         members.add_row(*_cells(score), str(score.missing), str(summary.decoded[score.name]), pay)
     for score in summary.machines:
         members.add_row(*_cells(score), str(score.missing))

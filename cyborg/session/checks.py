@@ -1,7 +1,7 @@
 """What is checked before a session, each as a finding that says what to do."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Literal
 
 import numpy as np
@@ -28,7 +28,7 @@ def as_checks(seat: str | None, findings: Iterator[Finding]) -> list[Check]:
     return [Check(seat=seat, name=name, level=level, text=text) for name, level, text in findings]
 
 
-def signal(scope: Scope) -> Iterator[Finding]:
+def signal(scope: Scope, bad: Collection[str] = ()) -> Iterator[Finding]:
     reading, montage = scope.reading(), scope.binding.montage
     yield _rate(scope.pace(), montage.rate_hz)
     if reading is None:
@@ -41,9 +41,10 @@ def signal(scope: Scope) -> Iterator[Finding]:
         yield "units" if "microvolts" in str(error) else "channels", "failed", str(error)
         return
     yield "units", "ok", f"The channels vary by {np.median(reading.spreads_uv):.0f} microvolts."
-    advice = advise(zip(montage.names, reading.troubles, strict=True))
-    largest_mv = np.abs(reading.offsets_uv).max() / 1e3
-    good = f"All {len(montage.names)} are good, with offsets within {largest_mv:.0f} mV."
+    used = [row for row, name in enumerate(montage.names) if name not in bad]
+    advice = advise((montage.names[row], reading.troubles[row]) for row in used)
+    largest_mv = np.abs(reading.offsets_uv[used]).max(initial=0) / 1e3
+    good = f"The {len(used)} in use are good, with offsets within {largest_mv:.0f} mV."
     yield "channels", "warning" if advice else "ok", " ".join(advice) or good
     hum_uv = float(np.median(reading.mains_uv))
     hum, loud = f"{hum_uv:.0f} microvolts at {reading.mains_hz} Hz", hum_uv > _LOUD_MAINS_UV

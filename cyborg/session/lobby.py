@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from cyborg.experiment.script import TrialStep, expected_duration_s, write_script
 from cyborg.messages import roles
-from cyborg.messages.bodies import Broken, Check, Clock, Closed, Drop, Seated
+from cyborg.messages.bodies import BadChannels, Broken, Check, Clock, Closed, Drop, Seated
 from cyborg.messages.envelope import Envelope
 from cyborg.messages.runs import NEW_RUN
 from cyborg.protocol.rig import Seat
@@ -39,6 +39,7 @@ class Lobby:
         self._seated: dict[str, Seated] = {}
         self._clocks: dict[str, Clock] = {}
         self._dropped: dict[tuple[str, str], bool] = {}
+        self._bad: dict[str, tuple[str, ...]] = {}
         self._asked_for: dict[tuple[str | None, str], Check] = {}
         self.checks = [Check(seat=None, name=ROLES, level="pending", text="Starting.")]
 
@@ -50,6 +51,8 @@ class Lobby:
                 self._clocks[body.seat] = body
             case Drop():
                 self._dropped[body.seat, body.part] = body.dropped
+            case BadChannels():
+                self._bad[body.seat] = body.channels
             case Closed() | Broken():
                 self._settled.add(body.trial)
             case Check():  # such as a blink test
@@ -62,7 +65,8 @@ class Lobby:
         for seat in self._folder.rig.seats:
             if not self._dropped.get((seat.name, "seat")):
                 found += checks.as_checks(seat.name, self._of_seat(seat, now))
-                found += [check for check in self._asked_for.values() if check.seat == seat.name]
+                if not self._dropped.get((seat.name, "eeg")):
+                    found += [each for each in self._asked_for.values() if each.seat == seat.name]
         self.checks = found
         return found
 
@@ -114,7 +118,7 @@ class Lobby:
         if scope is None or now - scope.arrived > SILENT_S:
             yield "samples", "failed" if scope else "pending", "None arrive; check the amplifier."
             return
-        yield from checks.signal(scope)
+        yield from checks.signal(scope, self._bad.get(seat.name, ()))
         inlet = self._feed.inlets[wish]
         if inlet.local:
             yield "clock", "ok", "The amplifier is on this PC's clock."

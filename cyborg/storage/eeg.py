@@ -3,20 +3,21 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from cyborg.decoding.binding import bind
-from cyborg.decoding.epochs import Epoch, Epocher
 from cyborg.decoding.montage import Montage
-from cyborg.decoding.stretch import LONGEST_PUSH_S
-from cyborg.decoding.training import Answer
 from cyborg.errors import InputError, refusal
 from cyborg.messages.eeg import Chunk, StreamDescription
 from cyborg.protocol.protocol import Decoder
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.ledger import Ledger
 from cyborg.storage.xdf_reader import read_eeg, read_eeg_description
+
+if TYPE_CHECKING:  # SciPy takes a second to load, and only epochs need it
+    from cyborg.decoding.training import Answer
 
 
 def recorded_stream(folder: SessionFolder, seat: str) -> StreamDescription:
@@ -52,7 +53,7 @@ def montage_of(
 
 def recorded_answers(
     folder: SessionFolder, record: Ledger, seat: str, settings: Decoder
-) -> dict[int, Answer]:
+) -> "dict[int, Answer]":
     return {each.trial: each for each in cut_answers(folder, record, seat, settings)}
 
 
@@ -60,6 +61,10 @@ def cut_answers(
     folder: SessionFolder, record: Ledger, seat: str, settings: Decoder
 ) -> Iterator[Answer]:
     """Each epoch is cut from the filter start, and with the clock offset, that its trial names."""
+    from cyborg.decoding.epochs import Epoch, Epocher
+    from cyborg.decoding.stretch import LONGEST_PUSH_S
+    from cyborg.decoding.training import Answer
+
     montage = montage_of(folder, seat)
     epochers: dict[float, Epocher] = {}
     for number, trial in sorted(record.trials.items()):

@@ -34,6 +34,7 @@ from cyborg.messages.bodies import (
     Seated,
     Shown,
     Start,
+    Unplug,
     is_practice,
     member_of,
 )
@@ -41,7 +42,9 @@ from cyborg.messages.envelope import Envelope
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.xdf_reader import check_integrity, read_texts
 
-_Noteworthy = Note | Alarm | Check | Command | Drop | BadChannels | Presence | Broken | Seated
+_Noteworthy = (
+    Note | Alarm | Check | Command | Drop | BadChannels | Presence | Broken | Seated | Unplug
+)
 
 
 @dataclass
