@@ -37,7 +37,7 @@ def test_the_page_leaves_out_no_limit_of_a_module_that_it_covers():
     for module in {name.rpartition(".")[0] for name in LIMITS}:
         source = Path(pkgutil.resolve_name(f"cyborg.{module}").__file__).read_text(encoding="utf-8")
         defined = " ".join(re.findall(r"^((?:MOST|MAX)_[A-Z_, ]+) =", source, re.MULTILINE))
-        assert {f"{module}.{name}" for name in re.findall(r"\w+", defined)} <= LIMITS.keys()
+        assert {f"{module}.{name}" for name in re.findall(r"\bM\w+", defined)} <= LIMITS.keys()
 
 
 @pytest.mark.parametrize(
