@@ -107,9 +107,8 @@ def resources(folder, record, usage):
         cpu = 100 * (rows[-1, 2] - rows[0, 2]) / (rows[-1, 0] - rows[0, 0])
         total += (*memory, cpu) if role != "amplifiers" else 0
         print(f"| {role} | {' '.join(f'{mb:.0f}' for mb in memory)} | {cpu:.1f} |")
-    print(
-        f"| all but the simulated amplifiers | {' '.join(f'{mb:.0f}' for mb in total[:-1])} | {total[-1]:.1f} |"
-    )
+    memory = " ".join(f"{mb:.0f}" for mb in total[:-1])
+    print(f"| all but the simulated amplifiers | {memory} | {total[-1]:.1f} |")
 
 
 def main():

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from cyborg.aggregation.bayes import Crowd
@@ -24,6 +25,7 @@ from cyborg.messages.bodies import (
 from cyborg.messages.core import Core, Event
 from cyborg.messages.envelope import Envelope
 from cyborg.messages.lessons import Lessons
+from cyborg.plugins import PluginError
 from cyborg.protocol.protocol import Protocol
 
 
@@ -156,12 +158,13 @@ class Fusion(Core):
             inputs, awaited_until = self._take_stock(trial, terms)
             rule, oldest = terms.announced, number == min(self._open)
             if oldest and awaited_until <= expired_until:
-                outcomes = judge.outcomes(terms.rules, number, trial, inputs)
+                ruling = judge.ruling(terms.rules, rule, number, trial, inputs)
+                out += ruling.alarms
                 out.append(
                     Decision(
                         trial=number,
-                        rule=rule,
-                        outcomes=outcomes,
+                        rule=ruling.rule,
+                        outcomes=ruling.outcomes,
                         inputs=inputs,
                         learnt_from=judge.learnt_from,
                     )
@@ -172,8 +175,9 @@ class Fusion(Core):
                 self._wake_at = awaited_until
             if inputs != trial.counted and (inputs.votes or inputs.machines):
                 trial.counted = inputs
-                outcome = judge.outcomes([rule], number, trial, inputs)[rule]
-                out.append(Provisional(trial=number, rule=rule, outcome=outcome))
+                with suppress(PluginError):  # the final decision will say so
+                    outcome = judge.outcomes([rule], number, trial, inputs)[rule]
+                    out.append(Provisional(trial=number, rule=rule, outcome=outcome))
         return out
 
     def _take_stock(self, trial: _OpenTrial, terms: _Terms) -> tuple[Inputs, float]:

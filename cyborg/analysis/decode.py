@@ -71,10 +71,7 @@ def montage_for(
         check_scale(spreads[list(montage.scalp)] * microvolts)
     except InputError as error:
         raise refusal(str(error), file) from error
-    # Slow amplifiers, and those that send rarely, stamp coarsely.
-    steps = np.diff(track.times[: middle + 2])
-    gap_s = max(montage.gap_s, 2 * float(np.quantile(steps, 0.999))) if len(steps) else 0.05
-    return replace(montage, microvolts=microvolts, gap_s=gap_s)
+    return replace(montage, microvolts=microvolts, gap_s=track.gap_s)
 
 
 def settings_for(engine: str, rate_hz: float) -> Decoder:

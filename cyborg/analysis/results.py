@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
+from cyborg.aggregation.rules import EEG, MACHINE, RATINGS, find_rule
 from cyborg.analysis.pool.decoders import Job, Reading, read_all
 from cyborg.analysis.pool.inputs import open_sessions
 from cyborg.analysis.pool.pool import Pool
@@ -34,6 +35,7 @@ class Options:
     mix_protocols: bool = False
     mix_kinds: bool = False
     seed: int = 0
+    rules: tuple[str, ...] = ()
 
 
 @contextmanager
@@ -55,6 +57,7 @@ def analyse(
         everyone = pool_table(inputs[0], options.by)
     else:
         everyone, sessions = _from_sessions(inputs, options, workers, progress)
+    everyone = _with_rules(everyone, options.rules)
     findings = _findings(everyone, sessions, options, workers, progress)
     with progress("Drawing the report", None):
         title = sessions.sittings[0].folder.protocol.name if sessions else inputs[0].name
@@ -65,6 +68,15 @@ def analyse(
     sources = [each.info.id for each in folders] or [inputs[0].name]
     folder.write(files, everyone.data, {"inputs": sources, **asdict(options)})
     return findings
+
+
+def _with_rules(pool: Pool, rules: Sequence[str]) -> Pool:
+    inputs = {EEG: pool.votes.confidences, MACHINE: pool.votes.machine_signs}
+    inputs[RATINGS] = pool.votes.ratings
+    for rule in rules:
+        if needs := [need for need in find_rule(rule).needs if np.isnan(inputs[need]).all()]:
+            raise refusal(f"{rule} needs {' and '.join(needs)}, which these votes lack")
+    return replace(pool, rules=tuple(dict.fromkeys((*pool.rules, *rules))))
 
 
 def _from_sessions(

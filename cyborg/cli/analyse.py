@@ -31,6 +31,10 @@ def analyse(
         list[str] | None,
         typer.Option(metavar="ID", help="Leave this person out, and say so. May be repeated."),
     ] = None,
+    rule: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Also score this rule, such as a plugin. Repeatable."),
+    ] = None,
     as_recorded: Annotated[
         bool,
         typer.Option(
@@ -49,7 +53,8 @@ def analyse(
     """Score every rule at every group size, and write a report with its figures and tables."""
     from cyborg.analysis import results
 
-    options = results.Options(by, tuple(exclude or ()), as_recorded, mix_protocols, mix_kinds, seed)
+    left_out, rules = tuple(exclude or ()), tuple(name.lower() for name in rule or ())
+    options = results.Options(by, left_out, as_recorded, mix_protocols, mix_kinds, seed, rules)
     _summarise(results.analyse(inputs, out, options, workers, progress_bar))
     typer.echo(f"{out / 'report.html'}\n{out / 'groups.csv'}")
 

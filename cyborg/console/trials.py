@@ -12,7 +12,7 @@ from cyborg.storage.summary import Summary, summarise
 
 RECENT = 12
 _MARKS = {True: "right", False: "wrong", None: "unlabelled"}
-_UNDECODED = {"untrained": "learning", "no_eeg": "no EEG", "no_response": ""}
+_UNDECODED = {"untrained": "learning", "no_eeg": "no EEG", "no_response": "", "failed": "failed"}
 
 
 @dataclass(frozen=True)

@@ -86,6 +86,7 @@ class Decoders(Core):
                 seat.closed(lessons)
         for fitted in self._trainer.collect():
             out += self._seats[fitted.seat].adopt(fitted)
+        out += [alarm for seat in self._seats.values() for alarm in seat.alarms()]
         if self._trainer.failure and not self._failure_told:
             self._failure_told = True
             out.append(Alarm(text=self._trainer.failure))

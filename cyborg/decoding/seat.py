@@ -26,6 +26,7 @@ from cyborg.messages.bodies import (
 )
 from cyborg.messages.eeg import Chunk
 from cyborg.messages.lessons import Lesson
+from cyborg.plugins import PluginError
 from cyborg.protocol.protocol import Decoder
 
 _PATIENCE_S = 4.0  # for an epoch's samples. Fusion has its own, shorter deadline.
@@ -67,6 +68,8 @@ class SeatDecoder:
         self._learnt: list[Answer] = []
         self.model = earlier.model if earlier else None
         self._version = 0
+        self._told: set[str] = set()
+        self._alarms: list[Alarm] = []
 
     def restore(
         self, answers: Mapping[int, Answer], lessons: Sequence[Lesson], last: Model | None
@@ -134,6 +137,8 @@ class SeatDecoder:
         self._learn()
 
     def adopt(self, fitted: Fitted) -> list[Body]:
+        if fitted.failure:
+            self._complain("In a refit, ", fitted.failure, "The model before it stays")
         if fitted.model is None:
             return []
         self.model = fitted.model
@@ -146,6 +151,17 @@ class SeatDecoder:
         self._open.pop(trial, None)
         self._unlabelled.pop(trial, None)
         self._epocher.forget(trial)
+
+    def alarms(self) -> list[Alarm]:
+        """Return a plugin's new kinds of failure since the last call."""
+        alarms, self._alarms = self._alarms, []
+        return alarms
+
+    def _complain(self, when: str, failure: str, cost: str) -> None:
+        if failure not in self._told:
+            self._told.add(failure)
+            text = f"{when}{failure}. {cost}."
+            self._alarms.append(Alarm(seat=self._seat, text=text, about=f"plugin {self._seat}"))
 
     def wake_at(self) -> float:
         return min((trial.give_up_at for trial in self._open.values()), default=math.inf)
@@ -179,7 +195,17 @@ class SeatDecoder:
         trial = self._open.pop(epoch.trial)
         answer = Answer(epoch.trial, epoch.data, bool(trial.vote), trial.rt_ms)
         mended = answer.without(self._bad, self.montage)
-        confidence = judge(self._seat, mended, self.model, self._settings).model_copy(
+        try:
+            confidence = judge(self._seat, mended, self.model, self._settings)
+        except PluginError as error:
+            weight = self._settings.neutral_weight
+            confidence = Confidence(
+                seat=self._seat, trial=epoch.trial, status="failed", weight=weight
+            )
+            self._complain(
+                f"On trial {epoch.trial}, ", str(error), "Such a vote has the neutral weight"
+            )
+        confidence = confidence.model_copy(
             update={
                 "model": self._version if self.model else None,
                 "clock_offset_s": trial.clock_offset_s,

@@ -10,6 +10,7 @@ from cyborg.decoding import engines
 from cyborg.decoding.interpolation import interpolation
 from cyborg.decoding.montage import Montage
 from cyborg.decoding.trials import Trials
+from cyborg.plugins import PluginError
 from cyborg.protocol.protocol import Decoder
 
 
@@ -39,6 +40,7 @@ class Fitted:
     trials: tuple[int, ...]
     model: engines.Model | None
     bad: tuple[str, ...] = ()
+    failure: str | None = None
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,10 @@ class Refit:
     def run(self) -> Fitted:
         trials = as_trials([answer.without(self.bad, self.montage) for answer in self.answers])
         correct = trials.votes == np.array(self.truths)
-        model = engines.fit(trials, correct, self.montage, self.settings, self.earlier)
+        try:
+            model = engines.fit(trials, correct, self.montage, self.settings, self.earlier)
+        except PluginError as error:
+            return Fitted(self.seat, (), None, failure=str(error))
         return Fitted(self.seat, tuple(answer.trial for answer in self.answers), model, self.bad)
 
 

@@ -188,7 +188,7 @@ class Done(Record):
 
 # From the decoder
 
-ConfidenceStatus = Literal["decoded", "untrained", "no_eeg", "no_response"]
+ConfidenceStatus = Literal["decoded", "untrained", "no_eeg", "no_response", "failed"]
 
 
 class Confidence(Record):

@@ -1,5 +1,6 @@
 """Refits in a process of low priority, so that they delay no confidence. Run as that process."""
 
+import os
 import pickle
 import queue
 import subprocess
@@ -78,6 +79,9 @@ def _start_worker() -> "subprocess.Popen[bytes]":
 def _work() -> None:
     """The pipe closes when the decoder ends, which ends this too."""
     yield_the_processor(10)
+    # What a plugin prints must not end up among the pickles.
+    results = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     # Now, so that the first refit is as quick as the rest.
     import sklearn.linear_model  # noqa: F401
 
@@ -85,8 +89,8 @@ def _work() -> None:
 
     with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
         while True:
-            pickle.dump(pickle.load(sys.stdin.buffer).run(), sys.stdout.buffer)
-            sys.stdout.buffer.flush()
+            pickle.dump(pickle.load(sys.stdin.buffer).run(), results)
+            results.flush()
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from cyborg.protocol.rig import Rig
 from cyborg.protocol.schedule import Schedule
 from cyborg.protocol.yaml_tree import Tree, read_tree
 from cyborg.session.inputs import anchored, beside, gather, refuse_unreal_prior
+from cyborg.session.learners import require_plugins
 from cyborg.session.plan import misfits
 from cyborg.session.setup import describe
 from cyborg.session.verify import TOLERANCE
@@ -86,6 +87,7 @@ def create_rerun(
         raise InputError(*record.altered)
     if not record.closed():
         raise InputError(Fault("this session has no closed trial to replay", source.path))
+    require_plugins(replace(source, protocol=protocol))
     home = source.path.resolve()
     names = (home.with_name(f"{home.name}_replay{number}") for number in count(1))
     rig = source.rig.model_dump()

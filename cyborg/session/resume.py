@@ -7,6 +7,7 @@ from pathlib import Path
 from cyborg.errors import InputError, refusal
 from cyborg.session.conduct import close_recordings, conclude
 from cyborg.session.desktop import has_screen
+from cyborg.session.learners import require_plugins
 from cyborg.session.setup import desktop_faults
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.ledger import Record
@@ -26,6 +27,7 @@ def reopen(path: Path, headless: bool) -> SessionFolder | None:
         raise refusal("this is a replay, which cannot be continued; replay its source again", path)
     if not folder.members:
         raise refusal("everyone has withdrawn from this session", path)
+    require_plugins(folder)
     with sole_use(folder):
         written = (file for seat in (None, *folder.voters) for file in folder.recordings(seat))
         stopped = max((file.stat().st_mtime for file in written), default=time.time())

@@ -50,6 +50,7 @@ class Verifier:
         folder, verdict = self._folder, self._verdict
         if self._record.altered:
             return verdict
+        learners.require_plugins(folder)
         changed = list(self._changed_stimuli())
         verdict.faults += changed
         for seat in self._seats:

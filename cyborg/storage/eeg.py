@@ -59,7 +59,7 @@ def recorded_answers(
 
 def cut_answers(
     folder: SessionFolder, record: Ledger, seat: str, settings: Decoder
-) -> Iterator[Answer]:
+) -> "Iterator[Answer]":
     """Each epoch is cut from the filter start, and with the clock offset, that its trial names."""
     from cyborg.decoding.epochs import Epoch, Epocher
     from cyborg.decoding.stretch import LONGEST_PUSH_S

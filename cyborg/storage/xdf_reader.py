@@ -153,16 +153,18 @@ def _eeg_parts(path: Path) -> Iterator[StreamDescription | float | np.ndarray]:
                 yield float(struct.unpack("<Idd", chunk.content)[2])
             elif chunk.tag == xdf.SAMPLES and chunk.stream == stream:
                 yield np.frombuffer(chunk.content, layout, offset=_ROWS_START)
-        except (ValueError, struct.error, ElementTree.ParseError) as error:
+        except (ValueError, LookupError, struct.error, ElementTree.ParseError) as error:
             raise refusal(f"the EEG is damaged before byte {chunk.end:,}", path) from error
 
 
 def _describe(info: ElementTree.Element) -> StreamDescription:
     channels = info.findall("desc/channels/channel")
+    if not 0 < (rate_hz := float(info.findtext("nominal_srate", ""))) < 1e9:
+        raise ValueError(rate_hz)
     return StreamDescription(
         name=info.findtext("name", ""),
         source_id=info.findtext("source_id", ""),
-        rate_hz=float(info.findtext("nominal_srate", "")),
+        rate_hz=rate_hz,
         labels=tuple(channel.findtext("label", "") for channel in channels),
         units=tuple(channel.findtext("unit", "") for channel in channels),
         type=info.findtext("type", ""),

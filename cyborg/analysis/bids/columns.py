@@ -27,7 +27,7 @@ DESCRIPTIONS = {
     "eeg_evidence": "The EEG's share of that confidence, in log-odds.",
     "rt_evidence": "The response time's share of that confidence, in log-odds.",
     "weight": "What the vote weighed in the bci rules: the confidence, or the neutral weight.",
-    "status": "decoded, untrained, no_eeg, no_response, or dropped while the person was away.",
+    "status": "decoded, untrained, no_eeg, no_response, failed (a plugin), or dropped (away).",
     "late_flip": "1 if the display missed a frame of the scene.",
     "group_decision": "The decision of the rule that spoke for the group: 1 for present.",
     "group_rule": "That rule.",
