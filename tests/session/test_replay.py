@@ -119,6 +119,7 @@ def test_a_broken_trial_is_not_verified_and_no_model_may_name_it(copy):
 
 def test_after_a_withdrawal_the_output_says_what_is_unverifiable(copy):
     SessionFolder.open(copy).amend(withdrawn=1)
+    (copy / "decisions.tsv").unlink()  # a withdrawal marks it
     output = cyborg("replay", copy)
     assert "44 confidences" in output and "44 machine votes and 0 decisions" in output
     assert "decisions are unverifiable" in output and "everything matches" not in output
