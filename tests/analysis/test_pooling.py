@@ -15,7 +15,7 @@ from cyborg.analysis.pool.matching import match
 from cyborg.analysis.pool.sessions import pool_sessions
 from cyborg.analysis.pool.sitting import read_sitting
 from cyborg.analysis.report.document import Report
-from cyborg.analysis.report.quality import diary
+from cyborg.analysis.report.quality import diary, timing
 from cyborg.analysis.results import Options, analyse
 from cyborg.analysis.session_report import write_session_report
 from cyborg.decoding.montage import Montage
@@ -163,6 +163,17 @@ def test_workers_give_what_one_process_does_and_report_damage(study, tmp_path, m
     damaged.write_bytes(damaged.read_bytes().replace(b'"present":true', b'"present":null', 1))
     with pytest.raises(InputError, match="checksum fails"):
         read(second)
+
+
+def test_a_seat_with_hardware_triggers_has_their_lags_in_the_timing(study, tmp_path):
+    pair = shutil.copytree(study / "pair", tmp_path / "pair")
+    rig = (pair / "rig.yaml").read_text()
+    (pair / "rig.yaml").write_text(rig.replace("triggers: null", "triggers: {port: COM3}", 1))
+    _, sessions = pool_sessions([sitting_of(pair)], None, False, lambda jobs, _: [*map(read, jobs)])
+    remarks = [
+        part for part in timing(sessions.sittings, "simulated").parts if isinstance(part, str)
+    ]
+    assert len(remarks) == 1 and "trigger after marker" in remarks[0]
 
 
 @pytest.mark.parametrize(

@@ -51,10 +51,6 @@ class Sitting:
         return [machine.name for machine in self.folder.protocol.machines]
 
     @property
-    def imported(self) -> bool:
-        return bool(getattr(self.folder.info, "imported", False))
-
-    @property
     def moments(self) -> Moments:
         return find_moments([(item.scene, item.image, item.extra) for _, item in self.planned])
 

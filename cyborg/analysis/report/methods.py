@@ -49,7 +49,7 @@ def _task(sittings: Sequence[Sitting], people: int) -> Iterator[str]:
     company = "alone" if sizes == [1] else f"in groups of {words.listed(map(str, sizes))}"
     who = words.counted(people, "simulated participant" if simulated else "participant")
     yield f"{who} took part, {company}, in {words.counted(len(sittings), 'session')}."
-    if any(each.imported for each in sittings):
+    if any(each.folder.info.imported for each in sittings):
         yield "Other software ran the trials, so what people saw is not known here; describe it."
         return
     items = [item for block in blocks if not block.practice for item in block.trials.values()]

@@ -58,7 +58,7 @@ def _peculiarities(sitting: Sitting) -> Iterator[str]:
             f"had {words.counted(len(info.teammates), 'recorded teammate')} from earlier sessions. "
             "They are part of its live decisions, and are not counted as participants again"
         )
-    if sitting.imported:
+    if info.imported:
         yield "was imported: its decisions were computed afterwards, trial by trial"
     elif info.replay_of:
         yield "is a replay: its decisions were computed again, and are not what people were told"
@@ -91,7 +91,7 @@ def timing(sittings: Sequence[Sitting], kind: str) -> Section | None:
     rows: list[Row] = []
     for sitting in sittings:
         for (measure, member), values in sitting.health.timings_ms.items():
-            if sitting.imported and measure != RESPONSE:
+            if sitting.folder.info.imported and measure != RESPONSE:
                 continue
             pooled[measure].append(values)
             row = {"session": sitting.name, "member": member, "measure": measure, "n": len(values)}
@@ -132,7 +132,9 @@ def timing(sittings: Sequence[Sitting], kind: str) -> Section | None:
         Figure("timing", "The same, trial by trial.", svg, data),
     ]
     parts += [f"{s.name}: {text}" for s in sittings for text in s.health.timing_remarks]
-    if any(each.folder.info.clock == "virtual" and not each.imported for each in sittings):
+    if any(
+        each.folder.info.clock == "virtual" and not each.folder.info.imported for each in sittings
+    ):
         parts.insert(0, Caution("Times on a virtual clock say nothing about a PC or a screen."))
     return Section("Timing", parts)
 
