@@ -111,6 +111,6 @@ def _draw_contrast(axes: Axes, each: Contrast, edges: Floats, wrong: Floats, rig
         axes.stairs(shares, edges, color=colour, linestyle=dashes, linewidth=1.2, label=side)
         if len(values):
             top = axes.get_xaxis_transform()
-            height = 0.98 if side == "right" else 0.93
+            height = 0.96 if side == "right" else 0.91
             axes.plot(np.median(values), height, "v", color=colour, markersize=5, transform=top)
     axes.margins(y=0.16)
