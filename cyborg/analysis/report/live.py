@@ -102,13 +102,16 @@ def _one(sitting: Sitting, scores: Sequence[LiveScore], data: Data, kind: str) -
     return [
         Figure("live", caption, svg, data),
         Table(f"The same, in numbers; {sitting.moments.described}.", shown, data, 2),
-        _course(sitting, scores, kind),
+        *_course(sitting, scores, kind),
     ]
 
 
-def _course(sitting: Sitting, scores: Sequence[LiveScore], kind: str) -> Figure:
+def _course(sitting: Sitting, scores: Sequence[LiveScore], kind: str) -> list[Figure]:
     blocks = np.array([block.name for block, _ in sitting.planned])
     names = list(dict.fromkeys(blocks.tolist()))
+
+    if len(names) < 2:
+        return []
 
     def by_block(score: LiveScore) -> Floats:
         right = np.where(score.scored, score.right, np.nan)
@@ -147,7 +150,8 @@ def _course(sitting: Sitting, scores: Sequence[LiveScore], kind: str) -> Figure:
         for n, block in enumerate(names)
     ]
     caption = "Accuracy block by block. Blocks differ in their scenes as well as in time."
-    return Figure("live_blocks", caption, drawing.drawn(kind, 2.2, draw), Data("live_blocks", rows))
+    svg = drawing.drawn(kind, 2.2, draw)
+    return [Figure("live_blocks", caption, svg, Data("live_blocks", rows))]
 
 
 def _several(

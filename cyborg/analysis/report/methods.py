@@ -56,10 +56,12 @@ def _task(sittings: Sequence[Sitting], people: int) -> Iterator[str]:
     practice = sum(len(block.trials) for block in blocks if block.practice)
     labelled = [item.present for item in items if item.present is not None]
     order = "balanced by a Latin square" if protocol.blocks.order == "balanced" else "fixed"
+    count = sum(not block.practice for block in blocks)
     yield (
-        f"A session had {words.counted(len(items), 'trial')} in "
-        f"{words.counted(sum(not block.practice for block in blocks), 'block')}, whose order was "
-        f"{order}{f', after {practice} trials of practice' * bool(practice)}."
+        f"A session had {words.counted(len(items), 'trial')} in {words.counted(count, 'block')}"
+        + f", whose order was {order}" * (count > 1)
+        + f", after {practice} trials of practice" * bool(practice)
+        + "."
     )
     if labelled:
         yield f"The target was present in {words.percent(sum(labelled) / len(labelled))} of them."
