@@ -26,7 +26,9 @@ def session(path, idle, show, label="Trig1"):
     ]
     rig, record = Rig(seats=seats), Ledger()
     members = seat_members(rig, ["p1", "p2"], simulated=True, windows=False)
-    folder = SessionFolder(path, describe("simulated", "live", members, 0, 0, 0), Protocol(), rig)
+    folder = SessionFolder(
+        path, describe("simulated", "live", members, 0, Protocol(), 0), Protocol(), rig
+    )
     t = 100 + np.arange(27 * 4000) / RATE
     words = np.full(len(t), idle)
     for n in range(1, 11):
