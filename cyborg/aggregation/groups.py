@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cyborg.aggregation.bayes import fit_crowd
-from cyborg.aggregation.rules import RULES, Setting, margins
+from cyborg.aggregation.rules import RULES, Setting, decided
 from cyborg.aggregation.votes import Votes
 from cyborg.arrays import Flags, Floats, Samples
 
@@ -22,6 +22,7 @@ MOST_GROUPS = 20_000
 _CELLS_AT_ONCE, _FEW_CELLS = 100_000, 15_000
 # Twice as quick. Counts are exact in it and log-odds never tie, but sums of weights must tie.
 _IN_SINGLE_PRECISION = ("majority", "majority_resnet", "bayes")
+_IN_BITS = 12  # people; every size then has too few groups to be dealt out
 _T = TypeVar("_T")
 
 
@@ -56,12 +57,12 @@ class Tally:
 
     @property
     def score(self) -> GroupScore:
-        right, scored = (
-            self.by_trial @ np.array([np.ones_like(self.truth), self.truth, ~self.truth]).T
-        )
+        right, scored = self.by_trial.sum(axis=1).tolist()
+        hits, targets = (self.by_trial @ self.truth).tolist()
+        parts = ((right, scored), (hits, targets), (right - hits, scored - targets))
         formed = int(np.count_nonzero(self.by_group[1]))
         sampled = len(self.groups) < math.comb(self.groups.shape[1], self.size)
-        accuracy, sensitivity, specificity = share(right, scored).tolist()
+        accuracy, sensitivity, specificity = (n / of if of else math.nan for n, of in parts)
         return GroupScore(self.rule, self.size, formed, accuracy, sensitivity, specificity, sampled)
 
 
@@ -82,6 +83,9 @@ def share(part: Floats | float, whole: Floats | float) -> Floats:
 def groups_of(people: int, size: int, seed: int) -> Floats:
     """Return (groups, people), of ones and zeros: all, or a sample without repeats."""
     total = math.comb(people, size)
+    if people <= _IN_BITS:
+        rows = np.flatnonzero(np.bitwise_count(np.arange(2**people)) == size)[::-1, None]
+        return (rows >> np.arange(people)[::-1] & 1).astype(float)
     if total <= 4 * MOST_GROUPS:
         listed = chain.from_iterable(combinations(range(people), size))
         members = np.fromiter(listed, np.intp).reshape(total, size)
@@ -152,9 +156,9 @@ class Scorer:
         """Return one for each rule, all on the same groups. Threads may call this at once."""
         groups = groups_of(len(self._whole.votes.signs), size, self._seed)
         # Single precision counts exactly this far, and is twice as quick.
-        counters = np.vstack(
-            [np.ones(len(groups)), *(groups.T if by_member else ())], dtype=np.float32
-        )
+        counters = np.ones((1 + by_member * groups.shape[1], len(groups)), np.float32)
+        if by_member:
+            counters[1:] = groups.T
         return [self._tally(rule, size, groups, counters) for rule in self._rules]
 
     def _tally(self, rule: str, size: int, groups: Floats, counters: Samples) -> Tally:
@@ -181,13 +185,16 @@ class Scorer:
                         by_group[1, part] += scored.sum(axis=1)
                         by_trial[1][:, fold.trials] += counters[:, part] @ scored
                     by_group[0, part] += signs @ sides
-                    by_trial[0][:, fold.trials] += counters[:, part] @ signs * sides
+                    by_trial[0][:, fold.trials] += counters[:, part] @ signs
         if self._unshown is None and self._kept is None:
             rounds = 1 if plenty else len(splits)
             by_group[1] = rounds * len(self._truth)
             by_trial[1] = rounds * counters.sum(axis=1, keepdims=True)
         # So far, right less wrong. Halfway from there to all that were scored counts a tie as half.
-        by_group[0], by_trial[0] = (by_group[0] + by_group[1]) / 2, (by_trial[0] + by_trial[1]) / 2
+        by_trial[0] *= self._sides
+        for counts in (by_group, by_trial):
+            counts[0] += counts[1]
+            counts[0] /= 2
         return Tally(rule, size, groups, by_group, by_trial[:, 0], by_trial[:, 1:], self._truth)
 
     @cached_property
@@ -216,8 +223,7 @@ def _single(record: _T) -> _T:
 
 def _signs(rule: str, fold: Fold, groups: Floats) -> Samples:
     """Return (groups, trials): 1 for present, -1 for absent and 0 for a tie."""
-    votes, margin = fold.votes, margins(rule, fold.votes, groups, fold.setting)
-    signs = ((margin > 0).view(np.int8) - (margin < 0).view(np.int8)).astype(np.float32)
+    votes, signs = fold.votes, decided(rule, fold.votes, groups, fold.setting)
     if rule == "bayes" and not len(votes.machine_signs):
         silent = votes.signs == 0
         if (silent.sum(axis=0) >= groups[0].sum()).any():

@@ -13,7 +13,7 @@ import numpy as np
 
 from cyborg.aggregation.bayes import Crowd
 from cyborg.aggregation.votes import Votes
-from cyborg.arrays import Floats
+from cyborg.arrays import Floats, Samples
 from cyborg.errors import InputError
 from cyborg.plugins import RULE
 from cyborg.protocol.protocol import Protocol
@@ -34,7 +34,8 @@ class Setting:
 
 
 def _weighted(signs: Floats, weights: Floats, neutral: float) -> Floats:
-    return signs * np.where(np.isnan(weights), neutral, weights)
+    missing = np.isnan(weights)
+    return signs * (np.where(missing, neutral, weights) if missing.any() else weights)
 
 
 def _bci(votes: Votes, setting: Setting) -> Floats:
@@ -94,8 +95,18 @@ def _without_rounding(values: Floats) -> Floats:
 
 def margins(rule: str, votes: Votes, groups: Floats, setting: Setting) -> Floats:
     """Return (groups, trials). A plugin that gives anything else raises PluginError."""
+    return _without_rounding(_unrounded(rule, votes, groups, setting))
+
+
+def decided(rule: str, votes: Votes, groups: Floats, setting: Setting) -> Samples:
+    """Return the signs of the margins, several times sooner than by way of them."""
+    margin = _unrounded(rule, votes, groups, setting)
+    return ((margin >= _TIE).view(np.int8) - (margin <= -_TIE).view(np.int8)).astype(np.float32)
+
+
+def _unrounded(rule: str, votes: Votes, groups: Floats, setting: Setting) -> Floats:
     if rule in RULES:
-        return _without_rounding(RULES[rule].margins(votes, groups, setting))
+        return RULES[rule].margins(votes, groups, setting)
     plugin, shape = find_rule(rule), (len(groups), votes.signs.shape[1])
     with RULE.guard(rule):
         # Copies, because the other rules go on to read the same arrays.
@@ -105,7 +116,7 @@ def margins(rule: str, votes: Votes, groups: Floats, setting: Setting) -> Floats
         raise RULE.error(rule, what)
     if not np.isfinite(given).all():
         raise RULE.error(rule, "returned NaN or infinity; what a member did not say comes as NaN")
-    return _without_rounding(given.astype(float))
+    return given.astype(float)
 
 
 @cache

@@ -1,5 +1,6 @@
 """report.html in a session's own folder. People wait for it, so it reads no EEG."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from cyborg.analysis.pool.sitting import read_sitting
@@ -7,7 +8,8 @@ from cyborg.analysis.report import methods, quality, words
 from cyborg.analysis.report.document import Report, Section
 from cyborg.analysis.report.live import live, live_basis, live_scores
 from cyborg.analysis.report.result import session_result
-from cyborg.storage.disk import write_whole
+from cyborg.analysis.triggers import trigger_lags
+from cyborg.storage.disk import write_beside
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.ledger import Record
 
@@ -21,6 +23,8 @@ _FURTHER = (
 def write_session_report(folder: SessionFolder, record: Record) -> Path:
     """Write or replace the page, and return its path. An unchecked `record` will do."""
     sitting, info = read_sitting(folder, record, folder.path.resolve().name), folder.info
+    lags = tuple(map(str, trigger_lags(folder, record)))
+    sitting = replace(sitting, health=replace(sitting.health, timing_remarks=lags))
     scores, sittings = live_scores(sitting), [sitting]
     first = [*session_result(sitting, scores), *quality.cautions(sittings), _FURTHER]
     sections = [
@@ -38,6 +42,4 @@ def write_session_report(folder: SessionFolder, record: Record) -> Path:
         info.data,
         [section for section in sections if section],
     )
-    path = folder.path / "report.html"
-    write_whole(path, report.page(with_files=False))
-    return path
+    return write_beside(folder.path / "report.html", report.page(with_files=False))

@@ -91,7 +91,7 @@ class Eeg(Section):
         description="From a voltage to its sample's stamp. `cyborg timing` measures it.",
     )
     photodiode: str | None = Field(
-        None, description="The label of the channel that carries a photodiode, such as AUX1."
+        None, description="The channel that carries a photodiode, such as AUX1 or Trig1."
     )
     trigger: str = Field("Trig1", description="The label of the channel with trigger codes.")
 
@@ -128,7 +128,7 @@ class Triggers(Section):
 
     port: str = Field(min_length=1, description="Such as COM3 or /dev/ttyUSB0.")
     baud: int = Field(115_200, ge=300, le=4_000_000, description="The port's speed.")
-    scene: int = Field(1, ge=1, le=255, description="The code at the scene's flip.")
+    scene: int = Field(8, ge=1, le=255, description="The code at the scene's flip.")
     present: int = Field(2, ge=1, le=255, description="The code at a click for 'present'.")
     absent: int = Field(4, ge=1, le=255, description="The code at a click for 'absent'.")
 

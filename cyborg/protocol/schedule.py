@@ -10,6 +10,8 @@ from pydantic import BaseModel, ConfigDict
 
 from cyborg.protocol.protocol import Protocol
 
+COIN_COLUMN = "truth_by_coin"  # marks imported trials of which only right or wrong is known
+
 
 class _Record(BaseModel):
     model_config = ConfigDict(frozen=True)

@@ -1,24 +1,21 @@
 """Whether a new session belongs in its study: new people, and the same task and models."""
 
 import hashlib
-import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
 from cyborg.errors import Fault, InputError
+from cyborg.protocol.facts import protocol_facts
 from cyborg.session.fingerprint import file_hash
 from cyborg.session.plan import Plan, blocks_of
 from cyborg.storage.study import Study
-
-# Where things are does not matter; what is in them does.
-_PLACES = ("stimuli", "simulation", "prior", "votes", "weights")
 
 
 def facts_of(plan: Plan) -> dict[str, str]:
     from cyborg.vision.engine import target_photos
 
-    facts = dict(_settings("", plan.protocol.model_dump(mode="json")))
+    facts = protocol_facts(plan.protocol)
     facts |= {"cyborg": version("cyborg-groups")} | plan.protocol.plugin_versions()
     for name, content in plan.inputs.files.items():
         facts[f"model {name}"] = hashlib.sha256(content).hexdigest()[:16]
@@ -37,18 +34,6 @@ def facts_of(plan: Plan) -> dict[str, str]:
                 file_hash(p)[:16] for p in target_photos(photo)
             )
     return facts
-
-
-def _settings(path: str, value: object) -> Iterator[tuple[str, str]]:
-    if isinstance(value, dict):
-        for name, inner in value.items():
-            if name not in _PLACES:
-                yield from _settings(f"{path}.{name}".lstrip("."), inner)
-    elif isinstance(value, list) and value and isinstance(value[0], dict):
-        for inner in value:
-            yield from _settings(f"{path}.{inner['name']}", inner)
-    else:
-        yield path, json.dumps(value, ensure_ascii=False)
 
 
 def admit(

@@ -9,11 +9,11 @@ from typing import Literal, Self
 from pydantic import BaseModel, ValidationError
 
 from cyborg.errors import refusal
+from cyborg.protocol.facts import changes
 from cyborg.storage.disk import private, sync
 from cyborg.storage.folder import DataKind, SessionFolder
 
 FACTS_FILE = "study.json"
-_MOST_SHOWN = 12
 
 
 class Facts(BaseModel):
@@ -71,13 +71,7 @@ class Study:
     def differences(self, facts: Mapping[str, str]) -> list[str]:
         """Return how these differ from those of the study's last session."""
         before = next((entry.facts for entry in reversed(self._entries())), facts)
-        lines = [
-            f"{name}: was {before.get(name, 'not there')}, is {facts.get(name, 'gone')}"
-            for name in {**before, **facts}
-            if before.get(name) != facts.get(name)
-        ]
-        more = len(lines) - _MOST_SHOWN
-        return [*lines[:_MOST_SHOWN], f"and {more} more"] if more > 0 else lines
+        return changes(before, facts)
 
     def prepare(self) -> None:
         """Find out now, not in mid-session, whether the register can be written."""

@@ -12,6 +12,7 @@ from cyborg.analysis.pool.sitting import Sitting
 from cyborg.analysis.report import drawing, words
 from cyborg.analysis.report.document import Caution, Data, Figure, Part, Row, Section, Table
 from cyborg.arrays import Floats
+from cyborg.protocol.schedule import COIN_COLUMN
 
 _HEADINGS = {
     "participant": "Participant",
@@ -62,6 +63,11 @@ def _peculiarities(sitting: Sitting) -> Iterator[str]:
         yield "was imported: its decisions were computed afterwards, trial by trial"
     elif info.replay_of:
         yield "is a replay: its decisions were computed again, and are not what people were told"
+    if any(COIN_COLUMN in item.extra for item in sitting.folder.schedule.items.values()):
+        yield (
+            "says only whether each answer was right, so a coin chose present or absent. Its "
+            "accuracy and decoding hold; sensitivity, specificity and bias mean nothing"
+        )
     if info.prior_erased:
         yield "began with a model that has since been erased, so its decisions cannot be verified"
     if info.differences:

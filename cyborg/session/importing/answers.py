@@ -4,6 +4,7 @@ import hashlib
 import math
 from collections.abc import Sequence
 
+from cyborg.protocol.schedule import COIN_COLUMN
 from cyborg.protocol.yaml_tree import Tree
 from cyborg.session.importing.mapping import Person
 from cyborg.session.importing.markers import Marker
@@ -11,7 +12,6 @@ from cyborg.session.importing.patterns import Patterns
 from cyborg.session.importing.trials import Answer, Found, between, misfit
 
 MOST_UNKNOWN = 0.1  # a few markers get lost in any lab; more than this is a fault of the map
-COIN_COLUMN = "truth_by_coin"
 _SETTINGS = ("response", "said_present", "said_absent", "right", "wrong", "rating")
 
 
