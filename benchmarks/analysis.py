@@ -6,8 +6,6 @@ python benchmarks/analysis.py [--sessions FOLDER... | --simulate DIR [--stimuli 
 """
 
 import argparse
-import subprocess
-import sys
 import tempfile
 import time
 from itertools import combinations
@@ -17,15 +15,14 @@ import cyborg  # noqa: F401 (limits BLAS to one thread before numpy loads)
 
 # isort: split
 import numpy as np
-import psutil
 import yaml
+from cost import CYBORG, measure
 
 from cyborg.aggregation.bayes import Crowd
 from cyborg.aggregation.groups import evaluate
 from cyborg.aggregation.rules import Setting
 from cyborg.aggregation.votes import Votes
 
-CYBORG = (sys.executable, "-m", "cyborg")
 PROTOCOL = Path(__file__).parents[1] / "configs" / "cyborg.yaml"
 
 
@@ -79,21 +76,8 @@ def against_a_loop(trials):
 
 
 def timed(name, inputs, out):
-    """Run the command, and sample the resident memory of all its processes together."""
-    begun, peak, cpu_s = time.perf_counter(), 0, {}
-    process = psutil.Popen([*CYBORG, "analyse", *inputs, "--out", out], stdout=subprocess.DEVNULL)
-    while process.poll() is None:
-        try:
-            family = [process, *process.children(recursive=True)]
-            peak = max(peak, sum(each.memory_info().rss for each in family))
-            cpu_s |= {each.pid: sum(each.cpu_times()[:2]) for each in family}
-        except psutil.NoSuchProcess:
-            pass
-        time.sleep(0.1)
-    if process.returncode:
-        sys.exit(process.returncode)
-    wall_s = time.perf_counter() - begun
-    print(f"{name}: {wall_s:.1f} s, {sum(cpu_s.values()):.1f} s of CPU, {peak / 1e6:.0f} MB")
+    wall_s, cpu_s, peak_mb = measure(*CYBORG, "analyse", *inputs, "--out", out)
+    print(f"{name}: {wall_s:.1f} s, {cpu_s:.1f} s of CPU, {peak_mb:.0f} MB", flush=True)
 
 
 def vote_table(path, people, trials):
@@ -118,8 +102,7 @@ def simulate(folder, stimuli):
         if not out.exists():
             options = ["--participants", "1", "--seed", str(seed), "--out", out]
             options += ["--stimuli", stimuli] if stimuli else []
-            command = [*CYBORG, "simulate", folder / "protocol.yaml", *options]
-            subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+            measure(*CYBORG, "simulate", folder / "protocol.yaml", *options)
     return sessions
 
 

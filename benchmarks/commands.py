@@ -6,20 +6,15 @@ neither ratio should pass 10. With `--set SET`, `check` is also timed on that se
 
 import argparse
 import os
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 import mne
 import numpy as np
-import psutil
 import yaml
+from cost import Cost, cyborg
 
 from cyborg.protocol.caps import cap_labels
 from cyborg.protocol.reference import config_folder
@@ -27,32 +22,6 @@ from cyborg.stimuli.manifest import load_set
 
 SCENES, TRIALS = 48, 48
 _RATE_HZ = 256
-_LOOK_EVERY_S = 0.01
-
-
-@dataclass(frozen=True)
-class Cost:
-    wall_s: float
-    cpu_s: float
-    peak_mb: float
-
-
-def measure(*arguments: object) -> Cost:
-    """Run the real command. Its CPU time and memory are read every 10 ms."""
-    command = [sys.executable, "-m", "cyborg", *map(str, arguments)]
-    with tempfile.TemporaryFile() as output:
-        start, cpu_s, peak = time.perf_counter(), 0.0, 0
-        process = psutil.Popen(command, stdout=output, stderr=subprocess.STDOUT)
-        while process.poll() is None:
-            with suppress(psutil.Error):
-                peak = max(peak, process.memory_info().rss)
-                cpu_s = sum(process.cpu_times()[:2])
-            time.sleep(_LOOK_EVERY_S)
-        wall_s = time.perf_counter() - start
-        if process.returncode:
-            output.seek(0)
-            sys.exit(f"{' '.join(command)} failed:\n{output.read().decode(errors='replace')}")
-    return Cost(wall_s, cpu_s, peak / 1e6)
 
 
 # Each takes the factor by which the job grows. A later one may use what an earlier one wrote.
@@ -60,7 +29,7 @@ def measure(*arguments: object) -> Cost:
 
 @cache
 def draw(factor: int) -> Cost:
-    return measure("stimuli", "draw", "--blocks", 2, "--scenes", 24 * factor, "--out", f"s{factor}")
+    return cyborg("stimuli", "draw", "--blocks", 2, "--scenes", 24 * factor, "--out", f"s{factor}")
 
 
 def scenes(factor: int) -> list[tuple[Path, Path, bool]]:
@@ -75,23 +44,23 @@ def import_(factor: int) -> Cost:
         name = f"bg{sequence}_{number:04}{'LCR'[number % 3]}{label}.jpg"
         (folder / name).write_bytes(image.read_bytes())
         (folder / f"target_bg{sequence}.pgm").write_bytes(target.read_bytes())
-    return measure("stimuli", "import", folder, "--out", f"imported{factor}")
+    return cyborg("stimuli", "import", folder, "--out", f"imported{factor}")
 
 
 def build(factor: int) -> Cost:
     rows = [f'"{image}","{target}",{present}' for image, target, present in scenes(factor)]
     Path("labels.csv").write_text("\n".join(["image,target,present", *rows]), encoding="utf-8")
-    return measure("stimuli", "build", "labels.csv", "--out", f"built{factor}")
+    return cyborg("stimuli", "build", "labels.csv", "--out", f"built{factor}")
 
 
 def check(factor: int) -> Cost:
     draw(factor)
-    return measure("check", config_folder() / "cyborg.yaml", "--stimuli", f"s{factor}")
+    return cyborg("check", config_folder() / "cyborg.yaml", "--stimuli", f"s{factor}")
 
 
 def vision(factor: int) -> Cost:
     draw(factor)
-    return measure("vision", f"s{factor}", "--out", "votes.csv")
+    return cyborg("vision", f"s{factor}", "--out", "votes.csv")
 
 
 def decode(factor: int) -> Cost:
@@ -102,7 +71,7 @@ def decode(factor: int) -> Cost:
     rows = [f"{3 * n + 3},0.8,{rng.random() < 0.7}" for n in range(count)]
     Path("events.csv").write_text("\n".join(["onset,response_time,correct", *rows]))
     options = "--events", "events.csv", "--train", count // 2, "--out", "decoded.csv"
-    return measure("decode", f"{factor}_raw.fif", *options)
+    return cyborg("decode", f"{factor}_raw.fif", *options)
 
 
 @cache
@@ -112,12 +81,12 @@ def simulate(factor: int) -> Cost:
     blocks = {"trials": 12 * factor, "practice_blocks": 0}
     Path("p.yaml").write_text(yaml.safe_dump({"blocks": blocks, "rating": {"window_ms": 500}}))
     options = "--participants", 1, "--eeg-rate", _RATE_HZ, "--stimuli", f"s{factor}"
-    return measure("simulate", "p.yaml", *options, "--out", f"session{factor}")
+    return cyborg("simulate", "p.yaml", *options, "--out", f"session{factor}")
 
 
 def train(factor: int) -> Cost:
     simulate(factor)
-    return measure("train", f"session{factor}", "--out", f"model{factor}.npz")
+    return cyborg("train", f"session{factor}", "--out", f"model{factor}.npz")
 
 
 GROWING: dict[str, tuple[Callable[[int], Cost], int, str]] = {
@@ -143,11 +112,11 @@ def show(name: str, job: str, *costs: Cost) -> None:
 
 def main(names: list[str], own_set: Path | None) -> None:
     print("| Command | Input | Wall, s | CPU, s | Peak, MB |\n| --- | --- | --- | --- | --- |")
-    show("--help", "", min((measure("--help") for _ in range(5)), key=lambda cost: cost.wall_s))
-    show("init", "", measure("init", "study"))
-    measure("check", "study/protocol.yaml")  # fills the cache of translated models, if it is empty
+    show("--help", "", min((cyborg("--help") for _ in range(5)), key=lambda cost: cost.wall_s))
+    show("init", "", cyborg("init", "study"))
+    cyborg("check", "study/protocol.yaml")  # fills the cache of translated models, if it is empty
     if own_set:
-        cost = measure("check", config_folder() / "cyborg.yaml", "--stimuli", own_set)
+        cost = cyborg("check", config_folder() / "cyborg.yaml", "--stimuli", own_set)
         show("check", f"{len(load_set(own_set).scenes)} scenes of --set", cost)
     for name in names or GROWING:
         run, size, unit = GROWING[name]

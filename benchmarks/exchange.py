@@ -8,12 +8,9 @@ channels at 2048 Hz. Each figure is of a whole process, with its start.
 
 import argparse
 import json
-import os
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
@@ -49,16 +46,6 @@ def plain_export(recording: Path, root: Path) -> None:
     raw.set_annotations(mne.Annotations(onsets, 0, kinds), emit_warning=False)
     path = mne_bids.BIDSPath("01", task="detection", root=root)
     mne_bids.write_raw_bids(raw, path, format="BrainVision", allow_preload=True, verbose="error")
-
-
-def measure(*arguments: object) -> tuple[float, float, float]:
-    """Return seconds, seconds of CPU, and the peak memory in MB. For Linux."""
-    begin = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{arguments} failed")
-    return time.perf_counter() - begin, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1e3
 
 
 def run(count: int) -> None:

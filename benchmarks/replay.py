@@ -9,22 +9,18 @@ recordings are in the system's file cache when they are timed. Exits with 1 if a
 
 import argparse
 import shutil
-import subprocess
-import sys
 import tempfile
-import time
-from contextlib import suppress
 from pathlib import Path
 
 import psutil
 import yaml
+from cost import cyborg
 
 from cyborg.stimuli.manifest import Entry, load_set, write_manifest
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.ledger import Record
 
 CONFIGS = Path(__file__).parent.parent / "configs"
-CYBORG = (sys.executable, "-m", "cyborg")
 
 
 def a_tenth(protocol, stimuli, place):
@@ -41,27 +37,13 @@ def a_tenth(protocol, stimuli, place):
     return place / protocol.name, place
 
 
-def timed(*arguments):
-    """Return the seconds on the clock and of CPU, and the peak MB, as seen every 50 ms."""
-    began, cpu_s, peak_mb = time.perf_counter(), 0.0, 0.0
-    process = psutil.Popen([*CYBORG, *map(str, arguments)], stdout=subprocess.DEVNULL)
-    while process.poll() is None:
-        with suppress(psutil.Error):
-            cpu_s = sum(process.cpu_times()[:2])
-            peak_mb = max(peak_mb, process.memory_info().rss / 1e6)
-        time.sleep(0.05)
-    if process.returncode:
-        sys.exit(f"cyborg {' '.join(map(str, arguments))} failed")
-    return time.perf_counter() - began, cpu_s, peak_mb
-
-
 def report(name, session):
     folder = SessionFolder.open(session)
     record = Record(folder)
     real_s = record.envelopes[-1].sent - record.envelopes[0].sent
     size_mb = sum(file.stat().st_size for file in session.rglob("*.xdf")) / 1e6
     for options in ((), ("--pixels",)):
-        wall_s, cpu_s, peak_mb = timed("replay", session, *options)
+        wall_s, cpu_s, peak_mb = cyborg("replay", session, *options)
         print(
             f"| {name} | {len(record.closed())} | {real_s / 60:.1f} | {size_mb:.0f} "
             f"| {' '.join(('replay', *options))} | {wall_s:.1f} | {real_s / wall_s:.0f}x "
@@ -90,7 +72,7 @@ def main():
             ):
                 session = place / f"{protocol.stem}-{size}"
                 if not session.exists():
-                    timed(
+                    cyborg(
                         "simulate",
                         file,
                         "--stimuli",

@@ -5,26 +5,19 @@ from collections.abc import Iterator
 from cyborg.aggregation.rules import announced_rule, available_rules, lacking
 from cyborg.experiment.script import PageStep, expected_duration_s, write_script
 from cyborg.protocol.rig import Seat
-from cyborg.protocol.schedule import Item, balanced_orders, build_schedule
-from cyborg.session.plan import Plan, blocks_of
-
-_PUBLISHED_BLOCKS = ("1L", "1C", "1R", "2L", "2C", "2R")
-_PUBLISHED_TRIALS = 48
+from cyborg.protocol.schedule import balanced_orders
+from cyborg.session.plan import Plan, first_schedule
 
 
 def describe_plan(plan: Plan) -> Iterator[str]:
     protocol, trial = plan.protocol, plan.protocol.trial
     yield f"Study     {protocol.name}, seed {protocol.seed}"
     if plan.stimuli:
-        blocks = blocks_of(plan.stimuli)
         yield f"Stimuli   {len(plan.stimuli.scenes)} scenes, all readable"
         yield from (f"          {remark}" for remark in plan.remarks)
     else:
-        count = protocol.blocks.trials or _PUBLISHED_TRIALS
-        items = [Item(image="", scene="", target="", present=n % 4 == 0) for n in range(count)]
-        blocks = dict.fromkeys(protocol.blocks.names or _PUBLISHED_BLOCKS, items)
         yield "Stimuli   none named or checked: pass --stimuli. The plan assumes the paper's."
-    schedule = build_schedule(protocol, blocks, row=0)
+    schedule = first_schedule(plan)
     for block in schedule.blocks:
         targets = sum(bool(item.present) for item in block.trials.values())
         carried = f", condition {block.condition}" if block.condition else ""

@@ -53,10 +53,10 @@ def signal(scope: Scope, bad: Collection[str] = ()) -> Iterator[Finding]:
 
 
 def _rate(pace: Pace | None, nominal_hz: float) -> Finding:
-    if pace is None:
+    if pace is None or _SURE * pace.error_hz > _WRONG_RATE * nominal_hz:
         return "rate", "pending", "Counting samples."
     off = (abs(pace.rate_hz - nominal_hz) - _SURE * pace.error_hz) / nominal_hz
-    text = f"{pace.rate_hz:.1f} Hz measured (give or take {2 * pace.error_hz:.1f})"
+    text = f"{pace.rate_hz:.2f} Hz measured (give or take {2 * pace.error_hz:.2f})"
     if off <= _ODD_RATE:
         return "rate", "ok", f"{text}."
     remedy = f"where it claims {nominal_hz:g}; check the amplifier's speed mode and its PC's load"

@@ -17,7 +17,7 @@ from cyborg.plugins import KINDS, VISION
 from cyborg.protocol.loading import validate
 from cyborg.protocol.protocol import Protocol, Stimuli
 from cyborg.protocol.rig import Rig, Seat
-from cyborg.protocol.schedule import Item
+from cyborg.protocol.schedule import Item, Schedule, build_schedule
 from cyborg.protocol.yaml_tree import Tree, read_tree
 from cyborg.session.inputs import Inputs, anchored, beside, gather
 from cyborg.session.learners import ready_engine, unusable_plugins
@@ -25,6 +25,8 @@ from cyborg.stimuli.audit import Audit, audit
 from cyborg.stimuli.manifest import StimulusSet, load_set
 
 T = TypeVar("T")
+_PUBLISHED_BLOCKS = ("1L", "1C", "1R", "2L", "2C", "2R")
+_PUBLISHED_TRIALS = 48
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,17 @@ def blocks_of(stimuli: StimulusSet) -> dict[str, list[Item]]:
         ]
         for name, scenes in stimuli.blocks.items()
     }
+
+
+def first_schedule(plan: Plan) -> Schedule:
+    """Return that of a study's first session. Without stimuli, the paper's, without images."""
+    settings = plan.protocol.blocks
+    if plan.stimuli:
+        return build_schedule(plan.protocol, blocks_of(plan.stimuli), row=0)
+    count = settings.trials or _PUBLISHED_TRIALS
+    items = [Item(image="", scene="", target="", present=n % 4 == 0) for n in range(count)]
+    blocks = dict.fromkeys(settings.names or _PUBLISHED_BLOCKS, items)
+    return build_schedule(plan.protocol, blocks, row=0)
 
 
 def misfits(tree: Tree, protocol: Protocol, seats: Sequence[Seat] | None) -> Iterator[Fault]:

@@ -11,7 +11,7 @@ from cyborg.protocol.reference import config_folder
 from cyborg.protocol.rig import MOST_SEATS, Rig
 from cyborg.session.admission import admit, facts_of
 from cyborg.session.desktop import has_screen
-from cyborg.session.plan import Faults, Plan, open_plan
+from cyborg.session.plan import Faults, Plan, first_schedule, open_plan
 from cyborg.session.setup import (
     create_session,
     describe,
@@ -99,7 +99,11 @@ def trial_run(plan: Plan, out: Path, data: DataKind, windows: bool) -> SessionFo
     windows &= not simulated
     members = seat_members(rig, _simulated_codes(len(rig.seats)), not windows, windows)
     info = describe(data, "live", members, 0, plan.protocol, plan.protocol.seed)
-    return create_session(out, replace(plan, rig=rig), info)
+    folder = SessionFolder(out, info, plan.protocol, rig)
+    folder.create(
+        first_schedule(plan), plan.stimuli.files if plan.stimuli else {}, plan.inputs.files
+    )
+    return folder
 
 
 def virtual_session(

@@ -125,7 +125,7 @@ class SessionFolder:
         used = {_SCENES: {i.scene for i in items}, _TARGETS: {i.target for i in items}}
         for place, keys in used.items():
             (self.path / place).mkdir(parents=True)
-            for key in keys:
+            for key in filter(None, keys):
                 for photo in target_photos(images[key]) if place == _TARGETS else [images[key]]:
                     name = key + photo.name.removeprefix(images[key].stem)
                     shutil.copyfile(photo, self.path / place / name)
