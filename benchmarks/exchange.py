@@ -13,6 +13,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from cost import measure
+
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 TRIAL_S, RATE_HZ = 6, 2048  # 300 trials then make half an hour, and 1.1 GB
