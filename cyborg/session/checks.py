@@ -47,7 +47,7 @@ def signal(scope: Scope, bad: Collection[str] = ()) -> Iterator[Finding]:
     good = f"The {len(used)} in use are good, with offsets within {largest_mv:.0f} mV."
     yield "channels", "warning" if advice else "ok", " ".join(advice) or good
     hum_uv = float(np.median(reading.mains_uv))
-    hum, loud = f"{hum_uv:.0f} microvolts at {reading.mains_hz} Hz", hum_uv > _LOUD_MAINS_UV
+    hum, loud = f"Hum of {hum_uv:.0f} microvolts at {reading.mains_hz} Hz", hum_uv > _LOUD_MAINS_UV
     remedy = "; gel CMS and DRL, and move mains cables away" * loud
     yield "mains", "warning" if loud else "ok", f"{hum}{remedy}."
 
@@ -81,7 +81,11 @@ def screen(protocol: Protocol, seat: Seat, found: Seated) -> Iterator[Finding]:
         )
         yield "refresh", "ok", text
     else:
-        yield "refresh", "warning", "Not measured: scenes are paced by the clock."
+        yield (
+            "refresh",
+            "warning",
+            "The refresh rate is not measured: scenes are paced by the clock.",
+        )
     cm_per_px, distance_cm = seat.monitor.width_cm / found.screen_px[0], seat.monitor.distance_cm
     width, height = (
         math.degrees(2 * math.atan(px * cm_per_px / 2 / distance_cm)) for px in found.scene_px

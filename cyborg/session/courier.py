@@ -147,7 +147,7 @@ class Courier:
                 )
             return None
         if caller.start:
-            self._lose(seat, call.trouble or "It restarts, and the group waits")
+            self._lose(seat, call.trouble or "It restarts by itself")
         if call.trouble:
             self.findings[seat] = ("display", "failed", call.trouble)
             return None

@@ -116,7 +116,11 @@ class Lobby:
         if stream[1] != "ok":
             return
         if scope is None or now - scope.arrived > SILENT_S:
-            yield "samples", "failed" if scope else "pending", "None arrive; check the amplifier."
+            yield (
+                "samples",
+                "failed" if scope else "pending",
+                "No samples arrive; check the amplifier.",
+            )
             return
         yield from checks.signal(scope, self._bad.get(seat.name, ()))
         inlet = self._feed.inlets[wish]
@@ -128,7 +132,7 @@ class Lobby:
         else:
             yield "clock", "pending", "Measuring the offset, over a slow network."
         if self._folder.info.for_real and not scope.binding.montage.scene_lag_s:
-            yield "lags", "warning", "Not measured; `cyborg timing` does that, with a photodiode."
+            yield "lags", "warning", "The lags are unknown; `cyborg timing` measures them."
 
     def _further(self, owner: str) -> Iterator[Finding]:
         for name, further in self._feed.wishes:
