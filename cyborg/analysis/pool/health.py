@@ -86,8 +86,8 @@ _COUNTED = ("dropped", "no_vote", "decoded", "untrained", "no_eeg", "overdue", "
 
 
 def _diary(folder: SessionFolder, record: Record) -> Iterator[Entry]:
-    """A check is repeated for as long as it holds, and is listed once. A first start is no news."""
-    checks, stopped = set(), set()
+    """A check is repeated for as long as it holds, and is listed once."""
+    checks = set()
     for envelope in record.diary:
         body = envelope.body
         if (text := _worded(body)) is None:
@@ -98,10 +98,6 @@ def _diary(folder: SessionFolder, record: Record) -> Iterator[Entry]:
             if (key := (seat, body.name, body.level)) in checks:
                 continue
             checks.add(key)
-        if isinstance(body, bodies.Presence):
-            if body.state == "up" and body.role not in stopped:
-                continue
-            stopped.add(body.role)
         minute = (envelope.sent - record.envelopes[0].sent) / 60
         yield Entry(minute, body.kind.replace("_", " "), who, text)
 
@@ -120,8 +116,6 @@ def _worded(body: bodies.Body) -> str | None:
             return f"{body.part} {'dropped' if body.dropped else 'taken back'}"
         case bodies.BadChannels():
             return " ".join(body.channels) or "none"
-        case bodies.Presence():
-            return f"{body.role} is {body.state}"
         case bodies.Broken():
             return f"trial {body.trial}: {body.reason}"
     return None

@@ -47,6 +47,8 @@ def _peculiarities(sitting: Sitting) -> Iterator[str]:
     if health.ending != "complete":
         ended = "was ended early" if health.ending else "has no recorded end"
         yield f"{ended}, after {words.counted(health.closed_trials, 'trial')}"
+    if broken := sum(entry.kind == "broken" for entry in health.diary):
+        yield f"had {words.counted(broken, 'broken trial')}, which no result counts"
     for fault in health.faults:
         yield f"has a recording that is not whole. {fault}"
     if info.withdrawn:

@@ -27,7 +27,7 @@ def _floor(truth: Flags) -> Headline:
 
 def _points(lead: Estimate) -> str:
     low, high = lead.interval
-    doubt = ", which includes no difference" * (low <= 0 <= high)
+    doubt = ", which includes zero" * (low <= 0 <= high)
     points = words.number(100 * lead.value, 1, "+")
     return f"{points} points (95% interval {words.span(lead)}{doubt})"
 
