@@ -45,12 +45,17 @@ def replay(
     A machine's vote is recomputed from its recorded distance, unless --pixels is given.
     With any other option, write a new session instead, and report how it differs.
     """
+    from concurrent.futures import ThreadPoolExecutor
+
     from cyborg.storage.folder import SessionFolder
     from cyborg.storage.ledger import Record
 
     folder = SessionFolder.open(session)
-    with progress_bar("Checking the recordings"):
-        record = Record(folder)
+    with progress_bar("Checking the recordings"), ThreadPoolExecutor(1) as beside:
+        reading = beside.submit(Record, folder)
+        import cyborg.session.verify  # noqa: F401 (SciPy loads while the checksums are computed)
+
+        record = reading.result()
     if protocol or stimuli or lsl or out:
         _rerun(folder, record, protocol, stimuli, lsl, out)
     else:

@@ -118,13 +118,7 @@ class Verifier:
             if trial.broken or (decision := trial.decision) is None:
                 continue
             inputs = decision.inputs
-            on_record = (
-                set(inputs.votes) <= trial.responses.keys()
-                and set(inputs.confidences) <= trial.confidences.keys()
-                and set(inputs.ratings) <= trial.ratings.keys()
-                and set(inputs.machines) <= trial.machines.keys()
-            )
-            if not on_record:
+            if not inputs.among(trial):
                 self._differs(None, number, "an input of the decision is not on record")
                 continue
             fusion.learn(decision.learnt_from)
