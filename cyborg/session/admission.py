@@ -6,8 +6,8 @@ from importlib.metadata import version
 from pathlib import Path
 
 from cyborg.errors import Fault, InputError
+from cyborg.hashing import file_hash
 from cyborg.protocol.facts import protocol_facts
-from cyborg.session.fingerprint import file_hash
 from cyborg.session.plan import Plan, blocks_of
 from cyborg.storage.study import Study
 

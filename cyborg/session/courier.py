@@ -17,9 +17,10 @@ from pathlib import Path
 from pydantic import BaseModel, Field
 
 from cyborg.errors import refusal
+from cyborg.hashing import file_hash
 from cyborg.messages import roles
 from cyborg.session.checks import PC, Finding
-from cyborg.session.fingerprint import file_hash, software
+from cyborg.session.fingerprint import software
 from cyborg.session.roster import Roster
 from cyborg.session.ticket import Ticket
 from cyborg.storage.folder import SessionFolder, SessionInfo

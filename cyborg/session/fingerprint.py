@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import cyborg
+from cyborg.hashing import file_hash
 from cyborg.messages.bodies import Seated
 from cyborg.protocol.loading import dump
 from cyborg.storage.folder import SessionFolder
@@ -22,11 +23,6 @@ def software() -> str:
     for file in sorted(root.rglob("*.py"), key=lambda file: file.relative_to(root).as_posix()):
         digest.update(file.read_text(encoding="utf-8").encode())  # whatever its line ends
     return f"{version('cyborg-groups')}+{digest.hexdigest()[:8]}"
-
-
-def file_hash(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def fingerprint(folder: SessionFolder) -> str:

@@ -10,11 +10,12 @@ from pathlib import Path
 import requests
 
 from cyborg.errors import Fault, InputError, refusal
+from cyborg.hashing import file_hash
 from cyborg.messages import roles
 from cyborg.protocol.rig import Rig
 from cyborg.session.child import Child
 from cyborg.session.courier import CALL_EVERY_S, Call, Offer, Reply
-from cyborg.session.fingerprint import file_hash, software
+from cyborg.session.fingerprint import software
 from cyborg.session.processes import stop
 from cyborg.storage.folder import INFO_FILE, SessionFolder
 

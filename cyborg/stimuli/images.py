@@ -13,6 +13,7 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from cyborg.arrays import Pixels
 from cyborg.errors import InputError, refusal
+from cyborg.hashing import file_hash
 
 MAX_PIXELS = 64_000_000
 MAX_IMAGE_MB = 600  # that many pixels, uncompressed at 16 bits in four channels
@@ -74,8 +75,7 @@ def pixel_hash(path: Path) -> str:
 
 def content_hash(path: Path) -> str:
     """Return the name by which messages know an image: it gives no label away."""
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+    return file_hash(path)[:16]
 
 
 @contextmanager

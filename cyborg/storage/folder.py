@@ -211,10 +211,10 @@ class SessionFolder:
         return sorted((f for f in first.parent.glob("*.xdf") if named(f.name)), key=_part_number)
 
     def next_recording(self, seat: str | None) -> Path:
-        return self._part(seat, len(self.recordings(seat)) + len(self.missing(seat, 0)) + 1)
+        return self._part(seat, max(map(_part_number, self.recordings(seat)), default=0) + 1)
 
-    def missing(self, seat: str | None, least: int = 1) -> list[Path]:
-        last = max(map(_part_number, self.recordings(seat)), default=least)
+    def missing(self, seat: str | None) -> list[Path]:
+        last = max(map(_part_number, self.recordings(seat)), default=1)
         return [path for n in range(1, last + 1) if not (path := self._part(seat, n)).is_file()]
 
     def _part(self, seat: str | None, number: int) -> Path:

@@ -35,17 +35,12 @@ class Bus:
     ) -> None:
         self._network, self._session, self._deliver = network, session, deliver
         self._clock_of, self.clock = clock_of, ClockFit()
-        self._peers, self._missing = frozenset(peers), set(peers)
-        self._joined: set[str] = set()
+        self._missing = set(peers)
         self._changed = threading.Condition()
         self._closing = threading.Event()
         info = network.info(f"cyborg {role}", "cyborg", 1, 0, "string", f"{session}/{role}")
         self._outlet = network.outlet(info, _BUFFER)
         threading.Thread(target=self._search, daemon=True).start()
-
-    @property
-    def connected(self) -> bool:
-        return self._joined == self._peers
 
     def send(self, packet: Packet) -> None:
         self._outlet.push_sample([packet.model_dump_json()])
@@ -69,7 +64,6 @@ class Bus:
         inlet, gone = pylsl.StreamInlet(info, max_buflen=_BUFFER, recover=False), threading.Event()
         with suppress(LslTimeoutError, LostError):
             inlet.open_stream(timeout=_SILENCE_S)
-            self._joined.add(peer)
             if peer == self._clock_of:
                 Prober(self._network, info, self.clock).follow(gone)
             while not self._closing.is_set():
@@ -79,7 +73,6 @@ class Bus:
                         break
                     self._deliver(parse_packet(sample[0]))
         gone.set()
-        self._joined.discard(peer)
         with self._changed:
             self._missing.add(peer)
             self._changed.notify()

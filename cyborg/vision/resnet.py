@@ -1,12 +1,12 @@
 """dlib's face ResNet on ONNX Runtime."""
 
-import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from cyborg.arrays import Floats, Pixels
+from cyborg.hashing import file_hash
 from cyborg.vision.cache import cached
 from cyborg.vision.resnet_graph import FORMAT_VERSION, translate
 from cyborg.vision.runtime import Network
@@ -24,8 +24,7 @@ class ResNet:
 
     def __init__(self, folder: Path) -> None:
         path = folder / RESNET
-        with path.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        digest = file_hash(path)
         name = f"resnet-{digest[:32]}-v{FORMAT_VERSION}.model"
         try:
             self._network = Network(cached(name, lambda: translate(path.read_bytes())))

@@ -53,7 +53,7 @@ def test_a_role_hears_its_own_session_and_passes_over_what_is_no_message(network
     listener = Bus(network, ours, "fusion", ["conductor"], heard.put)
     next_door = Bus(network, theirs, "conductor", [], print)
     speaker = network.outlet(network.info("c", "cyborg", 1, 0, "string", f"{ours}/conductor"), 1)
-    wait_for(lambda: listener.connected)
+    wait_for(speaker.have_consumers)
     next_door.send(Mailbox(theirs, "conductor", []).post(Synced(trial=9), 0))
     envelope = Mailbox(ours, "conductor", []).post(Synced(trial=1), 0)
     for text in ("", "{", b"\xff", envelope.model_dump_json()):
