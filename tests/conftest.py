@@ -20,8 +20,8 @@ settings.load_profile("seeded")
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
-# These wait on real time and leave the processor half idle. They run one after another, and all
-# the rest beside them at a low priority.
+# These wait on real time and leave the processor half idle. One worker runs them first, one after
+# another. All the rest is dealt out file by file, at a low priority.
 LIVE_FILES = {"test_live", "test_faults", "test_several_pcs", "test_play", "test_lsl"}
 LIVE_FILES |= {"test_terminal"}
 LIVE_FIXTURES = {"network", "x_display", "browser", "wine"}
@@ -50,8 +50,10 @@ def is_slow(item):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: not is_live(item))  # a worker cannot regain its priority
     for item in items:
-        item.add_marker(pytest.mark.xdist_group("live" if is_live(item) else "rest"))
+        file = f"{item.path.parent.name}-{item.path.stem}"
+        item.add_marker(pytest.mark.xdist_group("live" if is_live(item) else file))
         if is_slow(item):
             item.add_marker(pytest.mark.slow)
         if {"x_display", "browser"} & set(item.fixturenames):

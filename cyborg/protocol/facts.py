@@ -2,16 +2,45 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from importlib.resources import files
+from typing import Any
+
+import yaml
 
 from cyborg.protocol.protocol import AS_IN_FORMAT_1, Protocol
+from cyborg.protocol.section import Settings
 
 # Where things are does not matter; what is in them does.
 _PLACES = ("stimuli", "simulation", "prior", "votes", "weights")
 _MOST_SHOWN = 12
+_FORMAT_2 = yaml.safe_load(files(__package__).joinpath("format_2.yaml").read_bytes())
 
 
 def protocol_facts(protocol: Protocol) -> dict[str, str]:
-    return dict(_settings("", protocol.model_dump(mode="json")))
+    """Return each setting's value by its dotted name. A later format alone is no difference."""
+    settings = stated(protocol, "protocol") | {"version": min(protocol.version, 2)}
+    return dict(_settings("", settings))
+
+
+def stated(settings: Settings, section: str) -> Any:
+    """Return the settings as JSON, without those newer than format 2 that are at their default.
+
+    So a release that adds a setting changes no study's register or fingerprint. A new setting's
+    default must therefore do what was done without it.
+    """
+
+    def kept(whole: Any, changed: Any, section: str) -> Any:
+        if isinstance(whole, list):
+            pairs = zip(whole, changed or [None] * len(whole), strict=True)
+            return [kept(*pair, section) for pair in pairs]
+        if not isinstance(whole, dict):
+            return whole
+        changed = changed or {}
+        names = (name for name in whole if name in changed or name in _FORMAT_2.get(section, ()))
+        return {name: kept(whole[name], changed.get(name), name) for name in names}
+
+    changed = settings.model_dump(mode="json", exclude_defaults=True)
+    return kept(settings.model_dump(mode="json"), changed, section)
 
 
 def _settings(path: str, value: object) -> Iterator[tuple[str, str]]:
