@@ -14,10 +14,7 @@ from cyborg.messages.bodies import Advice, Alarm, Outcome, is_practice
 from cyborg.odds import sigmoid
 from cyborg.plugins import PluginError
 from cyborg.protocol.protocol import Protocol
-from cyborg.state.trial import Counted, TrialState
-
-JOINT = "joint"
-"""In place of a rule: the answer that one member gave for the group, or that all agreed on."""
+from cyborg.state.trial import JOINT, Counted, TrialState
 
 
 def counted_votes(seats: Sequence[str], machines: Sequence[str], counted: Counted) -> Votes:
@@ -112,10 +109,10 @@ class RuleEvaluator:
         )
         if not trial.advice[2].for_group:
             return ruling
-        # Nobody is asked where all agree. If whoever was asked is silent, the rule decides.
+        # Nobody is asked where all agree. If whoever was asked is silent, there is no joint answer.
         said = (again if trial.advice[2].asked else first).responses.values()
         if len(given := {click.present for click in said}) != 1:
-            given = {ruling.outcomes[ruling.rule].present}
+            return ruling
         joint = Outcome(present=True in given, margin=1 if True in given else -1)
         return Ruling(JOINT, ruling.outcomes | {JOINT: joint}, ruling.alarms)
 

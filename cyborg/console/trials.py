@@ -107,6 +107,8 @@ class TrialRows:
 
     def group(self, number: int | None) -> MemberRow:
         trial, provisional = self._state.trial(number), self.provisional
+        if trial.joint_missed:
+            return MemberRow(remark="no answer")
         if decision := trial.second_decision or trial.decision:
             outcome, remark = decision.announced, "" if trial.final else "so far"
             right = trial.right(outcome.present)

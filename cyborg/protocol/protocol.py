@@ -33,7 +33,7 @@ from cyborg.protocol.timeline import Timeline
 
 Button = Annotated[Literal["left", "middle", "right"], AnyCase]
 _PAPER_DECODER = {"epoch_rate_hz": 32, "fewest_trials": 24, "fewest_of_each": 4}
-FORMAT = 2  # which only adds settings to format 1
+FORMAT = 3  # each only adds settings to the one before
 AS_IN_FORMAT_1: dict[str, dict[str, Any]] = {
     "rating": {"as_published": True},
     "texts": {"as_published": True},

@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
-from cyborg.aggregation.evaluator import JOINT, RuleEvaluator
+from cyborg.aggregation.evaluator import RuleEvaluator
 from cyborg.engine_versions import EngineName
 from cyborg.errors import Fault, InputError
 from cyborg.messages.bodies import Decided, MachineVote, Outcome
 from cyborg.replay.recompute import confidences_again, machine_votes_again
 from cyborg.runtime import starting_models
+from cyborg.state.trial import JOINT
 from cyborg.stimuli.images import content_hash
 from cyborg.storage import tables
 from cyborg.storage.folder import SessionFolder

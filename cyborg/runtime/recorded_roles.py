@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from cyborg.messages import roles
 from cyborg.messages.bodies import (
+    Advice,
     BadChannels,
     Body,
     Clock,
@@ -16,6 +17,7 @@ from cyborg.messages.bodies import (
     Ready,
     Rewind,
     Seated,
+    SecondDecision,
     Start,
     State,
     is_final,
@@ -23,6 +25,7 @@ from cyborg.messages.bodies import (
 from cyborg.messages.core import Core, Event
 from cyborg.messages.eeg import Chunk
 from cyborg.messages.envelope import Envelope
+from cyborg.state.trial import JOINT
 from cyborg.storage.eeg import recorded_eeg, recorded_streams
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.recorded import history
@@ -74,7 +77,10 @@ class RecordedConductor(_Recorded):
     def __init__(
         self, source: SessionFolder, replay: SessionFolder, others: Collection[str]
     ) -> None:
-        super().__init__(history(source, [None]), roles.CONDUCTOR)
+        said = history(source, [None])
+        super().__init__(said, roles.CONDUCTOR)
+        decided = (each.body for each in said if isinstance(each.body, SecondDecision))
+        self._without_joint = {each.trial for each in decided if JOINT not in each.outcomes}
         firsts = (next(recorded_eeg(source, s), None) for s in source.eeg_seats)
         begins = [chunk.stamps[0] + chunk.offset_s for chunk in firsts if chunk]
         self._begin = float(min([self._script[0].sent, *begins]))
@@ -104,6 +110,9 @@ class RecordedConductor(_Recorded):
             if isinstance(body, Closed):
                 self._held.append(body.trial)
                 out += self._truths()
+            elif isinstance(body, Advice) and body.trial in self._without_joint and not body.asked:
+                # Whoever answered for the group has withdrawn, which is not that all agreed.
+                out.append(body.model_copy(update={"for_group": False}))
             elif isinstance(body, Start):
                 seated = self._protocol.under(body.condition).machines
                 left_out = tuple(m.name for m in self._protocol.machines if m not in seated)

@@ -52,8 +52,8 @@ def scoreboard(
 ) -> Scoreboard:
     rules: dict[str, Score] = defaultdict(lambda: Score({}))
     for trial in trials:
-        for rule, outcome in trial.final.outcomes.items():
-            rules[rule].votes[trial.number] = outcome.present, trial.truth
+        for rule, decision in trial.last_decisions.items():
+            rules[rule].votes[trial.number] = decision, trial.truth
 
     def person(seat: str) -> Score:
         own = (trial for trial in trials if trial.state.took_part(seat))

@@ -28,6 +28,8 @@ from cyborg.messages.bodies import (
     member_of,
 )
 
+JOINT = "joint"
+"""In place of a rule: the answer that one member gave for the group, or that all agreed on."""
 _NOTHING = Inputs(votes=(), confidences=(), ratings=(), machines=())
 
 
@@ -185,6 +187,13 @@ class TrialState:
         )
 
     @property
+    def joint_missed(self) -> bool:
+        """Whether one member was to answer for the group, and did not do so in time."""
+        advice = self.advice.get(2)
+        due = self.second_decision and advice and advice.for_group and advice.asked
+        return bool(due) and not self.counted_again().responses
+
+    @property
     def first_is_whole(self) -> bool:
         """Whether the first answers are decided, and every input of that has been heard too."""
         lacks_advice = self.decision and self.decision.after_advice and 1 not in self.advice
@@ -218,9 +227,19 @@ class ClosedTrial:
         return self.state.second_decision or self.decision
 
     @property
-    def group_vote(self) -> bool:
-        """The last word of the rule that spoke for the group."""
-        return self.final.announced.present
+    def last_decisions(self) -> dict[str, bool | None]:
+        """By rule. A missed joint answer is None; cyborg 0.2 recorded a rule's in its place."""
+        decided = {rule: outcome.present for rule, outcome in self.final.outcomes.items()}
+        return {**decided, JOINT: None} if self.state.joint_missed else {**decided}
+
+    @property
+    def group_rule(self) -> str:
+        """The rule that spoke for the group, or JOINT."""
+        return JOINT if self.state.joint_missed else self.final.rule
+
+    @property
+    def group_vote(self) -> bool | None:
+        return self.last_decisions[self.group_rule]
 
     def last_vote(self, seat: str) -> bool | None:
         second = self.state.counted_again().vote(seat)

@@ -27,7 +27,7 @@ from cyborg.storage.xdf.format import Integrity
 
 DataKind = Literal["real", "pilot", "rehearsal", "simulated"]
 Status = Literal["running", "complete", "aborted"]
-FORMAT: Final = 2
+FORMAT: Final = 3
 INFO_FILE, _SCHEDULE = "session.json", "schedule.json"
 _SCENES, _TARGETS = "stimuli/scenes", "stimuli/targets"
 _INPUTS, _LOGS = "inputs", "logs"
@@ -47,7 +47,7 @@ class Member(BaseModel):
 class SessionInfo(BaseModel):
     model_config = ConfigDict(frozen=True)
 
-    version: Literal[1, 2] = FORMAT
+    version: Literal[1, 2, 3] = FORMAT
     id: str
     status: Status = "running"
     data: DataKind

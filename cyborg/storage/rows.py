@@ -1,6 +1,7 @@
 """The rows of a session's tables."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any
 
 from cyborg.messages.bodies import Confidence, Decided, is_practice
@@ -39,8 +40,9 @@ def decision_columns(folder: SessionFolder) -> tuple[str, ...]:
 def trial_rows(folder: SessionFolder, trials: Sequence[ClosedTrial]) -> Iterator[Row]:
     """Yield a row for each member and trial."""
     columns = trial_columns(folder)
+    rated = cache(lambda condition: folder.protocol.under(condition).timeline().rating_ms() > 0)
     for trial, common, extra in _with_schedule(folder, trials):
-        members = [_person(folder, trial, seat, common["condition"]) for seat in folder.voters]
+        members = [_person(folder, trial, s, rated(common["condition"])) for s in folder.voters]
         members += [_machine(trial, name) for name in _machines(folder, trial.state)]
         for member in members:
             row = common | member | {"correct": trial.state.right(member["vote"])}
@@ -71,15 +73,17 @@ def decision_rows(folder: SessionFolder, trials: Sequence[ClosedTrial]) -> Itera
     for trial, common, extra in _with_schedule(folder, trials):
         decisions: list[Decided | None] = [trial.decision, trial.state.second_decision]
         for stage, decision in enumerate(filter(None, decisions), start=1):
-            for rule, outcome in decision.outcomes.items():
+            last = decision is trial.final
+            for rule in trial.last_decisions if last else decision.outcomes:
+                outcome = decision.outcomes.get(rule)
                 row = common | {
                     "stage": stage,
                     "rule": rule,
-                    "decision": outcome.present,
-                    "correct": trial.state.right(outcome.present),
-                    "margin": outcome.margin,
-                    "p_present": outcome.p_present,
-                    "announced": rule == decision.rule,
+                    "decision": outcome and outcome.present,
+                    "correct": trial.state.right(outcome and outcome.present),
+                    "margin": outcome and outcome.margin,
+                    "p_present": outcome and outcome.p_present,
+                    "announced": rule == (trial.group_rule if last else decision.rule),
                     "decided_s": trial.state.sent[type(decision), None],
                     "verifiable": not (folder.info.withdrawn or folder.info.prior_erased),
                 }
@@ -120,7 +124,7 @@ def _machines(folder: SessionFolder, trial: TrialState) -> Iterator[str]:
     return filter(trial.seats_machine, (machine.name for machine in folder.protocol.machines))
 
 
-def _person(folder: SessionFolder, trial: ClosedTrial, seat: str, condition: Any) -> Row:
+def _person(folder: SessionFolder, trial: ClosedTrial, seat: str, rated: bool) -> Row:
     state, counted, kind = trial.state, trial.counted, _kind(folder, seat)
     shown, hidden, vote = state.shown.get(seat), state.hidden.get(seat), counted.vote(seat)
     response, rating = state.responses.get(seat), state.ratings.get(seat)
@@ -149,10 +153,9 @@ def _person(folder: SessionFolder, trial: ClosedTrial, seat: str, condition: Any
     if vote is None:
         return row | {"late": "vote"}
     row["weight"] = counted.weight(seat, folder.protocol.decoder.neutral_weight)
-    rated = kind == "person" and folder.protocol.under(condition).timeline().rating_ms()
     overdue = {
         "confidence": decoded and seat not in counted.confidences,
-        "rating": rated and seat not in counted.ratings,
+        "rating": rated and kind == "person" and seat not in counted.ratings,
     }
     return row | {"late": " ".join(name for name, late in overdue.items() if late)}
 

@@ -44,6 +44,6 @@ def summarise(folder: SessionFolder, state: SessionState) -> Summary:
     scores = scoreboard(trials, folder.voters, (machine.name for machine in protocol.machines))
     paid = () if folder.info.imported else folder.members
     pay = {seat: protocol.pay.earned(scores.people[seat].accuracy or 0) for seat in paid}
-    announced = Counter(trial.final.rule for trial in trials).most_common(1)
+    announced = Counter(trial.group_rule for trial in trials).most_common(1)
     rule = announced[0][0] if trials else None
     return Summary(len(trials), scores, rule, pay, decoded, +again, switches, dict(+troubles))

@@ -4,11 +4,11 @@ import math
 from collections.abc import Sequence
 
 from cyborg.aggregation.bayes import Crowd
-from cyborg.aggregation.evaluator import JOINT
 from cyborg.analysis.power.assumptions import Assumptions
 from cyborg.analysis.power.layout import StudyLayout
 from cyborg.errors import refusal
 from cyborg.protocol.analysis import Primary
+from cyborg.state.trial import JOINT
 from cyborg.storage.folder import votes_file
 from cyborg.study.plan import Plan
 from cyborg.vision.machines import VoteList

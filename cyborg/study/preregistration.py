@@ -5,12 +5,12 @@ import hashlib
 import json
 from collections.abc import Iterator, Mapping, Sequence
 
-from cyborg.aggregation.evaluator import JOINT
 from cyborg.aggregation.rules import available_rules
 from cyborg.errors import Fault
 from cyborg.protocol.analysis import PEOPLE, Primary
 from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.yaml_tree import Tree
+from cyborg.state.trial import JOINT
 
 _OF_ANYONE = ("accuracy", "d_prime", "bias")
 

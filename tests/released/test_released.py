@@ -111,7 +111,9 @@ def test_dead_eeg_that_was_decoded_live_is_named_and_left_out_offline(stored, tm
     assert not {9, 10, 11} & set(session.decoder_epochs(session.participants[0]).metadata["trial"])
 
 
-@pytest.mark.parametrize("path", [SMALL[0], *of_each("real/s"), f"{SECOND}/study/sessions/complete"])
+@pytest.mark.parametrize(
+    "path", [SMALL[0], *of_each("real/s"), f"{SECOND}/study/sessions/complete"]
+)
 def test_it_is_exported_with_its_answers(stored, tmp_path, path):
     folder = stored(path)
     cyborg("export", folder, "--bids", tmp_path / "bids", "--mains-hz", 50)
@@ -124,7 +126,8 @@ def test_it_is_exported_with_its_answers(stored, tmp_path, path):
 
 
 @pytest.mark.parametrize(
-    ("path", "trials"), [(SMALL[0], 20), *((path, 16) for path in of_each("study/sessions/aborted"))]
+    ("path", "trials"),
+    [(SMALL[0], 20), *((path, 16) for path in of_each("study/sessions/aborted"))],
 )
 def test_an_aborted_one_resumes_and_keeps_what_it_had(stored, path, trials):
     then = table((folder := stored(path)) / "trials.tsv")

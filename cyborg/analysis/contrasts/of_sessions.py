@@ -4,12 +4,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import pandas as pd
 
-from cyborg.aggregation.evaluator import JOINT
 from cyborg.aggregation.rules import RULES
 from cyborg.analysis.contrasts.answers import COLUMNS, MEASURED, Answers, linked, unit_of
 from cyborg.protocol.analysis import PEOPLE
 from cyborg.protocol.schedule import COIN_COLUMN
-from cyborg.state.trial import ClosedTrial, TrialState
+from cyborg.state.trial import JOINT, ClosedTrial, TrialState
 from cyborg.storage.folder import SessionFolder
 
 _Row = dict[str, object]

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Iterable, Iterator
 
-from cyborg.aggregation.evaluator import JOINT
 from cyborg.analysis.contrasts.outcomes import OUTCOMES
 from cyborg.analysis.contrasts.t_test import ALPHA, FEWEST_A_SIDE, FEWEST_PAIRS
 from cyborg.protocol.analysis import PEOPLE, Exclude, Primary
+from cyborg.state.trial import JOINT
 
 _DEFINITIONS = {
     "accuracy": "Accuracy is the share of right answers, and a missing answer is not a right one.",

@@ -4,7 +4,6 @@ import math
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from cyborg.aggregation.evaluator import JOINT
 from cyborg.analysis.contrasts import plan_text
 from cyborg.analysis.contrasts.outcomes import OUTCOMES
 from cyborg.analysis.power.assumptions import Assumptions
@@ -12,6 +11,7 @@ from cyborg.analysis.power.decisions import refits
 from cyborg.analysis.power.estimate import MOST_GROUPS, WANTED_POWER, Studies
 from cyborg.analysis.power.layout import StudyLayout
 from cyborg.simulation.behaviour import viewing_ms
+from cyborg.state.trial import JOINT
 
 
 def assumed_lines(

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from cyborg.aggregation.evaluator import JOINT
 from cyborg.aggregation.influence import Cases
 from cyborg.aggregation.rules import announced_rule
 from cyborg.aggregation.votes import Votes
@@ -21,6 +20,7 @@ from cyborg.odds import logit, sigmoid
 from cyborg.protocol.analysis import PEOPLE
 from cyborg.protocol.protocol import Protocol
 from cyborg.simulation import behaviour
+from cyborg.state.trial import JOINT
 
 
 class SimulatedStudy:

@@ -7,7 +7,6 @@ from functools import partial
 import pandas as pd
 from matplotlib.figure import Figure as Canvas
 
-from cyborg.aggregation.evaluator import JOINT
 from cyborg.analysis.contrasts.answers import Answers
 from cyborg.analysis.designs.advice_taking import following, second_answers
 from cyborg.analysis.designs.group_and_members import against_best_member, metacognition
@@ -16,6 +15,7 @@ from cyborg.analysis.designs.summaries import Row
 from cyborg.analysis.report import drawing, words
 from cyborg.analysis.report.document import Data, Figure, Part, Section, Table
 from cyborg.protocol.analysis import PEOPLE
+from cyborg.state.trial import JOINT
 
 _MOST_PANELS = 3
 _COLOURS = (drawing.BLUE, drawing.RED, drawing.GREEN, drawing.ORANGE, drawing.PURPLE, drawing.GREY)

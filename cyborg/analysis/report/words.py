@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cyborg.aggregation.evaluator import JOINT
 from cyborg.aggregation.rules import MACHINE, find_rule
 from cyborg.aggregation.votes import Votes
 from cyborg.analysis.pool.pool import Pool
 from cyborg.analysis.stats.intervals import MEASURES, Estimate, Rates
 from cyborg.arrays import Flags
+from cyborg.state.trial import JOINT
 
 NONE, MINUS = "\N{EN DASH}", "\N{MINUS SIGN}"
 LIVE, REPLAYED = "decided live", "replayed trial by trial"

@@ -134,7 +134,7 @@ class TrialColumns:
             told = {each: self._advised[participant, trial, stage, each] for each in (True, False)}
             values[name] = told[side] if any(told.values()) else None
         if closed := self._record.closed_trial(trial):
-            values |= {"group_rule": closed.final.rule, "group_decision": closed.group_vote}
+            values |= {"group_rule": closed.group_rule, "group_decision": closed.group_vote}
             values |= {
                 own: closed.counted.machine_vote(name) for name, own in self._machines.items()
             }

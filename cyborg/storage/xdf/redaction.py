@@ -7,7 +7,6 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from cyborg.aggregation.evaluator import JOINT
 from cyborg.files.drafts import draft_of
 from cyborg.messages import roles
 from cyborg.messages.bodies import (
@@ -25,6 +24,7 @@ from cyborg.messages.bodies import (
     State,
 )
 from cyborg.messages.envelope import Envelope
+from cyborg.state.trial import JOINT
 from cyborg.storage.xdf import format as xdf
 from cyborg.storage.xdf.reader import RawChunk, holds_messages, text_of, whole_chunks
 from cyborg.storage.xdf.writer import XdfWriter
