@@ -1,6 +1,6 @@
 """How quickly groups are scored and `analyse` runs. All data is simulated unless you name some.
 
-python benchmarks/analysis.py [--sessions FOLDER... | --simulate DIR [--stimuli SET]]
+python benchmarks/analysis.py [--sessions FOLDER... | --simulate DIR [--stimuli SET]] [--pairs CSV]
 
 --simulate makes ten full sessions of one person each in DIR (13 GB, and a minute of CPU each),
 or reuses those it finds.
@@ -17,11 +17,12 @@ import cyborg.cli  # noqa: F401 (limits BLAS to one thread before numpy loads)
 
 # isort: split
 import numpy as np
+import pandas as pd
 import yaml
 from cost import CYBORG, measure
 
 from cyborg.aggregation.bayes import Crowd
-from cyborg.aggregation.groups import evaluate
+from cyborg.aggregation.groups import Scorer, groups_of
 from cyborg.aggregation.rules import Setting
 from cyborg.aggregation.votes import Votes
 
@@ -69,11 +70,19 @@ def quickest(work, times):
 def against_a_loop(trials):
     truth, signs, weights = crowd(10, trials)
     votes, setting = Votes.of(signs, confidences=weights), Setting(Crowd(0.25), 1, 1)
-    ours_s, scores = quickest(lambda: list(evaluate(votes, truth, ["bci"], setting)), 50)
+
+    def all_sizes():
+        scorer = Scorer("bci", votes, truth, setting)
+        counts = (
+            scorer.tally(groups_of(10, size, 0)).by_group.sum(axis=1) for size in range(1, 11)
+        )
+        return [right / scored for right, scored in counts]
+
+    ours_s, scores = quickest(all_sizes, 50)
     print(f"All groups of 10 people on {trials} trials, rule bci: {1e3 * ours_s:.2f} ms")
     for name, with_numpy in (("numpy for each decision", True), ("lists only", False)):
         loop_s, expected = quickest(lambda w=with_numpy: plain_loop(truth, signs, weights, w), 1)
-        np.testing.assert_allclose([score.accuracy for score in scores], expected, atol=1e-12)
+        np.testing.assert_allclose(scores, expected, atol=1e-12)
         print(f"  a loop, {name}: {loop_s:.2f} s, the same results; {loop_s / ours_s:.0f} times")
 
 
@@ -90,6 +99,15 @@ def vote_table(path, people, trials):
         for (p, t), held in np.ndenumerate(strength)
     )
     path.write_text("\n".join(["participant,trial,vote,truth,confidence,rt_ms", *rows]))
+    return path
+
+
+def copies(source, times, path):
+    """Write the table so many times over, each time with new names for its groups and people."""
+    table = pd.read_csv(source, dtype=str)
+    named = ("group", "participant")
+    parts = (table.assign(**{name: f"{n}-" + table[name] for name in named}) for n in range(times))
+    pd.concat(parts).to_csv(path, index=False)
     return path
 
 
@@ -119,16 +137,20 @@ if __name__ == "__main__":
     parser.add_argument("--sessions", type=Path, nargs="+", default=[])
     parser.add_argument("--simulate", type=Path)
     parser.add_argument("--stimuli", type=Path)
+    parser.add_argument("--pairs", type=Path, help="A vote table of groups with their own trials.")
     parser.add_argument("--tiny", action="store_true", help="Only show that this runs.")
     given = parser.parse_args()
-    people, lengths = (4, [16]) if given.tiny else (50, [288, 2880])
-    for trials in lengths:
+    sizes = [(4, 16)] if given.tiny else [(50, 288), (50, 2880), (500, 288), (2000, 288)]
+    for trials in sorted({trials for _, trials in sizes}):
         against_a_loop(trials)
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        for trials in lengths:
+        for people, trials in sizes:
             table = vote_table(scratch / "votes.csv", people, trials)
             timed(f"A vote table of {people} people and {trials} trials", [table], scratch / "out")
+        for times in (1, 10) if given.pairs else ():
+            table = copies(given.pairs, times, scratch / "pairs.csv")
+            timed(f"{given.pairs.name}, {times} times over", [table], scratch / "out")
         sessions = given.sessions
         if given.simulate:
             sessions = simulate(given.simulate, given.stimuli, given.tiny)

@@ -7,13 +7,14 @@ import argparse
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
+from findings import tidy
 from scipy.stats import norm
 from threadpoolctl import threadpool_limits
 
-from cyborg.aggregation import groups
-from cyborg.aggregation.groups import evaluate
-from cyborg.aggregation.votes import Votes
-from cyborg.analysis.vote_table import VoteTable, read_votes
+from cyborg.analysis.groups.curves import Curves, Variant
+from cyborg.analysis.groups.pools import pools_of
+from cyborg.analysis.table.of_votes import read_votes
 
 # Mean accuracy, its SD between people, the shared part of a trial's difficulty, and whether
 # ratings follow the evidence.
@@ -26,14 +27,9 @@ CROWDS = {
 
 
 def gain(table, seed):
-    """Return the mean lead of bayes in points, over all sizes from 2."""
-    scores = [
-        score
-        for score in evaluate(table.votes, table.truth, *table.rules(), seed)
-        if score.size > 1
-    ]
-    bayes, majority = ([s.accuracy for s in scores if s.rule == r] for r in ("bayes", "majority"))
-    return 100 * (np.mean(bayes) - np.mean(majority))
+    """Return the mean lead of bayes in points, over the sizes from 2."""
+    curves = Curves(table, pools_of(table), {r: Variant(r) for r in ("bayes", "majority")}, seed)
+    return 100 * (curves.mean("bayes") - curves.mean("majority")).value
 
 
 def simulated(seed, accuracy, sd, shared, informative, people=30, trials=50):
@@ -42,8 +38,9 @@ def simulated(seed, accuracy, sd, shared, informative, people=30, trials=50):
     skill = norm.ppf(rng.normal(accuracy, sd, (people, 1)).clip(0.3, 0.97))
     noise = np.sqrt(shared) * rng.normal(size=trials) + np.sqrt(1 - shared) * rng.normal(size=shape)
     ratings = rng.normal(5, 0.5, shape) + informative * np.abs(skill - noise)
-    votes = Votes.of(np.where((skill > noise) == truth, 1, -1), ratings=ratings)
-    return VoteTable([], [], votes, truth)
+    member, trial = np.indices(shape).reshape(2, -1)
+    cells = {"vote": ((skill > noise) == truth).ravel(), "rating": ratings.ravel()}
+    return tidy(pd.DataFrame({"member": member, "trial": trial, "truth": truth[trial]} | cells))
 
 
 if __name__ == "__main__":
@@ -56,7 +53,6 @@ if __name__ == "__main__":
     gains = [gain(real, seed) for seed in seeds]
     print(f"Real votes, seed 0: {gains[0]:+.2f} points; seeds 0-{seeds[-1]}:", end=" ")
     print(f"mean {np.mean(gains):+.2f}, from {min(gains):+.2f} to {max(gains):+.2f}")
-    groups.MOST_GROUPS = 100
     for name, crowd in CROWDS.items():
         gains = [gain(simulated(1000 + seed, *crowd), 0) for seed in seeds]
         print(f"Simulated 30 x 50, {name}: {np.mean(gains):+.2f} (SD {np.std(gains):.2f})")

@@ -18,11 +18,12 @@ import numpy as np
 import yaml
 from scipy import stats
 
-from cyborg.analysis.contrasts.compare import planned_values
-from cyborg.analysis.contrasts.of_sessions import of_sessions
+from cyborg.analysis.contrasts.compare import planned
 from cyborg.analysis.contrasts.t_test import difference
 from cyborg.analysis.power.estimate import Studies, simulate_studies
 from cyborg.analysis.power.simulated_study import SimulatedStudy
+from cyborg.analysis.table.of_sessions import of_sessions
+from cyborg.analysis.table.sessions import Session
 from cyborg.protocol.rig import Rig, Seat
 from cyborg.runtime.operator import Operator
 from cyborg.runtime.virtual_shell import VirtualSession
@@ -66,7 +67,8 @@ def null(folder, tiny):
                 *prepared(path, 3, 24, 0, 0.05, trials), count, 2 * seed + bool(trial)
             )
             truth, cells = found.overall.value, []
-            for tests in map(found.tests, (4, 12, 24)):
+            for groups in (4, 12, 24):
+                tests = [difference(a, b, found.paired) for a, b in found.values[:, :, :groups]]
                 covered = np.mean([each.low <= truth <= each.high for each in tests])
                 cells.append(f"{np.mean([each.p < 0.05 for each in tests]):.1%} / {covered:.1%}")
             print(f"  {of}, {assigned}, {trials} trials, {name}: {', '.join(cells)}", flush=True)
@@ -76,7 +78,7 @@ def null(folder, tiny):
         answers = SimulatedStudy(layout, assumed, np.random.default_rng(seed)).answers()
         people = answers.people.assign(group=answers.people["member"])
         answers = replace(answers, rows=people, groups=people["member"].unique())
-        false += difference(*planned_values(answers, assumed.primary), paired=True).p < 0.05
+        false += planned(answers, assumed.primary).difference.p < 0.05
     print(f"With each person as a unit (12 groups, no advice): {false / (count // 4):.1%} false")
 
 
@@ -128,17 +130,15 @@ def simulate(folder, tiny):
     rig, values = Rig(seats=tuple(Seat(name=name, eeg=None) for name in "ab")), []
     with open_plan(path, rig) as plan:
         for study in range(count):
-            folders, trials = {}, []
+            sessions = []
             with tempfile.TemporaryDirectory() as home:
                 for seed in range(study * groups, (study + 1) * groups):
                     members = seat_members(rig, [f"a{seed}", f"b{seed}"], True, False)
                     info = describe("simulated", "virtual", members, seed, plan.protocol, seed)
-                    folders[str(seed)] = made = create_session(Path(home) / str(seed), plan, info)
+                    made = create_session(Path(home) / str(seed), plan, info)
                     VirtualSession(made, operator := Operator()).run()
-                    trials.append(operator.state.closed(practice=False))
-                values.append(
-                    planned_values(of_sessions(folders, trials), plan.protocol.analysis.primary)
-                )
+                    sessions.append(Session(str(seed), made, operator.state))
+                values.append(planned(of_sessions(sessions), plan.protocol.analysis.primary).values)
     quick = simulate_studies(*prepared(path, 2, groups, 0.35, 0, auc=0.5), 5 * count)
     for name, found in (("simulate", Studies(np.array(values), True, 16)), ("power", quick)):
         gaps = 100 * (found.values[:, 0] - found.values[:, 1])

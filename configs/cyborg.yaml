@@ -4,7 +4,7 @@
 # paper.yaml has the method as published. The reference lists every setting, the texts included.
 # After an edit, run `cyborg check` on this file.
 
-version: 2
+version: 3
 name: cyborg  # sessions of one name count as one study for the order of blocks
 seed: 2019  # shuffles each block, the same for everyone
 

@@ -2,7 +2,7 @@
 #
 # What `cyborg demo` runs: the published task, hurried, on drawn scenes, with the default engines.
 
-version: 2
+version: 3
 name: demo
 seed: 1
 

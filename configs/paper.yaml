@@ -4,7 +4,7 @@
 # Most settings stand here with their defaults; the reference lists them all, the texts included.
 # After an edit, run `cyborg check` on this file.
 
-version: 2
+version: 3
 name: paper  # sessions of one name count as one study for the order of blocks
 seed: 2019  # shuffles each block, the same for everyone
 

@@ -86,6 +86,27 @@ def auc(scores: ArrayLike, outcomes: ArrayLike) -> float:
     NaN scores are left out. The answer is NaN without both outcomes.
     """
     values, yes = np.asarray(scores, float), np.asarray(outcomes, bool)
-    yeses, noes = (np.sort(values[np.isfinite(values) & kind]) for kind in (yes, ~yes))
-    below = np.searchsorted(noes, yeses) + np.searchsorted(noes, yeses, side="right")
-    return float(below.sum() / (2 * len(yeses) * len(noes) or np.nan))
+    return float(stratified_auc(values, yes, np.zeros_like(yes))[0][0])
+
+
+def stratified_auc(
+    scores: Floats, outcomes: Flags, sides: Flags, cells: ArrayLike = 0, count: int = 1
+) -> tuple[Floats, Floats]:
+    """Return the AUC in each of `count` cells, and its SD by chance (van Elteren 1960).
+
+    A case is compared only with those of its own cell and side, such as a person's on one button.
+    """
+    known = np.isfinite(scores)
+    strata = (2 * np.asarray(cells) + sides)[known]
+    order = np.lexsort((scores[known], strata))
+    scores, outcomes, strata = scores[known][order], outcomes[known][order], strata[order]
+    # Equal scores of one stratum form a run.
+    begins = (np.diff(scores, prepend=np.nan) != 0) | (np.diff(strata, prepend=-1) != 0)
+    yes, no = (np.bincount(begins.cumsum() - 1, each) for each in (outcomes, ~outcomes))
+    yeses, noes = (np.bincount(strata[begins], each, 2 * count) for each in (yes, no))
+    below = no.cumsum() - no / 2 - (noes.cumsum() - noes)[strata[begins]]
+    wins = np.bincount(strata[begins], yes * below, 2 * count)
+    parts = np.array([wins, yeses * noes, yeses * noes * (yeses + noes + 1) / 12])
+    wins, pairs, variance = parts.reshape(3, count, 2).sum(axis=2)
+    pairs = np.where(pairs, pairs, np.nan)
+    return wins / pairs, np.sqrt(variance) / pairs

@@ -28,7 +28,7 @@ LIVE_FIXTURES = {"network", "x_display", "browser", "wine"}
 
 # These are slow as well: they run whole commands or large models, or read the real data.
 SLOW_FILES = {
-    "analysis": {"test_analyse", "test_pooling"},
+    "analysis": {"test_vote_tables", "test_sessions", "test_findings"},
     "exchange": {"test_api", "test_decode", "test_export", "test_import"},
     "plugins": {"test_example", "test_failures"},
     "replay": {"test_replay"},

@@ -11,7 +11,7 @@
 #
 # After an edit, run `cyborg check` on this file.
 
-version: 2
+version: 3
 name: advice  # sessions of one name count as one study for the order of blocks
 seed: 2017
 
@@ -52,7 +52,7 @@ conditions:
 machines: none  # `cyborg init --template advice --advice-accuracy 0.8` seats one that advises too
 
 analysis:  # fix it before the first session; `cyborg power` says how many groups it needs
-  primary: {outcome: accuracy, of: bayes, contrast: [informed, alone]}
+  primary: {outcome: accuracy, of: people, contrast: [informed, alone]}
   exclude: {fastest_ms: 200, most_missing_share: 0.2}
 
 # The instructions are worded to fit these settings. To write your own, see texts.instructions.

@@ -11,7 +11,7 @@
 #
 # After an edit, run `cyborg check` on this file.
 
-version: 2
+version: 3
 name: delayed  # sessions of one name count as one study for the order of blocks
 seed: 2023
 

@@ -13,7 +13,7 @@
 # The pictures are linear in luminance: measure each monitor's gamma, and put it in rig.yaml.
 # After an edit, run `cyborg check` on this file.
 
-version: 2
+version: 3
 name: dyads  # sessions of one name count as one study for the order of blocks
 seed: 2010
 
@@ -58,7 +58,8 @@ fusion:
   response_deadline_ms: 60000  # for each answer: time to talk
 
 analysis:  # fix it before the first session; `cyborg power` says how many groups it needs
-  primary: {outcome: accuracy, of: joint, against: best_member}
+  primary: {outcome: slope, of: joint, against: best_member}  # the paper's collective benefit
+  level: contrast
   exclude: {most_missing_share: 0.2}
 
 texts:

@@ -12,7 +12,7 @@
 #
 # After an edit, run `cyborg check` on this file.
 
-version: 2
+version: 3
 name: matching  # sessions of one name count as one study for the order of blocks
 seed: 2023
 

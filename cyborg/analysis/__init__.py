@@ -1,1 +1,1 @@
-"""After the fact: vote tables, and recordings from any program."""
+"""After the fact: from sessions or a vote table to one tidy table, findings and a report."""

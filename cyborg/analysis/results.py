@@ -1,176 +1,169 @@
-"""From sessions or a vote table to a report, with its figures and tables."""
+"""All that follows from a tidy table, each part worked out once and only when it is asked for."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
-from dataclasses import asdict, dataclass, replace
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
 
-import numpy as np
+import pandas as pd
 
-from cyborg.analysis.contrasts.answers import Answers
-from cyborg.analysis.contrasts.of_sessions import of_sessions
-from cyborg.analysis.contrasts.of_table import of_table
-from cyborg.analysis.pool.decoders import Job, RecordingResult, read_all
-from cyborg.analysis.pool.inputs import open_sessions
-from cyborg.analysis.pool.pool import Pool
-from cyborg.analysis.pool.session_arrays import session_arrays
-from cyborg.analysis.pool.sessions import SessionDetails, lacking_inputs, pool_sessions
-from cyborg.analysis.pool.table import pool_table
-from cyborg.analysis.report.build_report import Findings, build_report
-from cyborg.analysis.report.folder import ResultFolder
-from cyborg.analysis.report.study_question import lead_of
-from cyborg.analysis.stats.bulk import bulk_of
-from cyborg.analysis.stats.contributions import contributions
-from cyborg.analysis.stats.curves import Curves, curves_of, key_sizes
-from cyborg.analysis.stats.screening import screen
-from cyborg.errors import refusal
-from cyborg.storage.recorded import RecordedSession
-
-MOST_LEVELS = 24
-Progress = Callable[[str, int | None], AbstractContextManager[Callable[[], None]]]
+from cyborg.aggregation.rules import EEG, MACHINE, RATINGS, find_rule
+from cyborg.analysis import findings
+from cyborg.analysis.contrasts.compare import CONTRAST_COLUMNS, Contrast, contrasts
+from cyborg.analysis.eeg.scores import decoder_scores, telling_controls
+from cyborg.analysis.findings import Finding
+from cyborg.analysis.groups.curves import Curves, Variant
+from cyborg.analysis.groups.pools import Pool, pools_of
+from cyborg.analysis.table.answers import TABLE, Answers
+from cyborg.analysis.table.exclusions import reasons
+from cyborg.errors import InputError
+from cyborg.state.trial import JOINT
 
 
 @dataclass(frozen=True)
-class Options:
-    by: str | None = None
-    exclude: tuple[str, ...] = ()
-    as_recorded: bool = False
-    mix_protocols: bool = False
-    mix_kinds: bool = False
+class Results:
+    """`everything` is the table as it was recorded, before any exclusion."""
+
+    everything: Answers
+    refitted: Answers | None = None
+    """The same people's rows and the machines', with decoders and thresholds fitted by folds."""
+    by_folds: bool = False
+    """Whether they were; if not, `refitted` only gives a machine one vote on a scene."""
+    named: Sequence[str] = ()
+    """The people who are left out by name."""
     seed: int = 0
-    rules: tuple[str, ...] = ()
-    present: tuple[str, ...] = ()
+    threads: int = 1
+
+    @cached_property
+    def reasons(self) -> pd.Series:
+        """Why each row of `everything` is left out; empty if it is not."""
+        return reasons(self.everything, self.everything.plan.exclude, self.named)
+
+    @cached_property
+    def answers(self) -> Answers:
+        """What is kept, as it was recorded."""
+        return self.everything.only(self.reasons == "")
+
+    @cached_property
+    def offline(self) -> Answers:
+        """What is kept, as groups that are formed afterwards take it."""
+        return self.offline_without(self.reasons)
+
+    def offline_without(self, why: pd.Series) -> Answers:
+        whole = self.refitted or self.everything
+        kept = whole.only(why[whole.rows.index] == "")
+        voted = kept.rows.dropna(subset="vote")["of"].unique()
+        return replace(kept, machines=tuple(name for name in kept.machines if name in voted))
+
+    @cached_property
+    def rules(self) -> list[str]:
+        """The listed rules, as far as their inputs were recorded and this PC has their plugins."""
+        usable: list[str] = []
+        for rule in self.everything.rules:
+            with suppress(InputError):
+                usable += [] if lacking_inputs(rule, self.offline) else [rule]
+        return usable or ["majority"]
+
+    @cached_property
+    def rule(self) -> str:
+        """The one that was announced, or else `bayes`, so that none is picked in hindsight."""
+        rows = self.everything.rows
+        announced = rows.loc[rows["announced_first"] == 1, "of"].value_counts().index
+        return next(rule for rule in (*announced, "bayes", *self.rules) if rule in self.rules)
+
+    @cached_property
+    def advised(self) -> bool:
+        """Whether people acted on advice or answered twice: the room's own result then leads."""
+        return self.everything.has("advice") or self.everything.has("switched")
+
+    @cached_property
+    def in_groups(self) -> bool:
+        """Whether any two people sat together."""
+        rows = self.everything.rows
+        people = rows[rows["kind"].isin(["person", "recorded"])]
+        withdrawn = (rows["withdrawn"] == 1).any()
+        return bool(withdrawn or people.duplicated(["session", "trial"]).any())
+
+    @property
+    def live_leads(self) -> bool:
+        """Whether the finding `group` is of the groups that sat there, and not of all subsets."""
+        return self.advised and self.in_groups
+
+    @cached_property
+    def pools(self) -> list[Pool]:
+        return pools_of(self.offline)
+
+    @cached_property
+    def curves(self) -> Curves:
+        return Curves(self.offline, self.pools, self.variants, self.seed, threads=self.threads)
+
+    @property
+    def variants(self) -> dict[str, Variant]:
+        """The rules, the baselines, and the main rule without what each finding asks about."""
+        rule, machines = self.rule, ["majority_resnet"] if self.offline.machines else []
+        found = {name: Variant(name) for name in ("majority", *machines, *self.rules)}
+        if machines:
+            found[f"{rule}_without_machines"] = Variant(rule, Pool.without_machines)
+        if self.offline.has("eeg_evidence"):
+            for name in {rule, "bci"} & found.keys():
+                found[f"{name}_without_eeg"] = Variant(name, Pool.without_eeg)
+            if len(self.decoders) and telling_controls(self.decoders.iloc[-1]):
+                found[f"{rule}_with_clean_eeg"] = Variant(rule, Pool.with_clean_eeg)
+        return found
+
+    @cached_property
+    def decoders(self) -> pd.DataFrame:
+        """A vote table's evidence may come from folds too, so its test allows for that."""
+        folded = self.by_folds or self.everything.data == TABLE
+        return decoder_scores(self.offline.people, folded)
+
+    @cached_property
+    def contrasts(self) -> list[Contrast]:
+        return contrasts(self.answers)
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        return list(self._findings())
+
+    @property
+    def contrasts_table(self) -> pd.DataFrame:
+        rows = [each.row(self.answers.unit) for each in self.contrasts]
+        return pd.DataFrame(rows, columns=CONTRAST_COLUMNS)
+
+    @property
+    def findings_table(self) -> pd.DataFrame:
+        return pd.DataFrame([each.row for each in self.findings], columns=findings.FINDING_COLUMNS)
+
+    def _findings(self) -> Iterator[Finding]:
+        answers, test = self.answers, findings.over_groups(self.answers)
+        yield from findings.of_conditions(answers)
+        yield from findings.of_advice(answers, test)
+        if self.live_leads:
+            yield findings.of_live_group(answers, "group", test)
+        if self.in_groups:
+            yield from findings.of_best_member(answers, test)
+        if self.has_joint and answers.has("level"):
+            yield from findings.of_best_member(
+                answers, findings.over_groups(answers, "slope"), "slope"
+            )
+        yield from findings.of_confidence_matching(answers)
+        name = "group_offline" if self.live_leads else "group"
+        yield from findings.of_offline_groups(self.offline, self.curves, self.rule, name)
+        if self.in_groups and not self.advised and answers.data != TABLE:
+            yield findings.of_live_group(answers, "group_live", test)
+        if self.offline.has("eeg_evidence") and len(self.decoders):
+            yield from findings.of_decoder(self.decoders.iloc[-1])
+
+    @property
+    def has_joint(self) -> bool:
+        return bool(len(self.answers.of(JOINT)))
 
 
-@contextmanager
-def _silently(_label: str, _total: int | None) -> Iterator[Callable[[], None]]:
-    yield lambda: None
-
-
-def analyse(
-    inputs: Sequence[Path],
-    out: Path,
-    options: Options | None = None,
-    workers: int = 1,
-    progress: Progress = _silently,
-    tell: Callable[[str], None] = lambda _: None,
-) -> Findings:
-    """Write the result into `out`. With several workers, a script needs its `__main__` guard."""
-    options, folder = options or Options(), ResultFolder(out)
-    details = None
-    if len(inputs) == 1 and inputs[0].is_file():
-        everyone = pool_table(inputs[0], options.by, options.present, tell)
-    elif options.present:
-        raise refusal("--present explains the codes of a vote table; sessions need none")
-    else:
-        everyone, details = _from_sessions(inputs, options, workers, progress)
-    everyone = _with_rules(everyone, options.rules)
-    findings = _findings(everyone, details, options, workers, progress)
-    with progress("Drawing the report", None):
-        title = details.sessions[0].folder.protocol.name if details else inputs[0].name
-        lead = lead_of(_answers(inputs[0], everyone, details), findings, options.exclude)
-        files = build_report(title, findings, lead).files()
-    folders = [session.folder for session in details.sessions] if details else []
-    for each in folders:
-        each.note_use("analysis", out)
-    sources = [each.info.id for each in folders] or [inputs[0].name]
-    folder.write(files, everyone.data, {"inputs": sources, **asdict(options)})
-    if lead.sentence:
-        tell(lead.sentence.replace("\N{MINUS SIGN}", "-"))  # a Windows pipe has no such sign
-    return findings
-
-
-def _answers(table: Path, pool: Pool, details: SessionDetails | None) -> Answers | None:
-    if details is None:
-        return of_table(table, pool)
-    sessions = details.sessions
-    return of_sessions({s.name: s.folder for s in sessions}, (s.trials for s in sessions))
-
-
-def _with_rules(pool: Pool, rules: Sequence[str]) -> Pool:
-    for rule in rules:
-        if needs := lacking_inputs(rule, pool.votes):
-            raise refusal(f"{rule} needs {' and '.join(needs)}, which these votes lack")
-    return replace(pool, rules=tuple(dict.fromkeys((*pool.rules, *rules))))
-
-
-def _from_sessions(
-    inputs: Sequence[Path], options: Options, workers: int, progress: Progress
-) -> tuple[Pool, SessionDetails]:
-    folders, sessions = open_sessions(inputs, options.mix_protocols, options.mix_kinds), []
-    with progress("Reading sessions", len(folders)) as advance:
-        for name, folder in folders.items():
-            sessions.append(session_arrays(folder, RecordedSession(folder, checked=False), name))
-            advance()
-
-    def read(jobs: Sequence[Job]) -> list[RecordingResult]:
-        with progress("Reading recordings", len(jobs)) as advance:
-            return read_all(jobs, workers, advance)
-
-    excluded = _named([code for each in sessions for code in each.people], options.exclude)
-    return pool_sessions(sessions, options.by, not options.as_recorded, read, excluded)
-
-
-def _named(people: Sequence[str], names: Sequence[str]) -> list[str]:
-    people, wanted = list(dict.fromkeys(people)), [name.casefold() for name in names]
-    for name in names:
-        if name.casefold() not in map(str.casefold, people):
-            raise refusal(f"--exclude {name} names nobody; there are {', '.join(people)}")
-    return [person for person in people if person.casefold() in wanted]
-
-
-def _findings(
-    everyone: Pool,
-    details: SessionDetails | None,
-    options: Options,
-    workers: int,
-    progress: Progress,
-) -> Findings:
-    seated = [code for each in details.sessions for code in each.people] if details else ()
-    excluded = _named(seated or everyone.people, options.exclude)
-    seed, named = options.seed, np.isin(everyone.people, excluded)
-    if named.all():
-        raise refusal("--exclude leaves nobody")
-    pool = everyone.without(named)
-    levels = [] if pool.levels is None else np.unique(pool.levels[pool.shown]).tolist()
-    if len(levels) > MOST_LEVELS:
-        raise refusal(f"--by {options.by} has {len(levels)} values; {MOST_LEVELS} is the most")
-    parts = {level: pool.only(pool.levels == level) for level in levels}
-    sizes = sum(len(each.people) for each in (pool, *parts.values()))
-    with progress("Forming groups", sizes) as advance:
-        curves = curves_of(pool, seed, tests=True, threads=workers, each_size=advance)
-        split = {
-            level: (part, curves_of(part, seed, threads=workers, each_size=advance))
-            for level, part in parts.items()
-        }
-    with progress("Trying exclusions and sources", None):
-        gains = contributions(pool, seed, key_sizes(curves.main_sizes[-1]), workers)
-        criteria, screened = screen(pool)
-        compared = key_sizes(min(curves.main_sizes[-1], len(screened.people) or len(pool.people)))
-        variants: dict[str, tuple[Pool, Curves]] = {}
-        if named.any() and not (details and details.damaged):
-            variants["Everyone"] = everyone, curves_of(everyone, seed, compared, threads=workers)
-        variants["As reported"] = pool, curves
-        if screened.voted.any() and any(each.count for each in criteria):
-            variants["Screened"] = screened, curves_of(screened, seed, compared, threads=workers)
-    left_out: Counter[str] = Counter()
-    if details:
-        left_out = sum((session.left_out for session in details.sessions), left_out)
-        left_out["votes on a scene that the person had met in an earlier session"] = details.repeats
-    left_out[f"people named with --exclude: {', '.join(excluded)}"] = len(excluded)
-    bulk = bulk_of(pool, curves, seed)
-    return Findings(
-        pool,
-        details,
-        curves,
-        options.by,
-        split,
-        gains,
-        +left_out,
-        criteria,
-        variants,
-        seed,
-        bulk,
-        excluded,
-    )
+def lacking_inputs(rule: str, answers: Answers) -> list[str]:
+    """Return what the rule needs and nobody has. Raises InputError without its plugin."""
+    has = {
+        EEG: answers.has("confidence"),
+        MACHINE: answers.machines,
+        RATINGS: answers.has("rating"),
+    }
+    return [need for need in find_rule(rule).needs if not has[need]]

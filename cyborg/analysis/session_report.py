@@ -1,55 +1,59 @@
 """report.html in a session's own folder. People wait for it, so it reads no EEG."""
 
-from dataclasses import replace
+import math
+from collections.abc import Iterator
 from pathlib import Path
 
-from cyborg.analysis.pool.session_arrays import session_arrays
-from cyborg.analysis.report import quality, words
-from cyborg.analysis.report.document import Part, Report, Section
-from cyborg.analysis.report.engines import engines, mixed_engines
-from cyborg.analysis.report.live import by_condition, live, live_basis
-from cyborg.analysis.report.methods.procedure import procedure
-from cyborg.analysis.report.result import live_result
-from cyborg.analysis.report.verdicts import verdict_table
-from cyborg.analysis.stats.live import live_session
+from cyborg.analysis import findings
+from cyborg.analysis.report import words
+from cyborg.analysis.report.report import Report, is_grouped, live_tables, quality_tables
+from cyborg.analysis.results import Results
+from cyborg.analysis.table.of_sessions import of_sessions
+from cyborg.analysis.table.sessions import Reading, Session
 from cyborg.files.drafts import write_beside
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.recorded import RecordedSession
 from cyborg.timing.trigger_lags import trigger_lags
 
-_FURTHER = (
-    "This page holds only what the session decided. For groups of every size, further analyses, "
-    "and figures and tables as files, run: cyborg analyse SESSION... --out DIR"
-)
-
 
 def write_session_report(folder: SessionFolder, record: RecordedSession) -> Path:
-    """Write or replace the page, and return its path. An unchecked `record` will do."""
-    session, info = session_arrays(folder, record, folder.path.resolve().name), folder.info
-    lags = tuple(map(str, trigger_lags(folder, record)))
-    session = replace(session, health=replace(session.health, timing_remarks=lags))
-    scored, sessions = [live_session(session)], [session]
-    verdict: list[Part] = [
-        *verdict_table(sessions, name_lacking_eeg=True),
-        *quality.cautions(sessions),
-        *mixed_engines(sessions, refitted=False),
-    ]
-    result = [*live_result(scored), *by_condition(scored), _FURTHER]
-    sections = [
-        Section("Can the data be used?", verdict),
-        Section("Result", result, live_basis(sessions)),
-        live(scored, info.data),
-        quality.diary(sessions),
-        Section("Methods", procedure(sessions)),
-        quality.quality(sessions),
-        quality.timing(sessions, info.data),
-        engines(sessions),
-    ]
-    trials = words.counted(session.health.closed_trials, "trial")
+    """Write or replace the page, and return its path. An unchecked `record` will do.
+
+    The page is the session as it went, so no plan's exclusion applies to it.
+    """
+    sessions = [Session(folder.path.resolve().name, folder, record)]
+    recorded = of_sessions(sessions)
+    results = Results(recorded.without_plan())
+    grouped = is_grouped(results, sessions)
+    tables = live_tables(recorded, sessions, grouped) | quality_tables(recorded, sessions)
+    faults = [f"{f.file and f.file.name}: {f.message}" for f in record.altered + record.unfinished]
+    lags = map(str, trigger_lags(folder, record))
     report = Report(
-        f"{folder.protocol.name}: session {session.name}",
-        f"{words.people(len(info.members))}, {trials}, begun {info.started[:16].replace('T', ' ')}",
-        info.data,
-        [section for section in sections if section],
+        results, sessions, tables, readings=[Reading(sessions[0].name, (*faults,), (*lags,))]
     )
-    return write_beside(folder.path / "report.html", report.page(with_files=False))
+
+    scores, verdicts = results.decoders, tables["verdicts"]
+    decoders = {
+        code: verdict if math.isnan(auc) else f"{verdict} (AUC {words.number(auc)})"
+        for code, auc, verdict in zip(
+            scores["participant"],
+            scores["eeg_within"],
+            report.decoder_verdicts(scores),
+            strict=True,
+        )
+    }
+    verdicts["decoder"] = [
+        decoders.get(code, "Nothing was decoded") for code in verdicts["participant"]
+    ]
+    title = f"{folder.protocol.name}: session {sessions[0].name}"
+    files = report.render(
+        "session.html", title=title, first_screen=list(_findings(results, grouped))
+    )
+    return write_beside(folder.path / "report.html", files["report.html"])
+
+
+def _findings(results: Results, grouped: bool) -> Iterator[findings.Finding]:
+    answers, test = results.answers, findings.over_trials
+    yield from findings.of_advice(answers, test)
+    if grouped and (best := list(findings.of_best_member(answers, test))):
+        yield from (findings.of_live_group(answers, "group", test), *best)

@@ -3,13 +3,16 @@
 import os
 import re
 import tempfile
-from dataclasses import asdict
 from pathlib import Path
 
 import pandas as pd
 
-from cyborg.aggregation.groups import evaluate
-from cyborg.analysis.vote_table import COLUMNS, VoteTable, read_votes
+from cyborg.analysis.groups.curves import Curves, Variant
+from cyborg.analysis.groups.pools import pools_of
+from cyborg.analysis.table.answers import Answers
+from cyborg.analysis.table.of_votes import read_votes
+from cyborg.analysis.table.vote_cells import ROLES
+from cyborg.analysis.tables.of_groups import groups
 from cyborg.errors import Fault, InputError, refusal
 from cyborg.tables.csv_rows import column_key
 
@@ -17,19 +20,18 @@ from cyborg.tables.csv_rows import column_key
 def evaluate_groups(votes: pd.DataFrame | str | os.PathLike[str], seed: int = 0) -> pd.DataFrame:
     """Return a row for each rule and group size, as `cyborg analyse` writes to groups.csv."""
     table = _from_frame(votes) if isinstance(votes, pd.DataFrame) else read_votes(Path(votes))
-    rules, setting = table.rules()
-    scores = evaluate(table.votes, table.truth, rules, setting, seed, table.shown)
-    return pd.DataFrame(map(asdict, sorted(scores, key=lambda score: rules.index(score.rule))))
+    curves = Curves(table, pools_of(table), {rule: Variant(rule) for rule in table.rules}, seed)
+    return groups(table, curves, table.rules)
 
 
-def _from_frame(votes: pd.DataFrame) -> VoteTable:
+def _from_frame(votes: pd.DataFrame) -> Answers:
     frame = votes.rename(columns=lambda name: column_key(str(name)))
     if "data" in frame and len(kinds := sorted(frame["data"].dropna().unique())) > 1:
         raise refusal(f"these votes mix {' and '.join(map(str, kinds))} data; take one kind")
     return _read(frame)
 
 
-def _read(frame: pd.DataFrame) -> VoteTable:
+def _read(frame: pd.DataFrame) -> Answers:
     """By way of a file, so that a DataFrame is held to the same rules as a table."""
 
     def row(line: int | str) -> str:
@@ -37,7 +39,7 @@ def _read(frame: pd.DataFrame) -> VoteTable:
 
     with tempfile.TemporaryDirectory(prefix="cyborg-") as scratch:
         path = Path(scratch, "votes.csv")
-        frame.loc[:, frame.columns.isin(COLUMNS)].to_csv(path, index=False)
+        frame.loc[:, frame.columns.isin(ROLES)].to_csv(path, index=False)
         try:
             return read_votes(path)
         except InputError as error:

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from cyborg.analysis.contrasts.compare import CONTRAST_COLUMNS, comparisons
-from cyborg.analysis.contrasts.exclusions import excluded
-from cyborg.analysis.contrasts.of_sessions import of_sessions
-from cyborg.analysis.pool.inputs import open_sessions
+from cyborg.analysis.measures.cells import credit
+from cyborg.analysis.results import Results
+from cyborg.analysis.table import sessions
+from cyborg.analysis.table.of_sessions import of_sessions
+from cyborg.analysis.tables.of_members import members
 from cyborg.api.session import Session, read_record
-from cyborg.protocol.analysis import PEOPLE
 from cyborg.storage.folder import SessionFolder
 from cyborg.study.register import sessions_folder
 from cyborg.tables.csv_rows import unshadowed
@@ -34,7 +34,7 @@ def open_study(
     paths = [Path(each) for each in ([path] if isinstance(path, str | os.PathLike) else path)]
     inner = (sessions_folder(each / "protocol.yaml") for each in paths)
     paths = [own if own.is_dir() else each for each, own in zip(paths, inner, strict=True)]
-    return Study(open_sessions(paths, mix_protocols, mix_kinds), verify)
+    return Study(sessions.open_sessions(paths, mix_protocols, mix_kinds), verify)
 
 
 class Study:
@@ -44,8 +44,11 @@ class Study:
     def __init__(self, folders: Mapping[str, SessionFolder], verify: bool) -> None:
         records = {name: read_record(folder, verify) for name, folder in folders.items()}
         self.sessions = {name: Session(folders[name], each) for name, each in records.items()}
-        self._answers = of_sessions(folders, (r.closed(practice=False) for r in records.values()))
-        self._excluded = excluded(self._answers)
+        opened = [sessions.Session(name, folders[name], each) for name, each in records.items()]
+        self._results = Results(of_sessions(opened))
+        self._rows = self._results.everything.rows.assign(
+            excluded=1 * (self._results.reasons != "")
+        )
 
     def __repr__(self) -> str:
         return f"<Study of the sessions {', '.join(self.sessions)}>"
@@ -56,9 +59,8 @@ class Study:
 
         `last_correct` is 1 or 0 as the scoreboard counts, and `excluded` is by the plan.
         """
-        rows = self._answers.rows.assign(excluded=self._excluded.rows.astype(int))
-        rows = rows[rows["of"] == PEOPLE]
-        rows = rows.assign(last_correct=(rows["last_vote"] == rows["truth"]).astype(int))
+        rows = self._rows[self._rows["kind"] == "person"]
+        rows = rows.assign(last_correct=credit(rows).astype(int))
         added = ("last_vote", "last_correct", "excluded")
         table = self._joined("trials", added).query("kind == 'person'")
         spelt = {code.casefold(): code for code in rows["member"].unique()}
@@ -68,8 +70,7 @@ class Study:
     @cached_property
     def decisions(self) -> pd.DataFrame:
         """A row for each trial, stage and rule."""
-        rows = self._answers.rows
-        out = rows.loc[self._excluded.rows, ["session", "trial"]].drop_duplicates()
+        out = self._rows.loc[self._rows["excluded"] == 1, ["session", "trial"]].drop_duplicates()
         table = self._joined("decisions", ("excluded",)).merge(out.assign(excluded=1), how="left")
         return table.fillna({"excluded": 0}).astype({"excluded": int})
 
@@ -81,15 +82,24 @@ class Study:
     @cached_property
     def contrasts(self) -> pd.DataFrame:
         """The rows of `analyse`'s contrasts.csv, the planned one first."""
-        found = comparisons(self._excluded.applied_to(self._answers))
-        return pd.DataFrame([each.row for each in found], columns=CONTRAST_COLUMNS)
+        return self._results.contrasts_table
+
+    @cached_property
+    def findings(self) -> pd.DataFrame:
+        """The rows of findings.csv, as `analyse --as-recorded` writes them."""
+        return self._results.findings_table
+
+    @cached_property
+    def members(self) -> pd.DataFrame:
+        """Each person's row of members.csv, and each machine's figures as it voted live."""
+        return members(self._results.answers)
 
     def _joined(self, name: str, added: Sequence[str] = ()) -> pd.DataFrame:
         """A manifest's own column gives way to ours."""
         table = pd.concat({key: getattr(each, name) for key, each in self.sessions.items()})
         table.columns = unshadowed(table.columns, ("session", "group", *added))
         sessions = table.index.get_level_values(0)
-        groups = dict(zip(self._answers.rows["session"], self._answers.rows["group"], strict=True))
+        groups = dict(zip(self._rows["session"], self._rows["group"], strict=True))
         table.insert(0, "group", sessions.map(groups))
         table.insert(0, "session", sessions)
         return table.reset_index(drop=True)

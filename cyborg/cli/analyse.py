@@ -2,14 +2,11 @@
 
 import gc
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from cyborg.cli.progress import progress_bar
-
-if TYPE_CHECKING:
-    from cyborg.analysis.report.build_report import Findings
 
 
 def analyse(
@@ -43,6 +40,20 @@ def analyse(
             help="The code for present in a vote table with codes such as 1 and 2. Repeatable.",
         ),
     ] = None,
+    column: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="ROLE=NAME",
+            help="A vote table's own name for a column, as in vote=resp; or none. Repeatable.",
+        ),
+    ] = None,
+    own_trials: Annotated[
+        bool,
+        typer.Option(
+            "--own-trials",
+            help="A vote table's trial ids count within each group, or person, and condition.",
+        ),
+    ] = False,
     as_recorded: Annotated[
         bool,
         typer.Option(
@@ -55,40 +66,26 @@ def analyse(
     mix_kinds: Annotated[
         bool, typer.Option("--mix-kinds", help="Pool real, pilot, rehearsed or simulated data.")
     ] = False,
-    seed: Annotated[int, typer.Option(min=0, help="Decides folds, resamples and sampling.")] = 0,
+    seed: Annotated[int, typer.Option(min=0, help="Decides folds and sampling.")] = 0,
     workers: Annotated[int, typer.Option(min=1, max=32, help="Cores to use.")] = 2,
 ) -> None:
-    """Score every rule at every group size, and write a report with its figures and tables."""
+    """Say what a study found, and write a report with its figures and tables."""
     gc.set_threshold(100_000)  # nearly all that is read lives to the end, so sweeps are wasted
-    from cyborg.analysis import results
+    from cyborg.analysis import analyse as analysis
 
-    left_out, rules = tuple(exclude or ()), tuple(name.lower() for name in rule or ())
-    options = results.Options(
-        by, left_out, as_recorded, mix_protocols, mix_kinds, seed, rules, tuple(present or ())
+    options = analysis.Options(
+        by=by,
+        exclude=tuple(exclude or ()),
+        as_recorded=as_recorded,
+        mix_protocols=mix_protocols,
+        mix_kinds=mix_kinds,
+        seed=seed,
+        rules=tuple(name.lower() for name in rule or ()),
+        present=tuple(present or ()),
+        columns=tuple(column or ()),
+        own_trials=own_trials,
     )
-    _summarise(results.analyse(inputs, out, options, workers, progress_bar, typer.echo))
-    typer.echo(f"{out / 'report.html'}\n{out / 'groups.csv'}")
-
-
-def _summarise(found: "Findings") -> None:
-    from cyborg.aggregation.groups import MOST_GROUPS
-
-    pool, curves = found.pool, found.curves
-    typer.echo(
-        f"Data: {pool.data}. People: {len(pool.people)}. Scenes: {len(pool.scenes)} "
-        f"({pool.truth.sum()} {pool.answers[0]}). "
-        f"Votes missing: {(pool.shown & ~pool.voted).sum()}.\n"
-        f"Accuracy ({found.basis}); a tie or no vote counts half:"
-    )
-    widths = {rule: max(8, len(rule) + 2) for rule in pool.rules}
-    typer.echo("size" + "".join(rule.rjust(width) for rule, width in widths.items()))
-    for size in curves.sizes:
-        cells = (f"{curves.accuracy(rule, size).value:>{w}.1%}" for rule, w in widths.items())
-        typer.echo(f"{size:>4}{''.join(cells)}")
-    for sentence in found.unscored_rules:
-        typer.echo(sentence)
-    if sampled := curves.sampled:
-        typer.echo(
-            f"Sizes {min(sampled)} to {max(sampled)} are sampled: {MOST_GROUPS:,} groups each, "
-            f"with seed {found.seed}, the same for every rule."
-        )
+    for line in analysis.analyse(inputs, out, options, workers, progress_bar).terminal_lines():
+        # A Windows pipe may have none of these signs.
+        typer.echo(line.translate(str.maketrans("\N{MINUS SIGN}\u201c\u201d", '-""')))
+    typer.echo(f"\n{out / 'report.html'}\n{out / 'groups.csv'}")

@@ -87,6 +87,7 @@ def check(
     from cyborg.cli.plan_view import describe_plan
     from cyborg.protocol.loading import load
     from cyborg.protocol.rig import Rig
+    from cyborg.study.futile_plans import judge_plan
     from cyborg.study.plan import Faults, open_plan
     from cyborg.study.register import Register
 
@@ -95,6 +96,8 @@ def check(
     if blink and not rig:
         faults.append(Fault("a blink test needs the room; name it with --rig"))
     with open_plan(protocol, room, stimuli, faults) as plan:
+        for warning in judge_plan(plan, protocol):
+            typer.echo(warning, err=True)
         study = Register.beside(protocol, plan.protocol.name, data_kind(simulate, rehearsal))
         typer.echo(
             "\n".join(describe_plan(replace(plan, began_in_format_1=study.began_in_format_1)))

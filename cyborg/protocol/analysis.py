@@ -2,23 +2,37 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from cyborg.protocol.section import AnyCase, Duration, Names, SettingError, Settings
 
-PEOPLE = "people"
+PEOPLE, BEST_MEMBER = "people", "best_member"
 OutcomeName = Literal[
-    "accuracy", "d_prime", "bias", "rating", "rt_ms", "confidence", "switched",
-    "first_accuracy", "first_d_prime", "first_bias", "first_rating",
-    "rating_auc", "confidence_auc", "eeg_auc",
+    "accuracy", "d_prime", "bias", "rating", "missing", "answered_accuracy", "rt_ms", "confidence",
+    "switched", "gain", "first_accuracy", "first_d_prime", "first_bias", "first_rating",
+    "rating_auc", "confidence_auc", "eeg_auc", "brier", "m_ratio", "slope", "rating_gap",
 ]  # fmt: skip
+OF_ANYONE = (
+    "accuracy", "d_prime", "bias", "missing", "answered_accuracy", "gain", "first_accuracy",
+    "first_d_prime", "first_bias", "brier", "slope",
+)  # fmt: skip
+"""The outcomes that a machine or a rule can have too."""
+FEWEST_RATINGS = 50  # for m_ratio
+_OF_A_BEST_MEMBER = ("accuracy", "d_prime", "slope")
 CHANCE = {
     "d_prime": 0,
     "first_d_prime": 0,
+    "gain": 0,
     "rating_auc": 0.5,
     "confidence_auc": 0.5,
     "eeg_auc": 0.5,
 }
+
+
+def _own_words_in_any_case(value: object) -> object:
+    """A machine's name keeps its capitals."""
+    word = str(value).lower()
+    return word if word in (BEST_MEMBER, "chance") else value
 
 
 class Primary(Settings):
@@ -27,17 +41,17 @@ class Primary(Settings):
     outcome: Annotated[OutcomeName, AnyCase] = Field(
         "accuracy",
         description="Of a trial's last answer; with first_, of its first. rt_ms, the decoded "
-        "confidence and the AUCs, for telling right from wrong, are always of the first. switched "
-        "is the share of answers that were changed.",
+        "confidence, the AUCs, brier, m_ratio and rating_gap are always of the first. switched is "
+        "the share of answers that were changed, and gain the accuracy that this added.",
     )
     of: str = Field(PEOPLE, description="people, a machine's name, a rule, or joint.")
     contrast: Names = Field(
         (), description="Two conditions. The difference is the first less the second."
     )
-    against: Annotated[Literal["best_member", "chance"], AnyCase] | None = Field(
+    against: Annotated[str, BeforeValidator(_own_words_in_any_case)] | None = Field(
         None,
-        description="Instead of contrast, over all trials: best_member for accuracy, or chance for "
-        "d_prime or an AUC.",
+        description="Instead of contrast, over all trials: a rule, a machine's name or people; "
+        "best_member for accuracy, d_prime or slope; or chance for d_prime, gain or an AUC.",
     )
 
     @property
@@ -54,8 +68,9 @@ class Primary(Settings):
                 )
         elif self.contrast:
             raise SettingError("contrast and against exclude each other; remove one", "against")
-        elif self.against == "best_member" and self.outcome != "accuracy":
-            raise SettingError("the best member is compared by accuracy; write that", "outcome")
+        elif self.against == BEST_MEMBER and self.outcome not in _OF_A_BEST_MEMBER:
+            listed = ", ".join(_OF_A_BEST_MEMBER)
+            raise SettingError(f"the best member is compared by {listed}; name one", "outcome")
         elif self.against == "chance" and self.outcome not in CHANCE:
             raise SettingError(f"chance is known only for {', '.join(CHANCE)}; name one", "outcome")
         return self
@@ -67,6 +82,12 @@ class Exclude(Settings):
     fastest_ms: Duration | None = Field(
         None, description="Leave out a person's trial if their first answer was quicker than this."
     )
+    slowest_sds: float | None = Field(
+        None,
+        gt=0,
+        description="The same if it was slower than their median by this many robust SDs (log).",
+    )
+    late_flips: bool = Field(False, description="The same if the scene's timing is in doubt.")
     most_missing_share: float | None = Field(
         None,
         ge=0,
@@ -74,6 +95,7 @@ class Exclude(Settings):
         description="Leave out a person who gave no first answer in more than this share of their "
         "trials.",
     )
+    at_chance: bool = Field(False, description="Leave out a person whose d' is 0 or less.")
 
 
 class Analysis(Settings):
@@ -81,3 +103,8 @@ class Analysis(Settings):
 
     primary: Primary | None = None
     exclude: Exclude = Exclude()
+    level: str | None = Field(
+        None,
+        description="The manifest's column with the stimulus's strength, such as contrast, where 0 "
+        "is none. Psychometric slopes are over it.",
+    )

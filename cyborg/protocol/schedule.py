@@ -9,6 +9,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 from cyborg.protocol.protocol import Protocol
+from cyborg.tables.csv_rows import column_key
 
 COIN_COLUMN = "truth_by_coin"  # marks imported trials of which only right or wrong is known
 
@@ -34,6 +35,14 @@ class Item(_Record):
     @property
     def pictures(self) -> set[str]:
         return {self.scene, self.target, *self.images.values()} - {""}
+
+    def number(self, column: str) -> float:
+        """Return the number in one of the manifest's further columns, or NaN if it holds none."""
+        cells = {column_key(name): cell for name, cell in self.extra.items()}
+        try:
+            return float(cells.get(column_key(column), "").replace(",", "."))
+        except ValueError:
+            return math.nan
 
 
 def single_target(items: Iterable[Item]) -> str:

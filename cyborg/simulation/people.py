@@ -72,9 +72,5 @@ class SimulatedPerson:
 
 def difficulty_of(settings: Simulation, item: Item) -> float:
     """Return the number in the manifest's column of difficulties, or 0 where it holds none."""
-    cells = {name.lower(): cell for name, cell in item.extra.items()}
-    try:
-        number = float(cells.get(settings.difficulty_column.lower(), "").replace(",", "."))
-    except ValueError:
-        return 0.0
+    number = item.number(settings.difficulty_column)
     return number if math.isfinite(number) else 0.0

@@ -12,7 +12,7 @@ from cyborg.tables.csv_rows import unshadowed
 
 Row = dict[str, Any]
 
-_TRIAL_COLUMNS = (
+_OF_FORMAT_1 = (
     "trial", "block", "condition", "member", "kind", "seat", "image", "truth", "vote", "correct",
     "rt_ms", "confidence", "eeg_evidence", "rt_evidence", "weight", "status", "rating", "model",
     "p_present", "distance", "threshold", "faces", "latency_ms", "late", "onset_s", "scene_ms",
@@ -22,6 +22,7 @@ _SINCE_FORMAT_2 = (
     "bad_channels", "rating_moved", "seen_in_practice", "status_2", "vote_2", "correct_2",
     "rt_ms_2", "rating_2", "switched",
 )  # fmt: skip
+TRIAL_COLUMNS = (*_OF_FORMAT_1, *_SINCE_FORMAT_2)
 _DECISION_COLUMNS = (
     "trial", "block", "rule", "decision", "truth", "correct", "margin", "p_present", "announced",
     "condition", "image", "decided_s", "verifiable", "data",
@@ -30,7 +31,7 @@ _DECISION_COLUMNS = (
 
 def trial_columns(folder: SessionFolder) -> tuple[str, ...]:
     """A session keeps the columns of its format, so that its tables still match its recordings."""
-    return (*_TRIAL_COLUMNS, *_SINCE_FORMAT_2) if folder.info.version > 1 else _TRIAL_COLUMNS
+    return TRIAL_COLUMNS if folder.info.version > 1 else _OF_FORMAT_1
 
 
 def decision_columns(folder: SessionFolder) -> tuple[str, ...]:

@@ -23,6 +23,7 @@ from cyborg.study.create import (
     simulated_copy,
     simulated_rig,
 )
+from cyborg.study.futile_plans import judge_plan
 from cyborg.study.plan import Faults, Plan, open_plan
 from cyborg.study.register import FACTS_FILE, Facts, Register, sessions_folder
 
@@ -73,6 +74,7 @@ def lab_session(
             if data == "real"
             else []
         )
+        faults.attempt(lambda: judge_plan(plan, protocol_file))
         faults += () if simulated else desktop_faults(rig, rig_file, headless)
         if faults:
             raise InputError(*faults)

@@ -108,7 +108,8 @@ def open_plan(
             faults += misfits(tree, protocol, rig.seats if rig else None)
             unmet = design_faults(protocol, stimuli, rig.seats if rig else None, teammates)
             faults += dict.fromkeys(tree.fault(*each) for each in unmet)
-            faults += plan_faults(tree, protocol, not rig or any(seat.eeg for seat in rig.seats))
+            has_eeg = not rig or any(seat.eeg for seat in rig.seats)
+            faults += plan_faults(tree, protocol, has_eeg, items_of(stimuli))
             if stimuli:
                 faults += _unknown_blocks(tree, protocol, stimuli)
             faults += _engine_faults(protocol, stimuli, drawn)

@@ -3,45 +3,65 @@
 import difflib
 import hashlib
 import json
+import math
 from collections.abc import Iterator, Mapping, Sequence
 
 from cyborg.aggregation.rules import available_rules
 from cyborg.errors import Fault
-from cyborg.protocol.analysis import PEOPLE, Primary
+from cyborg.protocol.analysis import BEST_MEMBER, OF_ANYONE, PEOPLE, Primary
 from cyborg.protocol.protocol import Protocol
+from cyborg.protocol.schedule import Item
 from cyborg.protocol.yaml_tree import Tree
 from cyborg.state.trial import JOINT
 
-_OF_ANYONE = ("accuracy", "d_prime", "bias")
+_PLACE = ("analysis", "primary")
+_OF_RATINGS = ("first_rating", "rating_auc", "m_ratio", "rating_gap")
 
 
-def plan_faults(tree: Tree, protocol: Protocol, has_eeg: bool) -> Iterator[Fault]:
-    """Only a new session is refused for these: a replay may do without a rule or a machine."""
-    primary, place = protocol.analysis.primary, ("analysis", "primary")
+def plan_faults(
+    tree: Tree, protocol: Protocol, has_eeg: bool, items: Sequence[Item]
+) -> Iterator[Fault]:
+    """Yield what the plan names and the protocol or its scenes lack.
+
+    Only a new session is refused for these: a replay may do without a rule or a machine.
+    """
+    primary, level = protocol.analysis.primary, protocol.analysis.level
+    if level and (lacking := [item for item in items if math.isnan(item.number(level))]):
+        columns = ", ".join(lacking[0].extra) or "no further column"
+        message = (
+            f"{lacking[0].image} has no number in a column {level}; the manifest has {columns}"
+        )
+        yield tree.fault(("analysis", "level"), message)
     if primary is None:
         return
     names = [each.name for each in protocol.conditions]
     unknown = [(n, name) for n, name in enumerate(primary.contrast) if name not in names]
     for index, name in unknown:
         remedy = _choices(name, names) if names else "list both under conditions"
-        yield tree.fault((*place, "contrast", index), f"there is no condition {name}; {remedy}")
+        yield tree.fault((*_PLACE, "contrast", index), f"there is no condition {name}; {remedy}")
     if unknown:
         return
     compared = {f"condition {name}": protocol.under(name) for name in primary.contrast or names}
     for where, variant in (compared or {"this protocol": protocol}).items():
-        if primary.of not in (known := _deciders(variant, has_eeg)):
-            message = f"{where} has no rule or machine {primary.of}; {_choices(primary.of, known)}"
-            yield tree.fault((*place, "of"), message)
-            return
+        known = _deciders(variant, has_eeg)
+        others = [*_deciders(protocol, has_eeg), *known, BEST_MEMBER, "chance"]
+        for setting, side, choices in (
+            ("of", primary.of, known),
+            ("against", primary.against, others),
+        ):
+            if side and side not in choices:
+                message = f"{where} has no rule or machine {side}; {_choices(side, choices)}"
+                yield tree.fault((*_PLACE, setting), message)
+                return
         if lack := _lacking(primary, variant, has_eeg):
             message = f"in {where}, {primary.outcome} needs {lack}; add that, or choose another"
-            yield tree.fault((*place, "outcome"), message)
+            yield tree.fault((*_PLACE, "outcome"), message)
             return
 
 
 def _choices(name: str, known: Sequence[str]) -> str:
     near = difflib.get_close_matches(name.lower(), known, n=1)
-    return f"did you mean {near[0]}?" if near else f"name one of {', '.join(known)}"
+    return f"did you mean {near[0]}?" if near else f"name one of {', '.join(dict.fromkeys(known))}"
 
 
 def _deciders(protocol: Protocol, has_eeg: bool) -> list[str]:
@@ -52,37 +72,28 @@ def _deciders(protocol: Protocol, has_eeg: bool) -> list[str]:
 
 def _lacking(primary: Primary, protocol: Protocol, has_eeg: bool) -> str | None:
     line, outcome = protocol.timeline(), primary.outcome
+    sides = {primary.of, primary.against} - {BEST_MEMBER, "chance", None}
+    without_odds = sides - {PEOPLE, "bayes", *(each.name for each in protocol.machines)}
+    rated = outcome in _OF_RATINGS or (outcome == "brier" and PEOPLE in sides)
     needs = {
-        "of: people": outcome.removeprefix("first_") not in _OF_ANYONE and primary.of != PEOPLE,
-        "a first answer, which joint is not": outcome.startswith("first_") and primary.of == JOINT,
+        "of: people": outcome not in OF_ANYONE and sides != {PEOPLE},
+        "a first answer, which joint is not": outcome.startswith(("first_", "gain"))
+        and JOINT in sides,
+        "people, a machine or bayes, which state their odds": outcome == "brier" and without_odds,
         "a rating": outcome == "rating" and not (line.rating_ms(1) or line.rating_ms(2)),
-        "a rating of the first answer": outcome in ("first_rating", "rating_auc")
-        and not line.rating_ms(1),
-        "a second answer": outcome == "switched" and line.stages == 1,
+        "a rating of the first answer": rated and not line.rating_ms(1),
+        "a second answer": outcome in ("switched", "gain") and line.stages == 1,
         "a seat with EEG": outcome.startswith(("confidence", "eeg")) and not has_eeg,
+        "the manifest's column of levels, as analysis.level": outcome == "slope"
+        and not protocol.analysis.level,
     }
     return next((need for need, lacks in needs.items() if lacks), None)
 
 
-def plan_paragraphs(protocol: Protocol, facts: Mapping[str, str]) -> Iterator[str]:
+def plan_paragraphs(protocol: Protocol, facts: Mapping[str, str]) -> list[str]:
     """`facts` are all that the study's register holds to."""
-    from cyborg.analysis.contrasts import plan_text
+    from cyborg.analysis.report.terms import Terms
 
-    primary, paired = protocol.analysis.primary, protocol.conditions_assigned == "within"
-    if primary:
-        twice = any(each.timeline().stages == 2 for _, each in protocol.variants())
-        asked = plan_text.question(primary, [each.name for each in protocol.machines], twice)
-        defined = plan_text.definitions([primary.outcome, primary.against or ""])
-        test = plan_text.test_words(paired or bool(primary.against))
-        yield " ".join([f"Primary test: {asked}.", *defined, test])
-    else:
-        yield "Primary test: none is planned. Name one under analysis.primary."
-    excluded = " ".join(plan_text.exclusion_words(protocol.analysis.exclude)) or "none."
-    yield f"Exclusions: {excluded} Practice, and trials broken by a fault, are never scored."
-    yield "All other analyses are exploratory, and are not corrected for their number."
-    yield "Number of groups, and when to stop: state these yourself; `cyborg power` helps."
     digest = hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:16]
-    yield (
-        f"Fingerprint of all settings, scenes and models: {digest}. After the first real session, "
-        "`cyborg run` refuses any change to them without a reason, which it records."
-    )
+    given = protocol.analysis, protocol.conditions_assigned == "within", digest
+    return Terms.of_protocol(protocol).prose().paragraphs("terms.plan", *given)

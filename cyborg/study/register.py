@@ -77,6 +77,11 @@ class Register:
         """Such a study keeps its way of giving conditions to blocks."""
         return any(entry.version == 1 for entry in self._entries())
 
+    @property
+    def under_way(self) -> bool:
+        """Whether the study has had any session, of whichever kind."""
+        return any(entry.study == self._name for entry in self._all_entries())
+
     def used(self, codes: Sequence[str]) -> dict[str, str]:
         """Return those that have taken part, each with the name of its session's folder."""
         taken = {code: entry.folder for entry in self._entries() for code in entry.codes}

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cyborg.analysis.contrasts.t_test import one_sample
+from cyborg.analysis.contrasts.t_test import Difference, one_sample
 from cyborg.analysis.report import words
-from cyborg.analysis.stats.tests import chance_of, permuted_auc
 from cyborg.decoding import engines
 from cyborg.errors import refusal
-from cyborg.odds import auc
+from cyborg.odds import auc, stratified_auc
 from cyborg.protocol.protocol import Decoder
 from cyborg.storage.folder import SessionFolder
 from cyborg.study.train import pooled, read_examples
@@ -32,19 +31,18 @@ def transfer(
     folders: Sequence[SessionFolder], settings: Decoder, advance: Callable[[], None]
 ) -> dict[str, Transfer]:
     """Score each person by the decoder for new people that `train` would make without them."""
-    read, rng, scores = read_examples(folders, settings, advance), np.random.default_rng(0), {}
+    read, scores = read_examples(folders, settings, advance), {}
     if read.montage is None or len(read.people) < 2:
-        found = words.people(len(read.people))
+        found = words.counted(len(read.people), "person")
         raise refusal(f"these sessions have usable EEG of {found}; name sessions with two or more")
     for code, (trials, correct) in read.people.items():
         others = pooled([own for other, own in read.people.items() if other != code])
         scores[code] = Transfer(len(correct), int((~correct).sum()))
         if model := engines.fit(*others, read.montage, settings):
             judged = model.judge(trials)
-            eeg, by_chance = permuted_auc(
-                judged.eeg_evidence, correct, trials.votes.astype(float), rng, False
-            )
-            figures = auc(judged.p_correct, correct), eeg, chance_of(eeg, by_chance)
+            (eeg,), (sd,) = stratified_auc(judged.eeg_evidence, correct, trials.votes)
+            over_chance = Difference.of(eeg - 0.5, sd, math.inf, len(correct))
+            figures = auc(judged.p_correct, correct), eeg, over_chance.p
             scores[code] = Transfer(len(correct), int((~correct).sum()), *figures)
         advance()
     return scores
@@ -60,4 +58,5 @@ def transfer_lines(scores: Mapping[str, Transfer], data: str) -> Iterator[str]:
         yield f"{code:<{width}}{counts}{whole:>7}{eeg:>22}{p:>8}"
     mean = one_sample(np.array([each.eeg_auc for each in scores.values()]))
     spread = "" if math.isnan(mean.p) else f" (95% CI {mean.low:.3f} to {min(mean.high, 1):.3f})"
-    yield f"The EEG's mean over {words.people(mean.n)}: {words.number(mean.value, 3)}{spread}."
+    people = words.counted(mean.n, "person")
+    yield f"The EEG's mean over {people}: {words.number(mean.value, 3)}{spread}."

@@ -32,12 +32,14 @@ def read_table(
     """Return the header and the rows below it that are not empty.
 
     The header is the first row that names the most `columns` (given in lower case), or others
-    that are `like` them. That finds the separator too, and passes over titles.
+    that are `like` them. That finds the separator too, and passes over titles. Where no row names
+    any, it is the first with the most cells, so that a refusal can say which columns there are.
     """
     text = _read_text(path)
     if text.count("\n") > MOST_LINES or max(map(text.count, _SEPARATORS)) > MOST_CELLS:
         raise _too_large(path)
     best: tuple[int, str, Row] | None = None
+    widest: list[tuple[str, Row]] = []
     for separator in (*_SEPARATORS, " "):
         if separator == " " and (best or text.count(" ") > MOST_CELLS):
             break  # titles are full of spaces, so R's default separator is the last resort
@@ -46,6 +48,10 @@ def read_table(
             named = sum(key in columns or bool(like and like.search(key)) for key in keys)
             if named > (best[0] if best else len(keys) / 2 if separator == " " else 0):
                 best = named, separator, row
+            if separator != " " and len(row.cells) > 1:
+                widest.append((separator, row))
+    if best is None and widest:
+        best = 0, *max(widest, key=lambda found: len(found[1].cells))
     if best is None:
         message = f"no header was found; start with a row of names such as {','.join(columns[:6])}"
         raise refusal(message, path, 1)
@@ -92,6 +98,26 @@ def _has_row_numbers(header: Row, rows: list[Row], columns: Sequence[str]) -> bo
 def column_key(name: str) -> str:
     """Return a column's name as the code spells it: `Time (s)` is `time_s`."""
     return re.sub(r"[\s()_-]+", "_", name.lower()).strip("_")
+
+
+def named_columns(options: Iterable[str], roles: Sequence[str]) -> dict[str, str]:
+    """Return the column that each `--column ROLE=NAME` names, by its role."""
+    named: dict[str, str] = {}
+    for text in options:
+        role, name = two_sides(text, "--column", f"{roles[1]}=NAME")
+        if role not in roles:
+            raise refusal(f"--column {text}: before the = write one of {', '.join(roles)}")
+        if named.setdefault(role, name) != name:
+            raise refusal(f"--column names two columns for {role}; keep one")
+    return named
+
+
+def two_sides(text: str, option: str, example: str) -> tuple[str, str]:
+    """Split an option's COLUMN=VALUE."""
+    left, _, right = map(str.strip, text.partition("="))
+    if not (left and right):
+        raise refusal(f"{option} {text} needs two sides, as in {option} {example}")
+    return column_key(left), right
 
 
 def composed(name: str) -> str:

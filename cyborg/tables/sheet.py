@@ -5,9 +5,13 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
+
+from cyborg.arrays import Floats
 from cyborg.errors import Fault, InputError, refusal
 from cyborg.tables.codes import PRESENT, Meanings, answers_among, code, meanings, says_no_answer
 from cyborg.tables.csv_rows import Row, column_key, composed, read_table
@@ -49,6 +53,7 @@ class Sheet:
             key if (key := column_key(cell)) in known else cell for cell in self.header.cells
         ]
         self.faults: list[Fault] = []
+        self._fault_count = 0
         self._alike: dict[Hashable, tuple[list[int], list[int]]] = {}
         self._meanings: dict[str, Meanings] = {}
         self._blank = dict.fromkeys(self.names, "")
@@ -62,6 +67,7 @@ class Sheet:
         """Note a fault. Many with one message, or of one `kind`, are told once."""
         places, lines = self._alike.setdefault(kind or message, ([], []))
         lines.append(row.line)
+        self._fault_count += 1
         if len(lines) <= _MOST_ALIKE:
             places.append(len(self.faults))
             self.faults.append(Fault(message, self.path, row.line))
@@ -71,26 +77,55 @@ class Sheet:
         at = self.names.index(name) if name in self.names else math.inf
         return [row.cells[int(at)] if len(row.cells) > at else "" for row in self.rows]
 
+    def texts(self, name: str, required: bool = False) -> list[str]:
+        """Return a column of ids or words, each spelt with its accents in one way."""
+
+        def read(row: Row, cells: Mapping[str, str], name: str) -> str:
+            if required:
+                self._check_filled(row, cells, name)
+            return composed(cells[name])
+
+        return self._each_once(name, read)
+
+    def flags(self, name: str) -> Floats:
+        """Return what `flag` makes of each row, as 1, 0 or NaN."""
+        return np.array(self._each_once(name, self.flag), float)
+
+    def numbers(self, name: str, **limits: Any) -> Floats:
+        """Return what `number` makes of each row, with NaN for none."""
+        return np.array(self._each_once(name, partial(self.number, **limits)), float)
+
+    def _each_once(self, name: str, read: Callable[[Row, dict[str, str], str], _T]) -> list[_T]:
+        """Read equal cells of a column only once, unless they are at fault."""
+        known: dict[str, _T] = {}
+        values = []
+        for row, cell in zip(self.rows, self.column(name), strict=True):
+            if cell in known:
+                values.append(known[cell])
+                continue
+            faults_before = self._fault_count
+            values.append(read(row, {name: cell}, name))
+            if self._fault_count == faults_before:
+                known[cell] = values[-1]
+        return values
+
     def cells(self, row: Row, required: Iterable[str]) -> dict[str, str]:
         """Return the row's cells by name. A `required` column that the table has is not empty."""
-        if any(row.cells[len(self.names) :]):
-            self.fault(
-                row,
-                f"this row has more values than the header's {len(self.names)} names; "
-                "name the column, or put a value that holds the separator in quotes",
-            )
         cells = self._blank | dict(zip(self.names, row.cells, strict=False))
         cells.pop("", None)
         for name in _IDS:
             if name in cells:
                 cells[name] = composed(cells[name])
         for name in required:
-            if cells.get(name) == "":
-                self.fault(row, f"{name} is empty; fill it in or delete the row")
-            elif _CONTROL.search(cells.get(name, "")):
-                message = "holds a line break, a tab or another hidden character; type it again"
-                self.fault(row, f"{name} {cells[name][:60]!r} {message}", (name, message))
+            self._check_filled(row, cells, name)
         return cells
+
+    def _check_filled(self, row: Row, cells: Mapping[str, str], name: str) -> None:
+        if cells.get(name) == "":
+            self.fault(row, f"{name} is empty; fill it in or delete the row")
+        elif _CONTROL.search(cells.get(name, "")):
+            message = "holds a line break, a tab or another hidden character; type it again"
+            self.fault(row, f"{name} {cells[name][:60]!r} {message}", (name, message))
 
     def checked(
         self, row: Row, cell: str | None, read: Callable[[Path], _T]
@@ -258,5 +293,11 @@ class Sheet:
                 self.fault(
                     header, f"column {index + 1} has values but no name; name it or delete it"
                 )
+        for row in (row for row in self.rows if len(row.cells) > len(self.names)):
+            self.fault(
+                row,
+                f"this row has more values than the header's {len(self.names)} names; "
+                "name the column, or put a value that holds the separator in quotes",
+            )
         if not self.rows:
             self.fault(header, "the table has no rows; add them below the header")

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy.stats import norm
 
 from cyborg.aggregation.bayes import Crowd, fit_crowd
-from cyborg.aggregation.groups import MOST_GROUPS, evaluate, groups_of
+from cyborg.aggregation.groups import Scorer, groups_of, sizes_of
 from cyborg.aggregation.rules import Setting
 from cyborg.aggregation.votes import Votes
 from cyborg.odds import sigmoid
@@ -106,24 +106,30 @@ def test_any_scraps_of_data_give_finite_odds_that_the_order_of_people_leaves_alo
 def test_all_groups_agree_with_a_plain_loop():
     signs, truth, _ = crowd_votes([(0.7, 0.6)] * 5, 40)
     signs[0, :9] = 0
-    scores = evaluate(Votes.of(signs), truth, ["majority"], Setting(Crowd(0.5), 1, 1))
-    for size, score in enumerate(scores, start=1):
+    scorer = Scorer("majority", Votes.of(signs), truth, Setting(Crowd(0.5), 1, 1))
+    for size in range(1, 6):
         sums = np.array([signs[list(group)].sum(axis=0) for group in combinations(range(5), size)])
         right = np.where(sums == 0, 0.5, (sums > 0) == truth)
-        expected = right.mean(), right[:, truth].mean(), right[:, ~truth].mean()
-        assert (score.accuracy, score.sensitivity, score.specificity) == pytest.approx(expected)
+        counts = scorer.tally(groups_of(5, size, 0))
+        np.testing.assert_allclose(np.divide(*counts.by_trial[:, 0]), right.mean(axis=0))
+        np.testing.assert_allclose(np.divide(*counts.by_group), right.mean(axis=1))
 
 
 def test_cross_validation_finds_nothing_in_votes_that_say_nothing():
     rng, setting = np.random.default_rng(0), Setting(Crowd(0.5), 1, 1)
     tables = [Votes.of(rng.choice([-1, 1], (10, 32))) for _ in range(12)]
-    best = [list(evaluate(v, np.arange(32) < 16, ["bayes"], setting))[-1].accuracy for v in tables]
-    assert np.mean(best) < 0.56
+    scorers = (Scorer("bayes", votes, np.arange(32) < 16, setting) for votes in tables)
+    assert np.mean([np.divide(*each.tally(np.ones((1, 10))).by_group) for each in scorers]) < 0.56
 
 
-@pytest.mark.parametrize("people", [18, 50])
-def test_large_sizes_are_sampled_without_repeats(people):
+@pytest.mark.parametrize(("people", "sample"), [(18, 20_000), (50, 3200)])
+def test_large_sizes_are_sampled_without_repeats(people, sample):
     groups = groups_of(people, 9, seed=0)
-    assert len(np.unique(groups, axis=0)) == MOST_GROUPS and set(groups.sum(axis=1)) == {9}
-    assert np.ptp(groups.mean(axis=0)) < 0.03
+    assert len(np.unique(groups, axis=0)) == sample and set(groups.sum(axis=1)) == {9}
+    assert np.ptp(groups.mean(axis=0)) < 6 * np.sqrt(9 / people * (1 - 9 / people) / sample)
     np.testing.assert_array_equal(groups, groups_of(people, 9, seed=0))
+
+
+def test_many_people_get_a_ladder_of_sizes_that_ends_with_everyone():
+    assert sizes_of(20) == list(range(1, 21))
+    assert sizes_of(45) == [*range(1, 11), 12, 15, 20, 25, 30, 40, 45]

@@ -7,17 +7,12 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from cyborg.analysis.pool.moments import find_moments
-from cyborg.analysis.report.document import Report
+from cyborg.analysis.analyse import Options, analyse
+from cyborg.analysis.report.analysis_report import AnalysisReport
 from cyborg.analysis.report.folder import ResultFolder
-from cyborg.analysis.report.groups import by_size
-from cyborg.analysis.report.members import members
-from cyborg.analysis.report.result import offline_result
-from cyborg.analysis.results import Options, analyse
-from cyborg.analysis.stats.bulk import bulk_of
-from cyborg.analysis.stats.curves import curves_of, resampler_of
+from cyborg.analysis.results import Results
 from cyborg.errors import InputError
-from tests.analysis.pools import crowd, pool_of, rows_of
+from tests.analysis.tables import answers_of, crowd, rows_of, words_of
 
 NAMES = ["<script>document.title='run'</script>", "=SUM(A1)", "../x", r"$\frac$ 名", "gone"]
 _QUIET = ("background-networking", "component-update", "sync", "quic")
@@ -48,7 +43,7 @@ def test_names_stay_text_in_tables_and_figures_and_never_become_paths(hostile):
     assert not [cell for cell in cells if cell.startswith("=")]
     trees = {file.stem: ElementTree.parse(file) for file in hostile.glob("figures/*.svg")}
     assert not [each for tree in trees.values() for each in tree.iter() if "script" in each.tag]
-    assert set(NAMES[1:4]) <= set(trees["members"].getroot().itertext())
+    assert set(NAMES[1:4]) <= set(trees["hamming"].getroot().itertext())
 
 
 def test_someone_who_is_excluded_is_in_no_result_but_the_comparison(hostile):
@@ -58,46 +53,36 @@ def test_someone_who_is_excluded_is_in_no_result_but_the_comparison(hostile):
         (r["variant"], r["people"]) for r in rows_of(hostile / "tables/with_and_without.csv")
     }
     assert {("Everyone", "5"), ("As reported", "4")} <= variants
-    assert "named with --exclude: gone" in (hostile / "report.html").read_text(encoding="utf-8")
+    assert "Left out of every result: 1 person by name" in words_of(hostile / "report.html")
+    assert (
+        "gone" not in words_of(hostile / "report.html").split("Methods")[1].split("Differences")[0]
+    )
 
 
 def test_a_bare_vote_table_s_page_says_how_it_was_read_and_nothing_on_what_it_lacks(hostile):
     page = re.sub('src="[^"]*"', "", (hostile / "report.html").read_text(encoding="utf-8"))
     assert not re.search("EEG|[Dd]ecode|[Mm]achine|rating|the paper", page)
-    assert "1 rows have no trial" in page
+    assert "vote or truth are left out: 1" in page
     assert not [file for file in hostile.rglob("*.csv") if "-0.0000000" in file.read_text("utf-8")]
 
 
 def test_a_short_session_does_not_take_over_the_headline():
     signs, truth, _ = crowd(np.random.default_rng(0), 5, 48)
     shown = np.arange(48) < np.array([48, 48, 48, 6, 6])[:, None]
-    pool = pool_of(signs * shown, truth, shown=shown)
-    curves = curves_of(pool, 0)
-    tiles, text, aside = offline_result(pool, curves, bulk_of(pool, curves, 0), {}, "majority", "")
-    expected = np.mean((signs[:3].sum(axis=0) > 0) == truth)
-    assert f"3 people were right on {expected:.1%} of 48 scenes" in text
-    assert "p3 (6 scenes) and p4 (6 scenes)" in aside and curves.main_sizes == [1, 2, 3]
-    (alone,) = (each.value for each in tiles.items if each.label == "A person alone")
-    assert f"had accuracy {alone}" in members(pool, resampler_of(pool, 0), "").parts[0]
+    results = Results(answers_of(signs, truth, shown=shown))
+    assert list(results.curves.sizes) == [1, 2, 3, 4, 5] and results.curves.main_sizes == [1, 2, 3]
+    sizes = [results.curves.accuracy("majority", size).value for size in (2, 3)]
+    said = " ".join(AnalysisReport(results, [], [], [], None).terminal_lines())
+    assert re.search(f"Groups of 2 to 3 people, .* right {np.mean(sizes):.1%} of the time", said)
 
 
 def test_where_a_coin_chose_the_truth_only_accuracy_is_given():
-    pool = replace(pool_of(*crowd(np.random.default_rng(0), 3, 24)[:2]), by_coin=True)
-    curves = curves_of(pool, 0)
-    sections = by_size(pool, curves, {}, "majority", ""), members(pool, resampler_of(pool, 0), "")
-    files = Report("", "", "", sections).files()
+    answers = replace(answers_of(*crowd(np.random.default_rng(0), 3, 24)[:2]), sides_known=False)
+    files = AnalysisReport(Results(answers), [], [], [], None).files("")
     page = re.sub('src="[^"]*"', "", files["report.html"].decode())
-    assert not re.search("[Ss]ensitivity|[Ss]pecificity|[Bb]ias|lways answering", page)
+    assert not re.search("[Ss]ensitivity|[Ss]pecificity|[Bb]ias|commoner", page)
     row = next(csv.DictReader(files["groups.csv"].decode().splitlines()))
     assert row["accuracy"] and not row["sensitivity"] and not row["specificity_low"]
-
-
-def test_neighbouring_frames_of_a_video_are_resampled_together():
-    names = ["bg1_241C_T", "bg1_268L_T", "bg1_338C", "bg2_241C"]
-    assert find_moments([(n, f"{n}.jpg", {}) for n in names]).ids.tolist() == [0, 0, 1, 2]
-    frames = [{"source_file": "a.mp4", "source_frame": frame} for frame in ("3", "40", "70")]
-    found = find_moments([(str(n), "x.jpg", columns) for n, columns in enumerate(frames)])
-    assert found.ids.tolist() == [0, 0, 1] and "2 passages" in found.described
 
 
 def test_the_page_stands_alone_in_a_browser_and_runs_nothing(hostile, tmp_path):
@@ -115,6 +100,14 @@ def test_the_page_stands_alone_in_a_browser_and_runs_nothing(hostile, tmp_path):
         widths = page.eval_on_selector_all("img", "all => all.map(each => each.naturalWidth)")
         links = page.eval_on_selector_all("figcaption a", "all => all.map(each => each.text)")
         assert page.title().startswith("votes.csv") and not page.locator("script").count()
+        captions = page.locator("figcaption b")
+        numbers, folded = captions.all_text_contents(), page.locator(".folded").first
+        assert not folded.is_visible()
+        page.locator("summary").first.click()
+        assert folded.is_visible() and captions.all_text_contents() == numbers
+        page.emulate_media(media="print")
+        assert all(each.is_visible() for each in captions.all())
+        page.emulate_media(media="screen")
         assert NAMES[0] in page.inner_text("body") and page.inner_text("h2").strip() == "Result"
         assert page.evaluate("document.documentElement.scrollWidth") <= 400
         browser.close()

@@ -86,6 +86,16 @@ def test_power(tmp_path):
 
 
 @pytest.mark.slow
+def test_findings(tmp_path, shared_data):
+    prints(
+        run("findings", "--tiny", "--shared", shared_data.parent, cwd=tmp_path),
+        "Five who guess, 25% targets, group: #% of 2; with an effect #%",
+        "24 groups, matching: ..., planned: #% of 2",
+        "4 people, eeg: #% cover # points",
+        "real EEG with muscle, muscle: #% of 1",
+    )
+
+
 def test_crowds(tmp_path, shared_data):
     output = run("crowds", "--shared", shared_data.parent, "--seeds", 1, cwd=tmp_path)
     prints(output, "Real votes, seed 0: # points", "ratings informative: # (SD #)")

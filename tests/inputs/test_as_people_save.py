@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cyborg.analysis.vote_table import read_votes
+from cyborg.analysis.table.of_votes import read_votes
 from cyborg.errors import InputError
 from cyborg.protocol.loading import load
 from cyborg.protocol.protocol import Protocol
@@ -41,7 +41,7 @@ def votes(tmp_path):
     ],
 )
 def test_a_column_s_other_values_say_what_a_mark_means(votes, cells, values):
-    assert votes(cells).votes.rt_ms.tolist() == [values]
+    assert votes(cells).rows["rt_ms"].tolist() == values
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,7 @@ def test_no_locale_s_decimals_are_misread(wholes, places, marks):
 
 
 def test_one_name_is_one_person_however_its_accent_is_stored(votes):
-    assert votes([1, 2], ["Jos\u00e9", "Jose\u0301"]).people == ["Jos\u00e9"]
+    assert votes([1, 2], ["Jos\u00e9", "Jose\u0301"]).rows["member"].tolist() == ["Jos\u00e9"] * 2
     with pytest.raises(InputError, match=r":3: participant 'ann\\x00' .* hidden character"):
         votes([1, 2], ["ann", "ann\0"])
 

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from cyborg.analysis.vote_table import read_votes
+from cyborg.analysis.table.of_votes import read_votes
 from cyborg.errors import InputError
 from cyborg.exchange.event_table import read_events
 from cyborg.messages.envelope import parse_packet

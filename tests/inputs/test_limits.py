@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from cyborg.analysis.vote_table import read_votes
+from cyborg.analysis.table.of_votes import read_votes
 from cyborg.errors import InputError
 from cyborg.exchange.event_table import read_events
 from cyborg.protocol.loading import load
@@ -25,12 +25,13 @@ protocol.yaml_tree.MOST_BYTES protocol.yaml_tree.MOST_VALUES protocol.yaml_tree.
 protocol.yaml_tree.DEEPEST protocol.rig.MOST_SEATS tables.csv_rows.MOST_COLUMNS
 tables.csv_rows.MOST_LINES tables.csv_rows.MOST_CELLS stimuli.manifest.MAX_SCENES
 stimuli.manifest.MAX_MANIFEST_MB stimuli.manifest.MAX_BLOCKS exchange.event_table.MOST_TRIALS
-exchange.event_table.MOST_MB analysis.vote_table.MOST_PEOPLE analysis.vote_table.MOST_ROWS
-analysis.vote_table.MOST_MB study.power_setup.MOST_ANSWERS
+exchange.event_table.MOST_MB analysis.table.vote_cells.MOST_ROWS
+analysis.table.vote_cells.MOST_MB study.power_setup.MOST_ANSWERS
 stimuli.images.MAX_PIXELS stimuli.images.MAX_IMAGE_MB
 stimuli.video.MOST_FRAMES stimuli.drawn.MAX_SIDE_PX vision.dlib_models.weights.MOST_MB
 storage.models.MOST_MB decoding.plugin.MOST_MB study.train.MOST_SESSIONS
-analysis.pool.inputs.MOST_SESSIONS analysis.results.MOST_LEVELS
+analysis.table.sessions.MOST_SESSIONS analysis.table.answers.MOST_PEOPLE
+analysis.groups.pools.MOST_CELLS analysis.tables.of_groups.MOST_LEVELS
 exchange.bids.export.MOST_SESSIONS exchange.bids.text_files.MOST_MB
 exchange.recordings.xdf_file.MOST_GB exchange.importing.reading.MOST_HOURS
 exchange.recordings.markers.MOST_MARKERS
@@ -62,7 +63,7 @@ def test_the_page_leaves_out_no_limit_of_a_module_that_it_covers():
 
 
 @pytest.mark.parametrize(
-    ("read", "megabytes"), [(read_events, 20), (read_votes, 50), (load_set, 50)]
+    ("read", "megabytes"), [(read_events, 20), (read_votes, 100), (load_set, 50)]
 )
 def test_a_huge_table_is_refused_unread(tmp_path, read, megabytes):
     with pytest.raises(InputError, match=f"over {megabytes} MB"):

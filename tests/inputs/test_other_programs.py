@@ -9,8 +9,7 @@ import typer
 from PIL import Image
 from typer.testing import CliRunner
 
-from cyborg.analysis.pool.table import pool_table
-from cyborg.analysis.vote_table import read_votes
+from cyborg.analysis.table.of_votes import VoteOptions, read_votes
 from cyborg.cli.options import EachOptionOnce
 from cyborg.errors import InputError
 from cyborg.stimuli.manifest import load_set
@@ -35,13 +34,13 @@ ONE_AND_TWO = PLAIN.assign(vote=(2 - PLAIN["vote"]).fillna(0), truth=2 - TRUTH)
 def read(tmp_path):
     def read(frame, *present):
         frame.to_csv(tmp_path / "v.csv")
-        return read_votes(tmp_path / "v.csv", present)
+        return read_votes(tmp_path / "v.csv", VoteOptions(present))
 
     return read
 
 
 def assert_same(table, plain):
-    np.testing.assert_equal((vars(table.votes), table.truth), (vars(plain.votes), plain.truth))
+    pd.testing.assert_frame_equal(table.rows, plain.rows)
 
 
 @pytest.mark.parametrize(
@@ -53,7 +52,7 @@ def assert_same(table, plain):
         *((PLAIN.fillna({"confidence": n}), "confidence is") for n in (-1, -999, 9, 99)),
         *((PLAIN.fillna({"vote": n}), "counts as missing") for n in (-1, -999, 9, 99)),
         (PLAIN.assign(vote=(2 * PLAIN["vote"] - 1).fillna(0), truth=2 * TRUTH - 1), "vote of 0"),
-        (pd.concat([pd.DataFrame({"participant": ["a"], "rt_ms": 5}), PLAIN]), "1 rows"),
+        (pd.concat([pd.DataFrame({"participant": ["a"], "rt_ms": 5}), PLAIN]), "left out: 1"),
     ],
 )
 def test_stand_ins_units_and_other_rows_are_recognised_and_told(read, frame, remark):
@@ -80,7 +79,7 @@ def test_a_zero_that_may_be_no_vote_is_not_taken_for_absent(read):
 
 def test_joined_files_may_repeat_their_header(read, tmp_path):
     (tmp_path / "all.csv").write_text(PLAIN[:20].to_csv() + PLAIN[20:].to_csv())
-    assert_same(pool_table(tmp_path / "all.csv", "participant"), read(PLAIN))
+    assert_same(read_votes(tmp_path / "all.csv", VoteOptions(by="participant")), read(PLAIN))
 
 
 @pytest.mark.parametrize(

@@ -4,17 +4,17 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import brier_score_loss, roc_auc_score
 
-from cyborg.analysis.contrasts.answers import COLUMNS, Answers, linked
-from cyborg.analysis.contrasts.compare import comparisons, planned
-from cyborg.analysis.contrasts.exclusions import excluded
+from cyborg.analysis.analyse import analyse
+from cyborg.analysis.contrasts.compare import contrasts, planned
 from cyborg.analysis.contrasts.t_test import difference
-from cyborg.analysis.designs.advice_taking import following
-from cyborg.analysis.designs.group_and_members import against_best_member
-from cyborg.analysis.designs.scene_columns import by_scene_columns
-from cyborg.analysis.report.planned_test import sentence
-from cyborg.analysis.results import analyse
+from cyborg.analysis.findings import of_conditions
+from cyborg.analysis.report.terms import Terms
+from cyborg.analysis.results import Results
+from cyborg.analysis.table.answers import COLUMNS, Answers, units_of
+from cyborg.analysis.tables.of_designs import best_member, by_scene, following
+from cyborg.analysis.tables.of_members import exclusions
 from cyborg.errors import InputError
 from cyborg.protocol.analysis import Analysis, Primary
 
@@ -30,6 +30,7 @@ def table(groups=5, people=2, trials=80, seed=0):
     rows = rows.assign(
         session=rows["group"], member=rows["group"].astype(str) + "-" + rows["seat"].astype(str),
         condition=np.where(rows["trial"] % 4 < 2, "a", "b"), of="people", truth=truth, vote=vote,
+        kind="person", scene=rows["trial"], stated=rng.random(count),
         last_vote=last, switched=1.0 * (vote != last), rt_ms=rng.lognormal(6.5, 0.3, count),
         rating=rng.random(count), last_rating=rng.random(count), confidence=rng.random(count),
         eeg_evidence=rng.normal(size=count),
@@ -37,9 +38,9 @@ def table(groups=5, people=2, trials=80, seed=0):
     rule = rows.query("seat == 0")[
         ["session", "group", "trial", "condition", "truth", "vote", "last_vote"]
     ]
-    return pd.concat([rows, rule.assign(of="bayes", member="")], ignore_index=True).reindex(
-        columns=COLUMNS
-    )
+    return pd.concat(
+        [rows, rule.assign(of="bayes", member="bayes", kind="rule")], ignore_index=True
+    ).reindex(columns=COLUMNS)
 
 
 def answers_of(rows, paired=True, **more):
@@ -69,6 +70,10 @@ BY_HAND = {
     "rt_ms": lambda own: own["rt_ms"].median(),
     "confidence": lambda own: own["confidence"].mean(),
     "switched": lambda own: np.mean(own["vote"] != own["last_vote"]),
+    "missing": lambda own: own["last_vote"].isna().mean(),
+    "answered_accuracy": lambda own: np.mean(own["last_vote"] == own["truth"]),
+    "gain": lambda own: BY_HAND["accuracy"](own) - BY_HAND["first_accuracy"](own),
+    "brier": lambda own: brier_score_loss(own["vote"] == own["truth"], own["stated"]),
     "rating_auc": lambda own: auc_within_votes(own, "rating"),
     "confidence_auc": lambda own: auc_within_votes(own, "confidence"),
     "eeg_auc": lambda own: auc_within_votes(own, "eeg_evidence"),
@@ -87,13 +92,16 @@ def by_hand(rows, outcome, of, condition):
 def test_every_contrast_agrees_with_scipy(groups, paired):
     rows = table(groups)
     rows = rows if paired else rows.assign(condition=np.where(rows["group"] < 2, "a", "b"))
-    found = comparisons(answers_of(rows, paired))
-    assert {each.outcome for each in found} == BY_HAND.keys() and len(found) == 14 + 6
+    found = [each for each in contrasts(answers_of(rows, paired)) if each.outcome in BY_HAND]
+    assert {each.outcome for each in found} == BY_HAND.keys() and len(found) == 18 + 7
     for each in found:
         a, b = (by_hand(rows, each.outcome, each.of, name) for name in "ab")
         test = stats.ttest_rel(a, b) if paired else stats.ttest_ind(a, b, equal_var=groups == 4)
         expected = [np.mean(a) - np.mean(b), *test.confidence_interval(), test.pvalue]
-        assert list(each.row.values())[4:] == [*map(pytest.approx, expected), "group", groups]
+        assert each.row("group")[4:-2] == pytest.approx(expected, nan_ok=True) or not np.ptp(
+            [*a, *b]
+        )
+        assert each.difference.n == groups
 
 
 @pytest.mark.parametrize(
@@ -107,19 +115,21 @@ def test_too_few_units_or_equal_ones_give_a_difference_but_no_p(a, b, paired):
 
 def test_the_sentence_says_when_there_are_too_few_groups():
     answers = answers_of(table(groups=2))
-    assert "no p: these are too few groups" in sentence(answers, comparisons(answers)[0])
+    said = Terms.of_answers(answers).prose()("findings.answer", next(of_conditions(answers)))
+    assert "There is no test: the groups are too few" in said and "p =" not in said
 
 
 def test_a_dropped_seat_and_an_early_end_do_not_shift_the_difference():
     rows, primary = table(), Primary(contrast=("a", "b"))
     gone = (rows["member"] == "0-1") | (rows["group"] == 4)
     cut = planned(answers_of(rows[~gone | (rows["condition"] == "a")]), primary)
-    assert cut.row == planned(answers_of(rows[~gone]), primary).row and cut.unused == 1
+    assert cut.difference == planned(answers_of(rows[~gone]), primary).difference
+    assert cut.difference.n == 4
 
 
 def test_sessions_with_a_person_in_common_are_one_unit():
     sat = [("s1", "ann"), ("s2", "bo"), ("s3", "cy"), ("s4", "bo"), ("s4", "ann")]
-    assert linked(sat) == {"s1": "s1", "s2": "s1", "s3": "s3", "s4": "s1"}
+    assert list(units_of(*map(pd.Series, zip(*sat, strict=True)))) == ["s1", "s1", "s3", "s1", "s1"]
 
 
 def test_exclusions_take_the_answer_and_the_decision_that_counted_on_it():
@@ -128,15 +138,17 @@ def test_exclusions_take_the_answer_and_the_decision_that_counted_on_it():
     rows.loc[(rows["member"] == "1-1") & (rows["trial"] < 16), ["vote", "last_vote"]] = np.nan
     rows.loc[(rows["member"] == "2-0") & (rows["trial"] < 3), "rt_ms"] = 199
     plan = Analysis(exclude={"fastest_ms": 200, "most_missing_share": 0.2})
-    out = excluded(answers := answers_of(rows, plan=plan))
-    assert (out.often_missing, out.too_quick, out.decisions) == (("0-1",), 3, 83)
-    kept = out.applied_to(answers).rows.groupby(["of", "group"]).size()
+    results = Results(answers_of(rows, plan=plan))
+    out = exclusions(results).query("applied == 'always'").set_index("criterion")
+    assert dict(out["count"]) == {"most_missing_share": 1, "fastest_ms": 3, "decision": 83}
+    assert out["who"]["most_missing_share"] == "0-1"
+    kept = results.answers.rows.groupby(["of", "group"]).size()
     assert dict(kept["bayes"]) == {1: 80, 2: 77} and list(kept["people"]) == [80, 160, 157]
 
 
 def test_among_equals_the_best_member_is_no_better_than_any_but_in_hindsight():
-    rows = table(groups=150, people=4, trials=24).assign(condition="")
-    (row,) = against_best_member(answers_of(rows))
+    rows = table(groups=600, people=4, trials=24).assign(condition="")
+    (row,) = best_member(answers_of(rows)).to_dict("records")
     assert row["best"] == pytest.approx(0.7, abs=0.02) and row["best_in_hindsight"] > 0.77
 
 
@@ -146,6 +158,7 @@ def test_a_member_who_is_truly_best_is_found():
     found = planned(answers_of(rows), Primary(of="bayes", against="best_member"))
     assert found.means == [
         pytest.approx(np.mean(by_hand(rows.assign(condition="a"), "accuracy", "bayes", "a"))),
+        1,
         1,
     ]
 
@@ -158,7 +171,7 @@ def test_following_gives_back_the_rate_at_either_stage():
         rows.assign(advice=advice, vote=after),
         rows.assign(advice_2=advice, last_vote=after),
     ):
-        found = following(answers_of(made.assign(condition="")))
+        found = following(answers_of(made.assign(condition=""))).to_dict("records")
         assert [row["advice"] for row in found] == ["right", "wrong", "either"]
         assert found[-1]["followed"] == pytest.approx(0.4, abs=0.025)
 
@@ -167,14 +180,13 @@ def test_accuracy_is_given_for_each_level_of_a_column_that_has_few():
     rows = table()
     rows["last_vote"] = rows["truth"].where(rows["trial"] % 2 == 0, 1 - rows["truth"])
     cells = {
-        (g, t): {"contrast": ["10", "2,5"][t % 2], "frame": str(t)}
-        for g in range(5)
-        for t in range(80)
+        "contrast": (rows["trial"] % 2).map({0: "10", 1: "2,5"}),
+        "frame": rows["trial"].map(str),
     }
-    answers = answers_of(rows, scenes=pd.DataFrame.from_dict(cells, orient="index"))
-    found = {(row["column"], row["level"], row["accuracy"]) for row in by_scene_columns(answers)}
+    answers = answers_of(rows, further=pd.DataFrame(cells))
+    found = set(by_scene(answers, [])[["column", "level", "accuracy"]].itertuples(index=False))
     assert found == {("contrast", 2.5, 0), ("contrast", 10, 1)}
-    assert len({row["level"] for row in by_scene_columns(answers, "frame")}) == 2 + 6
+    assert by_scene(answers, ["frame"])["level"].nunique() == 2 + 6
 
 
 @pytest.mark.parametrize("unit", ["participant", "group"])
@@ -189,7 +201,7 @@ def test_a_vote_table_s_conditions_are_compared_unasked(tmp_path, unit):
     analyse([tmp_path / "v.csv"], tmp_path / "out")
     found = pd.read_csv(tmp_path / "out/tables/contrasts.csv")
     assert ",".join(found) == "outcome,of,a,b,difference,low,high,p,unit,n"
-    assert list(found["outcome"]) == ["accuracy", "d_prime", "bias"]
+    assert list(found["outcome"]) == ["accuracy", "d_prime", "bias", "missing", "answered_accuracy"]
     a, b = (by_hand(rows.assign(group=rows[unit]), "accuracy", "people", name) for name in "ab")
     first = found.iloc[0]
     assert (first["a"], first["b"], first["unit"], first["n"]) == ("'=a", "none", unit, len(a))
@@ -200,5 +212,5 @@ def test_a_trial_in_two_conditions_is_refused_with_its_line(tmp_path):
     (tmp_path / "v.csv").write_text(
         "participant,trial,vote,truth,condition\nA,1,1,1,x\nA,1,1,1,y\nB,1,0,1,x\n"
     )
-    with pytest.raises(InputError, match=r"v.csv:3: .* another condition"):
+    with pytest.raises(InputError, match=r"v.csv:3: A has another row .* --own-trials"):
         analyse([tmp_path / "v.csv"], tmp_path / "out")

@@ -16,6 +16,7 @@ from cyborg.protocol.facts import changes, completed, protocol_facts
 from cyborg.protocol.reference import config_folder
 from cyborg.study.plan import open_plan
 from cyborg.study.power_setup import assume, lay_out
+from cyborg.study.templates import create_from_template
 from tests.support import protocol_with, write_yaml
 
 TWO = [{"name": "informed"}, {"name": "alone", "machines": "none"}]
@@ -44,6 +45,10 @@ def prepared(tmp_path, people=3, groups=4, effects=(), sd=0, trials=0, **section
         ({"of": "joint"}, 5, "no rule or machine joint"),
         ({"outcome": "rt_ms"}, 4, "rt_ms needs of: people"),
         ({"outcome": "switched", "of": "people"}, 4, "needs a second answer"),
+        ({"outcome": "slope"}, 4, "as analysis.level"),
+        ({"outcome": "gain"}, 4, "needs a second answer"),
+        ({"outcome": "brier", "of": "majority"}, 4, "which state their odds"),
+        ({"contrast": "[]", "against": "majorty"}, 7, "did you mean majority?"),
         ({"against": "chance"}, 7, "exclude each other"),
     ],
 )
@@ -55,6 +60,38 @@ def test_a_plan_that_cannot_be_followed_is_refused_with_its_line(tmp_path, prima
         pass
     (fault,) = error.value.faults
     assert fault.line == line and words in fault.message
+
+
+SECOND_ANSWER = ["scene", "answer", "advice", "answer"]
+CONTROL = {"name": "alone", "steps": ["scene", "answer", {"advice": {"from": "none"}}, "answer"]}
+
+
+@pytest.mark.parametrize(
+    ("primary", "sections", "words"),
+    [
+        ({}, {"blocks": {"names": ["1"]}}, "the paired test has no pair"),
+        ({"outcome": "m_ratio"}, {"blocks": {"trials": 8}}, "50 trials in a condition, not 24"),
+        (
+            {"of": "bayes"},
+            {"trial": {"steps": SECOND_ANSWER}, "conditions": [TWO[0], CONTROL]},
+            "of: people",
+        ),
+        ({"contrast": [], "against": "best_member"}, {}, "people can never beat best_member"),
+        ({"outcome": "eeg_auc"}, {"learning": {"when": "never"}}, "nothing is decoded"),
+    ],
+)
+def test_check_refuses_a_plan_that_could_never_answer_its_question(
+    tmp_path, primary, sections, words
+):
+    def check(**more):
+        plan = {"analysis": {"primary": {"contrast": ["informed", "alone"]} | more}}
+        path = write_yaml(
+            tmp_path / "p.yaml", {"conditions": TWO, "machines": "none"} | plan | sections
+        )
+        return CliRunner().invoke(app, ["check", str(path)])
+
+    assert words in str(check(**primary).exception)
+    assert not primary or check().exit_code == 0
 
 
 def test_the_register_notices_a_changed_plan_but_not_the_lack_of_one():
@@ -112,13 +149,16 @@ def test_an_effect_shows_in_every_kind_of_outcome(tmp_path, of, assigned):
     ("name", "options", "gain"),
     [
         ("matching", "--effect unaided=-0.2", 8),
-        ("dyads", "--effect joint=0.2", 8),
+        ("dyads", "--effect joint=0.2", 1),
         ("delayed", "", 0.1),
     ],
 )
 def test_each_template_s_design_has_a_power(tmp_path, name, options, gain):
     settings = yaml.safe_load((config_folder() / f"templates/{name}.yaml").read_text("utf-8"))
     del settings["stimuli"]
+    if name == "dyads":  # its slopes need the manifest's contrasts
+        create_from_template(tmp_path / "study", name, None, lambda: None)
+        settings["stimuli"] = {"folder": "study/stimuli"}
     settings["machines"] = [{"name": "algorithm"}] if name == "matching" else "none"
     command = f"--participants 2 --groups 8 --trials 96 --studies 10 {options}".split()
     result = CliRunner().invoke(

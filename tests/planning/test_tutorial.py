@@ -84,18 +84,18 @@ def test_analyse_prints_the_sentence_and_the_report_opens_with_it(followed):
 
 def test_the_planned_row_follows_from_the_sessions_own_tables(followed):
     right = {
-        path: pd.read_csv(path, sep="\t").query("rule == 'bayes' and stage == 2")
-        for path in followed[0].glob("rehearsal/*/decisions.tsv")
+        path: pd.read_csv(path, sep="\t").query("kind == 'person'")
+        for path in followed[0].glob("rehearsal/*/trials.tsv")
     }
     shares = (
         pd.concat(right)
         .rename_axis(["path", None])
-        .groupby(["condition", "path"])["correct"]
+        .groupby(["condition", "path"])["correct_2"]
         .mean()
     )
     test = stats.ttest_rel(shares["informed"], shares["alone"])
     written = pd.read_csv(followed[0] / "results/tables/contrasts.csv")
-    assert list(written.iloc[0, :4]) == ["accuracy", "bayes", "informed", "alone"]
+    assert list(written.iloc[0, :4]) == ["accuracy", "people", "informed", "alone"]
     assert list(written.iloc[0, 5:8]) == pytest.approx(
         [*test.confidence_interval(), test.pvalue], abs=1e-6
     )

@@ -5,6 +5,10 @@ import shutil
 import pytest
 
 from cyborg.aggregation.teammates import RecordedAnswers, Teammates
+from cyborg.analysis.results import Results
+from cyborg.analysis.table.of_sessions import of_sessions
+from cyborg.analysis.table.sessions import Session
+from cyborg.analysis.tables.of_designs import best_member, following
 from cyborg.errors import InputError
 from cyborg.messages.bodies import Start
 from cyborg.replay.rerun import adopt_settings, compare, create_rerun
@@ -18,7 +22,7 @@ from cyborg.study.withdraw import withdraw
 from cyborg.supervisor.resume import reopen
 from cyborg.supervisor.run import run_session
 from tests.study.test_withdraw import traces
-from tests.support import protocol_with, read_tsv, write_yaml
+from tests.support import cyborg, protocol_with, read_tsv, write_yaml
 
 
 @pytest.fixture
@@ -49,6 +53,19 @@ def test_a_withdrawn_person_leaves_no_opinion_and_no_answer_for_the_group(copy):
     joint = {int(row["trial"]) for row in decisions if row["rule"] == "joint"}
     assert spoke and joint and not spoke & joint
     assert faults(copy.path) == []
+    again = write_yaml(copy.path.with_name("other.yaml"), {"fusion": {"miss_cost": 2}})
+    cyborg("replay", copy.path, "--protocol", again, "--out", copy.path.with_name("again"))
+    replayed = read_tsv(copy.path.with_name("again") / "decisions.tsv")
+    assert {int(row["trial"]) for row in replayed if row["rule"] == "joint"} == joint
+
+
+def test_after_a_withdrawal_no_decision_is_set_against_those_who_remain(copy):
+    withdraw(copy.path, "sim01")
+    results = Results(
+        of_sessions([Session("s", copy := SessionFolder.open(copy.path), RecordedSession(copy))])
+    )
+    assert best_member(results.answers).empty and set(following(results.answers)["stage"]) == {1}
+    assert not [each.name for each in results.findings if each.against == "best_member"]
 
 
 def test_a_trial_that_was_cut_off_in_its_advice_is_broken_and_the_rest_follow(advised, tmp_path):

@@ -165,6 +165,24 @@ def test_a_study_under_way_keeps_its_fingerprint_its_order_and_its_register(stor
     assert register.used(["p01"]) and register.next_row() == len(list(home.glob("sessions/*/")))
 
 
+def test_a_study_under_way_is_only_warned_of_a_plan_that_a_new_one_is_refused_for(stored):
+    protocol = stored(f"{SECOND}/small") / "protocol.yaml"
+    assert "Warning:" in cyborg("check", protocol)
+    shutil.rmtree(protocol.with_name("sessions"))
+    assert "bayes hardly heeds" in cyborg("check", protocol, status=2)
+
+
+def test_a_rule_s_stand_in_for_a_missed_joint_answer_is_no_longer_scored(stored):
+    folder = stored(SMALL[1])
+    missed = table(folder / "trials.tsv").query(
+        "condition == 'joint' and status_2 == 'no_response'"
+    )
+    given = table(folder / "decisions.tsv").query("rule == 'joint' and trial not in @missed.trial")
+    joint = api.open_session(folder).scores.set_index("name").loc["joint"]
+    assert joint["no_vote"] == len(missed) > 0
+    assert joint["accuracy"] == pytest.approx(given["correct"].sum() / 8)
+
+
 def test_a_setting_that_a_release_adds_is_a_fact_only_once_it_is_used():
     class LaterScene(steps.SceneStep):
         blur_deg: float = 0

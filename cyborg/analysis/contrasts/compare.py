@@ -1,4 +1,4 @@
-"""Every contrast of a table of answers."""
+"""Every contrast of the tidy table: between conditions, between rules, and the plan's own."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -8,124 +8,169 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from cyborg.analysis.contrasts.answers import Answers
-from cyborg.analysis.contrasts.best_member import beside_best_member
-from cyborg.analysis.contrasts.outcomes import OUTCOMES
+from cyborg.aggregation.groups import share
+from cyborg.analysis.contrasts.best_member import beside_best_member, between
 from cyborg.analysis.contrasts.t_test import Difference, difference
+from cyborg.analysis.measures.cells import Cells
+from cyborg.analysis.measures.outcomes import OUTCOMES
+from cyborg.analysis.table.answers import Answers
 from cyborg.arrays import Floats
-from cyborg.protocol.analysis import CHANCE, PEOPLE, Primary
+from cyborg.protocol.analysis import BEST_MEMBER, CHANCE, OF_ANYONE, PEOPLE, Primary
 
 CONTRAST_COLUMNS = ("outcome", "of", "a", "b", "difference", "low", "high", "p", "unit", "n")
+_TRIAL = ["session", "trial"]
 
 
 @dataclass(frozen=True)
-class ConditionContrast:
-    """One outcome in two conditions. `values` is (2, units), NaN where a unit does not count."""
+class Contrast:
+    """One outcome of the people, a machine or a rule, on two sides: a and b.
+
+    `values` is (sides, units), with NaN where a unit does not count. The best member is two sides.
+    """
 
     outcome: str
     of: str
     a: str
     b: str
-    unit: str
     values: Floats
-    paired: bool
+    paired: bool = True
+    of_conditions: bool = False
+    """Whether a and b are conditions. If not, a repeats `of`."""
 
     @cached_property
     def difference(self) -> Difference:
-        return difference(self.values[0], self.values[1], self.paired)
-
-    @property
-    def row(self) -> dict[str, object]:
-        found = self.difference
-        figures = found.value, found.low, found.high, found.p
-        cells = self.outcome, self.of, self.a, self.b, *figures, self.unit, found.n
-        return dict(zip(CONTRAST_COLUMNS, cells, strict=True))
+        a, *others = self.values
+        found = [difference(a, b, self.paired) for b in others]
+        return found[0] if len(found) == 1 else between(*found)
 
     @property
     def means(self) -> list[float]:
         return list(pd.DataFrame(self.values).mean(axis=1))
 
-    @property
-    def unused(self) -> int:
-        return len(self.values[0]) - self.difference.n
+    def row(self, unit: str) -> tuple[object, ...]:
+        """Return its cells under CONTRAST_COLUMNS."""
+        found = self.difference
+        figures = found.value, found.low, found.high, found.p
+        return self.outcome, self.of, self.a, self.b, *figures, unit, found.n
 
 
-class MemberValues:
-    """An outcome for each member and condition."""
-
-    def __init__(self, rows: pd.DataFrame, outcome: str, groups: Sequence[object]) -> None:
-        table = OUTCOMES[outcome].values(rows).unstack("condition")
-        self._columns = {name: column.to_numpy(float) for name, column in table.items()}
-        self._units = pd.Index(groups).get_indexer(table.index.get_level_values("group"))
-        self._count = len(groups)
-
-    def of_units(self, a: str, b: str, paired: bool) -> Floats:
-        """Return (2, units): the mean of each unit's members.
-
-        Within groups, only members with both conditions count, so a dropped seat shifts nothing.
-        Between groups, a unit that has met both belongs to neither.
-        """
-        lacking = np.full(len(self._units), np.nan)
-        values = np.array([self._columns.get(name, lacking) for name in (a, b)])
-        known = ~np.isnan(values)
-        known &= known.all(axis=0) | (not paired)
-        sums, counts = (
-            np.array([np.bincount(self._units, side, self._count) for side in each])
-            for each in (np.where(known, values, 0), known)
-        )
-        counted = (counts > 0) & (paired | ~counts.all(axis=0))
-        return np.where(counted, sums / np.maximum(counts, 1), np.nan)
+def of_conditions(answers: Answers, outcome: str, of: str, a: str, b: str) -> Contrast:
+    cells = Cells(answers.of(of), ["group", "member", "condition"])
+    return next(_of_conditions(answers, cells, outcome, of, [(a, b)]))
 
 
-def planned_values(answers: Answers, primary: Primary) -> Floats:
-    """Return (2, units), of the two sides of the plan's test."""
-    rows, (a, b) = answers.rows, primary.sides
-    if primary.against == "best_member":
-        rows = beside_best_member(rows, answers.machines)
-        groups = rows[rows["of"] == primary.of].groupby("group")[["accuracy", "best"]].mean()
-        return np.asarray(groups.reindex(answers.groups), float).T
-    own = rows[rows["of"] == primary.of]
-    if primary.against == "chance":
-        members = MemberValues(own.assign(condition=a), primary.outcome, answers.groups)
-        found = members.of_units(a, a, paired=True)[0]
-        return np.array([found, 0 * found + CHANCE[primary.outcome]])
-    return MemberValues(own, primary.outcome, answers.groups).of_units(a, b, answers.paired)
+def _of_conditions(
+    answers: Answers, cells: Cells, outcome: str, of: str, pairs: Sequence[tuple[str, str]]
+) -> Iterator[Contrast]:
+    """Within groups, only members with both conditions count, so a dropped seat shifts nothing.
+
+    Between groups, a unit that has met both belongs to neither.
+    """
+    table = pd.Series(OUTCOMES[outcome].values(cells), cells.index, float).unstack("condition")
+    for pair in pairs:
+        values = _of_units(answers, table.reindex(columns=pair), answers.paired)
+        if not answers.paired:
+            values[:, ~np.isnan(values).any(axis=0)] = np.nan
+        yield Contrast(outcome, of, *pair, values, answers.paired, of_conditions=True)
 
 
-def planned(answers: Answers, primary: Primary) -> ConditionContrast:
-    """Return the plan's test, even if there is nothing to test."""
-    values, paired = planned_values(answers, primary), answers.paired or bool(primary.against)
-    return ConditionContrast(
-        primary.outcome, primary.of, *primary.sides, answers.unit, values, paired
+def of_sides(answers: Answers, outcome: str, sides: Sequence[pd.DataFrame]) -> Floats:
+    """Return (sides, units): an outcome of each of these parts of the table."""
+    columns = []
+    for rows in sides:
+        cells = Cells(rows, ["group", "member"])
+        values = pd.Series(OUTCOMES[outcome].values(cells), cells.index, float)
+        columns.append(_of_units(answers, values.to_frame(), paired=True)[0])
+    found = np.array(columns)
+    return np.where(np.isnan(found).any(axis=0), np.nan, found)
+
+
+def _of_units(answers: Answers, members: pd.DataFrame, paired: bool) -> Floats:
+    """Return (columns, units): the mean of each unit's members."""
+    units = pd.Index(answers.groups).get_indexer(members.index.get_level_values("group"))
+    values = members.to_numpy(float).T
+    known = ~np.isnan(values)
+    known &= known.all(axis=0) | (not paired)
+    sums, counts = (
+        np.array([np.bincount(units, side, len(answers.groups)) for side in each], float)
+        for each in (np.where(known, values, 0), known)
     )
+    return share(sums, counts)
 
 
-def comparisons(answers: Answers) -> list[ConditionContrast]:
+def members_of(answers: Answers) -> pd.DataFrame:
+    """Return the rows of all who voted: people, recorded teammates and machines."""
+    return answers.rows[answers.rows["kind"] != "rule"]
+
+
+def against(answers: Answers, outcome: str, of: str, other: str) -> Contrast:
+    """Set one rule, machine or the people against another, on the trials that both had.
+
+    `other` may also be the best member, or chance.
+    """
+    own = answers.of(of)
+    if other == "chance":
+        values = of_sides(answers, outcome, [own])
+        values = np.vstack([values, 0 * values + CHANCE[outcome]])
+    elif other == BEST_MEMBER:
+        values = of_sides(answers, outcome, beside_best_member(own, members_of(answers), outcome))
+    else:
+        theirs = answers.of(other)
+        both = own[_TRIAL].drop_duplicates().merge(theirs[_TRIAL].drop_duplicates())
+        values = of_sides(answers, outcome, [own.merge(both), theirs.merge(both)])
+    return Contrast(outcome, of, of, other, values)
+
+
+def planned(answers: Answers, primary: Primary) -> Contrast:
+    """Return the plan's test, even if there is nothing to test."""
+    if primary.against:
+        return against(answers, primary.outcome, primary.of, primary.against)
+    return of_conditions(answers, primary.outcome, primary.of, *primary.sides)
+
+
+def contrasts(answers: Answers) -> list[Contrast]:
     """Return the plan's first, and then all others for which there are data."""
     primary = answers.plan.primary
-    first = [planned(answers, primary)] if primary else []
-    key = primary and (primary.outcome, primary.of, *primary.contrast)
-    return first + [c for c in _all(answers) if (c.outcome, c.of, c.a, c.b) != key]
+    found = [planned(answers, primary)] if primary else []
+    key = primary and (primary.outcome, primary.of, *primary.sides)
+    others = (*_between_conditions(answers), *_between_rules(answers))
+    return found + [c for c in others if (c.outcome, c.of, c.a, c.b) != key]
 
 
-def _all(answers: Answers) -> Iterator[ConditionContrast]:
-    primary, unit, twice = answers.plan.primary, answers.unit, answers.two_answers
+def _between_conditions(answers: Answers) -> Iterator[Contrast]:
+    primary = answers.plan.primary
     pairs = [
         (b, a) if primary and primary.contrast == (b, a) else (a, b)
         for a, b in combinations(answers.conditions, 2)
     ]
-    for of, rows in answers.rows.groupby("of", sort=False) if pairs else ():
-        for name, outcome in OUTCOMES.items():
-            if (
-                (outcome.only_people and of != PEOPLE)
-                or (outcome.needs_sides and not answers.sides_known)
-                or (name.startswith("first_") and (not twice or of in answers.machines))
-            ):
-                continue
-            members = MemberValues(rows, name, answers.groups)
-            for a, b in pairs:
-                values = members.of_units(a, b, answers.paired)
-                found = ConditionContrast(name, of, a, b, unit, values, answers.paired)
+    counted = answers.rows[answers.rows["kind"] != "recorded"]
+    for of, rows in counted.groupby("of", sort=False) if pairs else ():
+        cells = Cells(rows, ["group", "member", "condition"])
+        for outcome in _outcomes_of(answers, of, rows):
+            for found in _of_conditions(answers, cells, outcome, of, pairs):
                 # A pair without data keeps one row, which says so.
-                if not np.isnan(found.difference.value) or (name, of) == ("accuracy", PEOPLE):
+                if not np.isnan(found.means).any() or (outcome, of) == ("accuracy", PEOPLE):
                     yield found
+
+
+def _outcomes_of(answers: Answers, of: str, rows: pd.DataFrame) -> Iterator[str]:
+    twice = answers.has("switched") and of not in answers.machines and rows["vote"].notna().any()
+    for name, outcome in OUTCOMES.items():
+        if name == "gain" or name.startswith("first_"):
+            applies = twice
+        else:
+            applies = name not in ("missing", "answered_accuracy") or of == PEOPLE
+            applies |= rows["last_vote"].isna().any()
+        applies &= of == PEOPLE or name in OF_ANYONE
+        applies &= answers.sides_known or not outcome.needs_sides
+        if applies and rows[outcome.needs].notna().any():
+            yield name
+
+
+def _between_rules(answers: Answers) -> Iterator[Contrast]:
+    """Set each rule that spoke for a group against every other, as they decided live."""
+    rules = answers.rows[answers.rows["kind"] == "rule"]
+    for rule in rules.loc[rules["announced"] == 1, "of"].unique():
+        for other in rules["of"].unique():
+            if other != rule:
+                yield against(answers, "accuracy", rule, other)

@@ -10,13 +10,14 @@ from multiprocessing import get_context
 import numpy as np
 from scipy import stats
 
-from cyborg.analysis.contrasts.compare import planned_values
-from cyborg.analysis.contrasts.exclusions import excluded
-from cyborg.analysis.contrasts.t_test import ALPHA, Difference, difference
+from cyborg.analysis.contrasts.compare import planned
+from cyborg.analysis.contrasts.t_test import ALPHA, Difference, difference, significant_signs
 from cyborg.analysis.power.assumptions import Assumptions
 from cyborg.analysis.power.layout import StudyLayout
 from cyborg.analysis.power.simulated_study import SimulatedStudy
+from cyborg.analysis.table.exclusions import reasons
 from cyborg.arrays import Floats
+from cyborg.protocol.analysis import BEST_MEMBER, Exclude
 
 WANTED_POWER, MOST_GROUPS = 0.8, 1000
 _WORTH_A_PROCESS_TRIALS, _STUDIES_A_TASK = 400_000, 10
@@ -35,7 +36,7 @@ class Power:
 
 @dataclass(frozen=True)
 class Studies:
-    """`values` is (studies, 2, groups): each group's outcome in the two conditions, or NaN.
+    """`values` is (studies, 2, groups): each group's outcome on the plan's two sides, or NaN.
 
     A study's first groups are a smaller study, so one simulation serves every size.
     """
@@ -43,12 +44,13 @@ class Studies:
     values: Floats
     paired: bool
     trials: int
-
-    def tests(self, groups: int) -> list[Difference]:
-        return [difference(a, b, self.paired) for a, b in self.values[:, :, :groups]]
+    only_better: bool = False
+    """Whether the question is if a baseline is beaten, so that falling short finds nothing."""
 
     def power(self, groups: int) -> Power:
-        found = sum(each.p < ALPHA for each in self.tests(groups))
+        a, b = self.values[:, :, :groups].swapaxes(0, 1)
+        signs = significant_signs(a, b, self.paired)
+        found = int(np.count_nonzero(signs > 0 if self.only_better else signs))
         low, high = stats.binomtest(found, len(self.values)).proportion_ci(method="wilson")
         return Power(groups, self.trials, found / len(self.values), float(low), float(high))
 
@@ -71,7 +73,7 @@ class Studies:
     def extrapolated(self) -> int | None:
         """Return the groups needed by the noncentral t distribution, if the effect is clear."""
         found, simulated = self.overall, self.values[:, 0].size
-        if not found.p < 0.001:
+        if not found.p < 0.001 or (self.only_better and found.value < 0):
             return None
         groups = np.arange(len(self.curve) + 1, MOST_GROUPS + 1)
         df = np.maximum(groups * found.n / simulated - (1 if self.paired else 2), 1)
@@ -101,11 +103,12 @@ def simulate_studies(
             values.append(result)
             advance()
     paired = layout.protocol.conditions_assigned == "within" or bool(assumed.primary.against)
-    return Studies(np.array(values), paired, len(layout.truth) // layout.groups)
+    only_better = assumed.primary.against in (BEST_MEMBER, "chance")
+    return Studies(np.array(values), paired, len(layout.truth) // layout.groups, only_better)
 
 
 def _one(layout: StudyLayout, assumed: Assumptions, seed: tuple[int, int]) -> Floats:
     answers = SimulatedStudy(layout, assumed, np.random.default_rng(seed)).answers()
-    if any(value is not None for _, value in answers.plan.exclude):
-        answers = excluded(answers).applied_to(answers)
-    return planned_values(answers, assumed.primary)
+    if answers.plan.exclude != Exclude():
+        answers = answers.only(reasons(answers, answers.plan.exclude) == "")
+    return planned(answers, assumed.primary).values[:2]  # to be better, beat the best in hindsight

@@ -33,6 +33,8 @@ class StudyLayout:
     begins_block: Flags
     truth: Flags
     difficulty: Floats
+    level: Floats
+    """From the column that the plan names; NaN without one."""
     listed: Mapping[str, Floats]
     """Each table machine's sign, weight and probability of present, as (3, trials)."""
 
@@ -72,6 +74,7 @@ class StudyLayout:
             begins > 0,
             np.array([bool(item.present) for items in shown for item in items]),
             np.array([difficulty_of(protocol.simulation, i) for items in shown for i in items]),
+            np.array([i.number(protocol.analysis.level or "") for items in shown for i in items]),
             {
                 name: np.hstack([_read(TableReader(name, table, share), items) for items in shown])
                 for name, table in tables.items()

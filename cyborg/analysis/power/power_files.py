@@ -33,11 +33,11 @@ def power_files(out: Path | None, found: Sequence[Studies], sizes: Sequence[int]
         yield
         rows = [asdict(studies.curve[size - 1]) for studies in found for size in sizes]
         pd.DataFrame(rows).to_csv(table, index=False, float_format="%.4f", lineterminator="\n")
-        plot.write_bytes(drawing.drawn(_DATA, 3.2, lambda figure: _draw(figure, found)))
+        plot.write_bytes(drawing.drawn(_DATA, lambda figure: _draw(figure, found)))
 
 
 def _draw(figure: Figure, found: Sequence[Studies]) -> None:
-    axes = figure.add_subplot()
+    (axes,) = drawing.panels(figure, 1, 3.2)
     for studies in found:
         curve = pd.DataFrame(map(asdict, studies.curve))
         groups = curve["groups"]

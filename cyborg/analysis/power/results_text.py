@@ -4,12 +4,13 @@ import math
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from cyborg.analysis.contrasts import plan_text
-from cyborg.analysis.contrasts.outcomes import OUTCOMES
 from cyborg.analysis.power.assumptions import Assumptions
 from cyborg.analysis.power.decisions import refits
 from cyborg.analysis.power.estimate import MOST_GROUPS, WANTED_POWER, Studies
 from cyborg.analysis.power.layout import StudyLayout
+from cyborg.analysis.report import words
+from cyborg.analysis.report.terms import Terms
+from cyborg.protocol.analysis import BEST_MEMBER
 from cyborg.simulation.behaviour import viewing_ms
 from cyborg.state.trial import JOINT
 
@@ -27,7 +28,7 @@ def assumed_lines(
 def _assumed(layout: StudyLayout, assumed: Assumptions, studies: int, seed: int) -> dict[str, str]:
     protocol, people, primary = layout.protocol, layout.protocol.simulation, assumed.primary
     lines = [each.timeline() for each in layout.variants]
-    machines = [each.name for each in protocol.machines]
+    machines, say = [each.name for each in protocol.machines], Terms.of_protocol(protocol).prose()
     advised = any(getattr(line.advice(n), "sources", ()) for line in lines for n in (1, 2))
     looks = dict.fromkeys(
         "as long as they like" if math.isinf(ms) else f"{ms:g} ms" for ms in map(viewing_ms, lines)
@@ -43,9 +44,10 @@ def _assumed(layout: StudyLayout, assumed: Assumptions, studies: int, seed: int)
         "Test": (
             "The protocol plans none, so it is of " if protocol.analysis.primary is None else "Of "
         )
-        + f"{plan_text.question(primary, machines, any(line.stages == 2 for line in lines))}. "
-        + plan_text.test_words(paired, "group" if assumed.people > 1 else "participant"),
-        "Exclusions": " ".join(plan_text.exclusion_words(protocol.analysis.exclude)),
+        + f"{say('terms.question', primary)}. "
+        + say("terms.test", paired, "group" if assumed.people > 1 else "participant")
+        + (" Only a lead counts as found." if primary.against in (BEST_MEMBER, "chance") else ""),
+        "Exclusions": say("terms.exclusions", protocol.analysis.exclude),
         "Studies": f"{studies:,}, with seed {seed}; groups of {assumed.people}{assigned}, in the "
         "protocol's orders. No session is lost, and nobody tires or improves.",
         "Effect": f"On accuracy: {effects}, with an SD of {assumed.effect_sd:g} between groups, "
@@ -94,10 +96,10 @@ def result_lines(
 
 
 def _verdict(studies: Studies, assumed: Assumptions) -> str:
-    gap, measure = studies.overall.value, OUTCOMES[assumed.primary.outcome]
+    gap = studies.overall.value
     if math.isnan(gap):
         return "no study had data for the test; add blocks, groups or people, or exclude less."
-    size = f"{100 * gap:+.1f} points" if measure.share else f"{gap:+.3g}{measure.unit}"
+    size = words.amount(gap, assumed.primary.outcome, "+").replace(words.MINUS, "-")
     text, wanted = f"the mean difference is {size}. ", f"{WANTED_POWER:.0%}"
     each = f"groups of {assumed.people}" if assumed.people > 1 else "people alone"
     if groups := studies.smallest:

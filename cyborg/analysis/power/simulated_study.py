@@ -11,13 +11,13 @@ from scipy.special import ndtri
 from cyborg.aggregation.influence import Cases
 from cyborg.aggregation.rules import announced_rule
 from cyborg.aggregation.votes import Votes
-from cyborg.analysis.contrasts.answers import Answers
 from cyborg.analysis.power.assumptions import Assumptions
 from cyborg.analysis.power.decisions import decide
 from cyborg.analysis.power.layout import StudyLayout
+from cyborg.analysis.table.answers import Answers
 from cyborg.arrays import Flags, Floats
 from cyborg.odds import logit, sigmoid
-from cyborg.protocol.analysis import PEOPLE
+from cyborg.protocol.analysis import BEST_MEMBER, PEOPLE
 from cyborg.protocol.protocol import Protocol
 from cyborg.simulation import behaviour
 from cyborg.state.trial import JOINT
@@ -38,44 +38,61 @@ class SimulatedStudy:
         self.last = self._last_answers() if self._twice.any() else self.first
 
     def answers(self) -> Answers:
-        """Return the rows of the people, and of whatever the plan's test is of."""
-        layout, first, last, of = self._layout, self.first, self.last, self._assumed.primary.of
+        """Return the tidy table of the people, the machines, and the rules that the plan names."""
+        layout, first, last, primary = self._layout, self.first, self.last, self._assumed.primary
         protocol, people = layout.protocol, self._assumed.people
         machines = tuple(each.name for each in protocol.machines)
-        others = dict(zip(machines, first.machine_signs, strict=True))
-        others |= {} if of in (PEOPLE, *machines) else {of: self._group_signs(of)}
+        rules = {primary.of, primary.against} - {PEOPLE, BEST_MEMBER, "chance", None, *machines}
+        names = [PEOPLE] * people + [*machines, *sorted(map(str, rules))]
+        kinds = ["person"] * people + ["machine"] * len(machines) + ["rule"] * len(rules)
 
         def column(values: Floats) -> Floats:
-            return np.vstack([values, *(np.nan * each for each in others.values())]).ravel()
+            missing = np.full((len(names) - len(values), self._shape[1]), np.nan)
+            return np.vstack([values, missing]).ravel()
 
-        def vote(signs: Floats) -> Floats:
-            stacked = np.vstack([signs, *others.values()]).ravel()
-            return np.where(stacked, stacked > 0, np.nan)
+        def votes(of_people: Votes, of_first: bool) -> Floats:
+            # A rule is only run for the answers that the outcome is of.
+            wanted = primary.outcome == "gain" or of_first == primary.outcome.startswith("first_")
+            decided = [
+                self._group_signs(r, of_first) for r in names[len(names) - len(rules) :] if wanted
+            ]
+            signs = column(np.vstack([of_people.signs, first.machine_signs, *decided]))
+            return np.where(signs, (signs + 1) / 2, np.nan)
 
-        row, trial = np.divmod(np.arange((people + len(others)) * self._shape[1]), self._shape[1])
-        group, names = layout.group[trial], [each.name for each in protocol.conditions] or [""]
+        row, trial = np.divmod(np.arange(len(names) * self._shape[1]), self._shape[1])
+        group, conditions = layout.group[trial], [each.name for each in protocol.conditions] or [""]
         switched = np.where(self._twice & (first.signs != 0), first.signs != last.signs, np.nan)
-        rows = pd.DataFrame(
-            {
-                "session": group,
-                "group": group,
-                "trial": trial,
-                "member": group * (people + len(others)) + row,
-            }
-            | {"condition": pd.Categorical.from_codes(layout.condition[trial], names)}
-            | {"of": pd.Categorical.from_codes(np.maximum(row + 1 - people, 0), [PEOPLE, *others])}
-            | {
-                "truth": layout.truth[trial],
-                "vote": vote(first.signs),
-                "last_vote": vote(last.signs),
-            }
-            | {"switched": column(switched), "rt_ms": column(first.rt_ms)}
-            | {"rating": column(100 * first.ratings), "last_rating": column(100 * last.ratings)}
-            | {"confidence": column(first.confidences), "eeg_evidence": column(first.eeg_evidence)}
+        last_rating = np.where(np.isnan(last.ratings), first.ratings, last.ratings)
+        columns = {
+            "session": group,
+            "group": group,
+            "trial": trial,
+            "condition": pd.Categorical.from_codes(layout.condition[trial], conditions),
+            "kind": pd.Categorical(kinds)[row],
+            "of": pd.Categorical(names)[row],
+            "member": group * len(names) + row,
+            "truth": layout.truth[trial].astype(float),
+            "level": layout.level[trial],
+            "vote": votes(first, of_first=True),
+            "last_vote": votes(last, of_first=False),
+            "switched": column(switched),
+            "rt_ms": column(first.rt_ms),
+            "rating": column(100 * first.ratings),
+            "last_rating": column(100 * last_rating),
+            "stated": column(first.ratings),
+            "confidence": column(first.confidences),
+            "eeg_evidence": column(first.eeg_evidence),
+            "late_flip": 0,
+            "withdrawn": 0,
+        }
+        seated = np.ones((len(names), self._shape[1]), bool)
+        seated[people : people + len(machines)] = first.machine_signs != 0
+        rows, paired = (
+            pd.DataFrame(columns)[seated.ravel()],
+            protocol.conditions_assigned == "within",
         )
-        paired = protocol.conditions_assigned == "within"
         return Answers(
-            rows, range(layout.groups), tuple(names), paired, protocol.analysis, machines
+            rows, range(layout.groups), (*conditions,), paired, protocol.analysis, machines
         )
 
     def _first_answers(self) -> Votes:
@@ -172,7 +189,7 @@ class SimulatedStudy:
         first, (people, _) = self.first, self._shape
         signs, seats = first.signs, np.arange(people)
         teammates, machines, group = (self._hears(s, 2) for s in ("teammates", "machine", "group"))
-        others = np.vstack([first.machine_signs * machines, self._announced(group, first=True)])
+        others = np.vstack([first.machine_signs * machines, self._announced(group)])
         lean = (signs.sum(axis=0) - signs) * teammates + others.sum(axis=0)
         # Where nothing is shown, it is the teammates whose disagreement counts.
         opinions = np.vstack([signs * (teammates | ~(machines | group)), others])
@@ -194,27 +211,25 @@ class SimulatedStudy:
             ratings=np.where(rated_anew, self._ratings(~kept, 2), first.ratings),
         )
 
-    def _group_signs(self, of: str) -> Floats:
+    def _group_signs(self, of: str, first: bool) -> Floats:
         if of != JOINT:
-            return self._decided(of, first=self._assumed.primary.outcome.startswith("first_"))
+            return self._decided(of, first)
         said = self.last.signs * (self._asked | ~self._asked.any(axis=0))
-        agreed = 1.0 * (said > 0).any(axis=0) - (said < 0).any(axis=0)
-        open_ = self._second_is("by", "one") & (agreed == 0)
-        signs, group = agreed + self._announced(open_, first=False), self._layout.group
+        signs, group = 1.0 * (said > 0).any(axis=0) - (said < 0).any(axis=0), self._layout.group
         # An effect turns so many of the wrong answers right, or of the right ones wrong.
         gain, right = self._effect(JOINT)[group], (signs > 0) == self._layout.truth
         movable = right == (gain < 0)
         share = (np.bincount(group, movable) / np.bincount(group))[group]
         return np.where(movable & (self._rng.random(len(group)) * share < abs(gain)), -signs, signs)
 
-    def _announced(self, wanted: Flags, first: bool) -> Floats:
-        """Return the decision of the rule that speaks for the group, or 0 where not `wanted`."""
+    def _announced(self, wanted: Flags) -> Floats:
+        """Return the announced rule's first decision, or 0 where it is not `wanted`."""
         rules, signs = (
             self._layout.by_trial(lambda p: announced_rule(p, True) or ""),
             np.zeros(len(wanted)),
         )
         for rule in np.unique(rules[wanted]):
-            signs = np.where(wanted & (rules == rule), self._decided(str(rule), first), signs)
+            signs = np.where(wanted & (rules == rule), self._decided(str(rule), True), signs)
         return signs
 
     def _decided(self, rule: str, first: bool) -> Floats:

@@ -6,13 +6,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import matplotlib as mpl
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
-
-from cyborg.analysis.report.words import Baseline
-from cyborg.analysis.stats.intervals import Estimate, Rates
 
 # Okabe and Ito's palette. Markers and dashes differ too, for print in grey.
 BLUE, SKY, GREEN, ORANGE = "#0072b2", "#56b4e9", "#009e73", "#e69f00"
@@ -25,7 +21,6 @@ _LOOKS = {
     "paired": (SKY, "v"),
     "reported": (PURPLE, "P"),
     "bayes": (BLACK, "*"),
-    "group": (BLACK, "o"),
 }
 _WIDTH_IN = 7.2
 _LONGEST_LABEL = 22
@@ -55,14 +50,14 @@ _STYLE: dict[Any, Any] = {
 }
 
 
-def drawn(data: str, height_in: float, draw: Callable[[Figure], None]) -> bytes:
+def drawn(data: str, draw: Callable[[Figure], None]) -> bytes:
     """Return the SVG, which names its data. No user's settings of matplotlib have a say."""
     with mpl.rc_context(), warnings.catch_warnings():
         mpl.rcdefaults()
         mpl.rcParams.update(_STYLE)
         # Text stays text, so it is the reader's fonts that need the glyphs.
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = Figure((_WIDTH_IN, height_in), layout="constrained")
+        figure = Figure((_WIDTH_IN, 1), layout="constrained")
         draw(figure)
         corner = {"x": 0.995, "ha": "right", "size": 6.5, "color": GREY}
         figure.suptitle(f"Data: {data}", **corner)
@@ -71,8 +66,17 @@ def drawn(data: str, height_in: float, draw: Callable[[Figure], None]) -> bytes:
     return svg.getvalue()
 
 
-def panels(figure: Figure, count: int, **options: Any) -> list[Axes]:
-    return list(figure.subplots(1, count, squeeze=False, **options)[0])
+def panels(
+    figure: Figure, count: int, height_in: float, across: int | None = None, **options: Any
+) -> list[Axes]:
+    """Return so many panels, in rows of `across` that are each this high."""
+    across = min(across or count, count)
+    down = -(-count // across)
+    figure.set_figheight(height_in * down)
+    grid = list(figure.subplots(down, across, squeeze=False, **options).ravel())
+    for spare in grid[count:]:
+        spare.remove()
+    return grid[:count]
 
 
 def label(text: str) -> str:
@@ -105,42 +109,3 @@ def rows_named(axes: Axes, names: Sequence[str]) -> None:
     axes.set_ylim(len(names) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)
     axes.grid(axis="x")
-
-
-def height_for(rows: int, rest_in: float = 0.95) -> float:
-    return rest_in + 0.17 * min(max(rows, 3), MOST_LABELS)
-
-
-def whiskers(axes: Axes, rows: Any, estimates: Sequence[Estimate], **style: Any) -> None:
-    """Draw estimates in percent, across the page."""
-    lows, highs = 100 * np.array([each.interval for each in estimates]).T
-    axes.hlines(rows, lows, highs, color=style["color"], linewidth=0.9)
-    axes.plot([100 * each.value for each in estimates], rows, linestyle="", clip_on=False, **style)
-
-
-def baseline(axes: Axes, floor: Baseline | None, upright: bool = False) -> None:
-    line = axes.axvline if upright else axes.axhline
-    if floor:
-        line(100 * floor.share, color=GREY, ls=":", lw=1, label=label(f"always {floor.answer}"))
-
-
-def draw_rates(
-    figure: Figure, rows: Sequence[tuple[str, Rates, dict[str, Any]]], floor: Baseline | None
-) -> None:
-    """A row for each name, in the style given, and a panel for each measure."""
-    measures = rows[0][1].measures
-    all_axes = panels(figure, len(measures), sharey=True)
-    for axes, measure in zip(all_axes, measures, strict=True):
-        for style in {str(style): style for _, _, style in rows}.values():
-            own = [row for row, each in enumerate(rows) if each[2] == style]
-            whiskers(axes, own, [getattr(rows[row][1], measure) for row in own], **style)
-        rows_named(axes, [name for name, _, _ in rows])
-        axes.set(title=measure.title(), xlabel="%")
-        axes.set_xlim(max(axes.get_xlim()[0], -1), 101)
-    baseline(all_axes[0], floor, upright=True)
-    if floor:
-        all_axes[0].set_xlim(left=min(all_axes[0].get_xlim()[0], 100 * floor.share - 3))
-
-
-PERSON: dict[str, Any] = {"color": BLUE, "marker": "o", "markerfacecolor": "white"}
-MACHINE: dict[str, Any] = {"color": GREEN, "marker": "s", "markerfacecolor": "white"}

@@ -16,7 +16,7 @@ _ALWAYS = ("report.html", "groups.csv")
 
 
 class _Index(BaseModel):
-    version: Literal[1, 2] = 2
+    version: Literal[1, 2, 3] = 3
     data: str = ""
     settings: dict[str, object] = {}
     files: dict[str, list[str]] = {}

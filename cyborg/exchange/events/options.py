@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cyborg.errors import refusal
-from cyborg.tables.csv_rows import column_key
+from cyborg.tables.csv_rows import named_columns, two_sides
 
 ROLES = ("onset", "response_time", "correct", "vote", "truth", "trial", "response_start")
 
@@ -25,26 +25,12 @@ class TableOptions:
 
     def named(self) -> dict[str, str]:
         """Return the column that was named for each role."""
-        named: dict[str, str] = {}
-        for text in self.columns:
-            role, name = _sides(text, "--column", "response_time=RT")
-            if role not in ROLES:
-                raise refusal(f"--column {text}: before the = write one of {', '.join(ROLES)}")
-            if named.setdefault(role, name) != name:
-                raise refusal(f"--column names two columns for {role}; keep one")
-        return named
+        return named_columns(self.columns, ROLES)
 
     def wanted(self) -> dict[str, list[str]]:
         """Return the values that a trial may have in each of some columns."""
         wanted: dict[str, list[str]] = {}
         for text in self.where:
-            name, value = _sides(text, "--where", "trial_type=stimulus")
+            name, value = two_sides(text, "--where", "trial_type=stimulus")
             wanted.setdefault(name, []).append(value)
         return wanted
-
-
-def _sides(text: str, option: str, example: str) -> tuple[str, str]:
-    left, _, right = map(str.strip, text.partition("="))
-    if not (left and right):
-        raise refusal(f"{option} {text} needs two sides, as in {option} {example}")
-    return column_key(left), right

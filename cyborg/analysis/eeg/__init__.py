@@ -1,0 +1,1 @@
+"""What the decoders read from the EEG, and the controls for it."""

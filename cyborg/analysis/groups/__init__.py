@@ -1,0 +1,1 @@
+"""Groups that are formed after the fact, from people who share trials."""

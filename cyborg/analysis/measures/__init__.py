@@ -1,0 +1,1 @@
+"""What can be measured of a member: accuracy, detection theory, slopes and metacognition."""

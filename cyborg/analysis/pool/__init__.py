@@ -1,1 +1,0 @@
-"""Sessions or a vote table, as the same people on the same scenes."""

@@ -1,1 +1,0 @@
-"""The methods text, made from the frozen protocol and from what the sessions recorded."""

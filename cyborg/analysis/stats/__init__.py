@@ -1,1 +1,0 @@
-"""The statistics of an analysis: arrays in, records out."""

@@ -1,0 +1,1 @@
+"""The one tidy table, a row for each member and trial, and how it is read."""

@@ -1,0 +1,1 @@
+"""The tables of a result. Each is built once, for its CSV file and for the page."""
