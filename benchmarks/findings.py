@@ -89,8 +89,8 @@ def decoded(rng, effect):
     return tidy(rows.assign(**cues), rules=("majority", "bayes", "bci"))
 
 
-def with_machine(rng, skill, accuracy):
-    rows = people(rng, [skill] * 4, shared=0.3)
+def with_machine(rng, skill, accuracy, apart=0):
+    rows = rated(rng, people(rng, [skill] * 4, shared=0.3), apart)
     own = rows[rows["member"] == 0].assign(
         kind="machine", of="machine", session=0, member="machine"
     )
@@ -104,8 +104,8 @@ def guessing_machine(rng, effect):
 
 
 def machine_and_guessers(rng, effect):
-    """All that the group knows, its machine knows alone."""
-    return with_machine(rng, 0.8 if effect else 0.5, 0.8)
+    """All that the group knows, its machine knows alone. Or people are skilled, and know when."""
+    return with_machine(rng, 0.75 if effect else 0.5, 0.8, effect)
 
 
 def pairs(count, rng, effect):
@@ -232,14 +232,14 @@ PLANS = {
         {"effect": "informed=0.15"},
     ),
     "matching: nobody follows; half do": ("matching", 1, None, NO_FOLLOWING, {}),
-    "dyads: one answers in turn; joint=0.08": (
+    "dyads: one answers in turn; joint=0.15": (
         "dyads",
         2,
         None,
         NO_FOLLOWING,
-        {"effect": "joint=0.08"},
+        {"effect": "joint=0.15"},
     ),
-    "delayed: an AUC of 0.5; of 0.55": ("delayed", 1, None, {"auc": 0.5}, {"auc": 0.55}),
+    "delayed: an AUC of 0.5; of 0.55": ("delayed", 1, None, {"auc": 0.500001}, {"auc": 0.55}),
 }
 
 

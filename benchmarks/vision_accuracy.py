@@ -15,6 +15,8 @@ from sklearn.metrics import roc_auc_score
 from vision_settings import PEER, Settings
 from vision_table import print_header, print_row
 
+from cyborg.analysis.groups.intervals import estimate
+from cyborg.analysis.table.moments import find_moments
 from cyborg.arrays import Flags, Floats, Pixels
 from cyborg.errors import refusal
 from cyborg.stimuli.images import read_rgb
@@ -173,10 +175,24 @@ def report_accuracy(
     print_header("Engine", "Threshold from", *FIGURES)
     if peer:
         print_rows(PEER, "paper", [_run(seeded_order(stimuli, seed), peer) for seed in SEEDS])
+    intervals = []
     for name in engines:
-        print_rows(name, name, bench.runs(name))
+        print_rows(name, name, runs := bench.runs(name))
+        intervals.append(f"{name} {_interval(stimuli, runs)}")
         if name in DESIGNS:
             print_rows(f"{name}, no growth", name, bench.runs(name, share=0))
+    print(f"\n95% intervals of the accuracy over 8 folds: {'; '.join(intervals)}")
+
+
+def _interval(stimuli: StimulusSet, runs: Sequence[Run]) -> str:
+    """Frames of one passage count as one, as in `cyborg analyse`."""
+    right = dict.fromkeys(stimuli.scenes, 0.0)
+    for seed, run in zip(SEEDS, runs, strict=True):
+        for scene, hit in zip(seeded_order(stimuli, seed), run.vote == run.present, strict=True):
+            right[scene] += hit / len(runs)
+    moments, _ = find_moments([(s.image_hash, s.image.name, dict(s.extra)) for s in right])
+    found = estimate(np.array(list(right.values())), np.ones(len(right)), moments)
+    return "{:.1%} to {:.1%} ({} clusters)".format(*found.interval, found.clusters)
 
 
 def report_tuning(stimuli: StimulusSet, engines: Sequence[str]) -> None:

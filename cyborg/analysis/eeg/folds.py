@@ -15,6 +15,7 @@ from cyborg.aggregation.groups import FOLDS
 from cyborg.arrays import Flags, Floats
 from cyborg.decoding import engines
 from cyborg.decoding.csp import eye_removal
+from cyborg.decoding.preprocessing.filtering import delay_s
 from cyborg.decoding.preprocessing.montage import Montage
 from cyborg.decoding.trials import Trials
 from cyborg.plugins import PluginError
@@ -74,6 +75,13 @@ def clean_evidence(trials: Trials, correct: Flags, montage: Montage, settings: D
     slow = settings.model_copy(
         update={"epoch_rate_hz": min(_CLEAN_RATE_HZ, settings.epoch_rate_hz)}
     )
+    # Those settings expect a slower filter than these epochs have met.
+    shift_ms = 1e3 * (delay_s(slow) - delay_s(settings))
+    spans = {
+        "before_response_ms": slow.before_response_ms - shift_ms,
+        "after_response_ms": slow.after_response_ms + shift_ms,
+    }
+    slow = slow.model_copy(update=spans)
     epochs = signal.resample(
         without_eyes(trials.epochs, montage), slow.scene_samples + slow.answer_samples, axis=2
     )
@@ -85,7 +93,8 @@ def clean_evidence(trials: Trials, correct: Flags, montage: Montage, settings: D
 def without_eyes(epochs: np.ndarray, montage: Montage) -> Floats:
     """Return (trials, scalp rows, samples), with the eyes regressed out."""
     centred = epochs - epochs.mean(axis=2, keepdims=True, dtype=np.float64)
-    return eye_removal(np.tensordot(centred, centred, ([0, 2], [0, 2])), montage) @ epochs
+    removal = eye_removal(np.tensordot(centred, centred, ([0, 2], [0, 2])), montage)
+    return np.asarray(removal @ epochs)
 
 
 def _of_rows(
