@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from deno import find_deno_bin
+from scipy import signal
 
-from cyborg.decoding.preprocessing.filtering import CausalFilter
+from cyborg.decoding.preprocessing.filtering import band_pass
 from cyborg.errors import InputError
 from cyborg.exchange.bids.export import export, open_sessions
 from cyborg.exchange.event_table import read_events
@@ -174,7 +175,8 @@ def test_events_stand_on_the_samples_that_the_decoder_took(dataset, simulated):
     raw, events = read_back(dataset)
     stamps = np.concatenate([chunk.stamps for chunk in recorded_eeg(folder, SEAT)])
     first = int(np.flatnonzero(stamps == record.trials[1].confidences[SEAT].filter_start)[0])
-    apart = CausalFilter(montage, settings).apply(raw.get_data(list(montage.columns), first) * 1e6)
+    samples = raw.get_data(list(montage.columns), first) * 1e6
+    apart = signal.sosfilt(band_pass(montage, settings), samples - samples[:, :1])
     filtered = apart[:64] - apart[64:].mean(axis=0)
     answers = recorded_answers(folder, record, SEAT, settings)
     at = events.set_index(["trial_type", "trial"])["sample"] - first

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cyborg.arrays import Flags, Samples
+from cyborg.arrays import Flags
 from cyborg.decoding.preprocessing.montage import Montage
 from cyborg.decoding.preprocessing.ring_buffer import RingBuffer
 
@@ -76,29 +76,27 @@ class _Spell:
 class DeadChannels:
     """Follows one unbroken stretch of samples. The size of the chunks makes no difference."""
 
-    def __init__(self, montage: Montage, capacity: int) -> None:
+    def __init__(self, montage: Montage, raw: RingBuffer) -> None:
         self._size, self._microvolts = block_size(montage.rate_hz), montage.microvolts
-        self._raw = RingBuffer(len(montage.columns), capacity + self._size)
+        self._raw, self._blocks = raw, 0
         self._spells: list[_Spell] = []
         self._dead = np.zeros(len(montage.columns), bool)
 
-    def push(self, raw: Samples) -> dict[int, Flags]:
-        """Take (channels, samples). Return the channels that have come back to life, by the
-        index among these samples from which on they can be trusted again."""
-        size, before = self._size, self._raw.count
-        self._raw.add(raw)
-        first, end = before // size, self._raw.count // size
-        if first == end:
+    def advance(self) -> dict[int, Flags]:
+        """Catch up with the raw samples. Return the channels that have come back to life, by the
+        block from which on they can be trusted again."""
+        size = self._size
+        first, self._blocks = self._blocks, self._raw.count // size
+        if first == self._blocks:
             return {}
-        judged = dead_causes(
-            self._raw.take(np.arange(first * size, end * size)), size, self._microvolts
-        )
+        whole = self._raw.between(first * size, self._blocks * size)
+        judged = dead_causes(whole, size, self._microvolts)
         if not (judged.any() or self._dead.any()):
             return {}
         revived = {}
         for block, dead in enumerate(judged.T > 0, first):
             if (back := self._dead & ~dead).any():
-                revived[(block + 1) * size - before] = back
+                revived[block + 1] = back
             if dead.any() and np.array_equal(dead, self._dead):
                 self._spells[-1].last_block = block
             elif dead.any():
@@ -112,7 +110,7 @@ class DeadChannels:
         No later sample is looked at, so no epoch waits for its last block to be full.
         """
         size, end = self._size, last + 1
-        tail = self._raw.take(np.arange(max(0, end - size), end))
+        tail = self._raw.between(max(0, end - size), end)
         dead: Flags = dead_causes(tail, tail.shape[1], self._microvolts)[:, 0] > 0
         for spell in reversed(self._spells):
             if spell.last_block < first // size - 1:

@@ -11,6 +11,7 @@ from cyborg.decoding.preprocessing.filtered_buffer import (
     LONGEST_PUSH_S,
     FilteredBuffer,
     NotHeldError,
+    Window,
 )
 from cyborg.decoding.preprocessing.gaps import GapFinder
 from cyborg.decoding.preprocessing.montage import Montage
@@ -48,11 +49,12 @@ class Break:
 class _Request:
     scene_at: float
     bad: Collection[str]
-    click_at: float | None = None
-    baseline: Floats | None = None
-    first_sample: int = 0
-    parts: list[tuple[Samples, Flags]] = field(default_factory=list)
-    """Those cut so far, each with the channels that were dead up to its end."""
+    baseline: Window
+    windows: list[Window]
+    """The epoch's: after the scene, and around the click once that is known."""
+    clicked: bool = False
+    dead: list[Flags] = field(default_factory=list)
+    """For each complete window, the channels that were dead up to its end."""
     lost: bool = False
 
 
@@ -95,10 +97,15 @@ class Epocher:
 
         An earlobe that is marked `bad`, or is dead, is left out of this trial's reference.
         """
-        self._requests[trial] = _Request(time + self._montage.scene_lag_s, bad)
+        time += self._montage.scene_lag_s
+        windows = [Window(time, self._scene_steps)] if len(self._scene_steps) else []
+        self._requests[trial] = _Request(time, bad, Window(time, self._baseline_steps), windows)
 
     def click(self, trial: int, time: float) -> list[Epoch]:
-        self._requests[trial].click_at = time + self._montage.click_lag_s
+        request = self._requests[trial]
+        if len(self._click_steps) and not request.clicked:
+            request.windows.append(Window(time + self._montage.click_lag_s, self._click_steps))
+        request.clicked = True
         return self._serve()
 
     def forget(self, trial: int) -> None:
@@ -167,7 +174,7 @@ class Epocher:
                     epoch = self._cut(trial, request, self._buffer)
                 except NotHeldError:
                     request.lost = True
-            if request.lost and request.click_at is not None:
+            if request.lost and request.clicked:
                 epoch = Epoch(trial, None)
             if epoch is not None:
                 epochs.append(epoch)
@@ -176,24 +183,21 @@ class Epocher:
 
     @np.errstate(invalid="ignore")  # a dead channel can hold anything
     def _cut(self, trial: int, request: _Request, buffer: FilteredBuffer) -> Epoch | None:
-        if request.baseline is None:
-            if (numbers := buffer.around(request.scene_at, self._baseline_steps)) is None:
+        if not request.baseline.fill(buffer):
+            return None
+        for window in request.windows[len(request.dead) :]:
+            if not window.fill(buffer):
                 return None
-            window, request.first_sample = buffer.filtered.take(numbers), int(numbers[0])
-            request.baseline = window.mean(axis=1, keepdims=True, dtype=np.float64)
-        locks = ((request.scene_at, self._scene_steps), (request.click_at, self._click_steps))
-        for time, steps in [lock for lock in locks if len(lock[1])][len(request.parts) :]:
-            if time is None or (numbers := buffer.around(time, steps)) is None:
-                return None
-            dead = buffer.dead.during(min(request.first_sample, int(numbers[0])), int(numbers[-1]))
-            request.parts.append((buffer.filtered.take(numbers), dead))
-        if request.click_at is None:
+            first = min(request.baseline.blocks[0][0], window.blocks[0][0])
+            request.dead.append(buffer.dead.during(first, window.blocks[-1][-1]))
+        if not request.clicked:
             return None
         montage, rows = self._montage, len(self._montage.rows)
-        dead = np.logical_or.reduce([dead for _, dead in request.parts])
+        dead = np.logical_or.reduce(request.dead)
         if mostly_dead(dead, montage, request.bad):
             return Epoch(trial, None, buffer.first_stamp, montage.named(dead))
-        data = np.hstack([part for part, _ in request.parts]) - request.baseline
+        baseline = np.hstack(request.baseline.taken).mean(axis=1, keepdims=True)
+        data = np.hstack([part for window in request.windows for part in window.taken]) - baseline
         earlobes = data[rows:][~(dead | montage.among(request.bad))[rows:]]
         data = data[:rows] - (earlobes.mean(axis=0) if len(earlobes) else 0)
         data[dead[:rows]] = 0

@@ -1,12 +1,14 @@
 """Causal filters, on one unbroken stretch of samples."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 from scipy import signal
 
 from cyborg.arrays import Flags, Floats
 from cyborg.decoding.preprocessing.montage import Montage
+from cyborg.decoding.preprocessing.ring_buffer import RingBuffer
 from cyborg.protocol.protocol import Decoder
 
 HIGHPASS_ORDER, LOWPASS_ORDER, ANTI_ALIAS_ORDER = 2, 4, 6
@@ -26,33 +28,63 @@ def delay_s(settings: Decoder) -> float:
     return sum(1 / (2 * math.pi * hz * math.sin(math.pi / 2 / order)) for order, hz, _ in stages)
 
 
+def band_pass(montage: Montage, settings: Decoder) -> Floats:
+    """Return the decoder's filter as second-order sections. It also turns samples to microvolts."""
+    stages = [(HIGHPASS_ORDER, settings.highpass_hz, "highpass"), *_low_passes(settings)]
+    sections = np.vstack([signal.butter(*s, fs=montage.rate_hz, output="sos") for s in stages])
+    sections[0, :3] *= montage.microvolts
+    return sections
+
+
 class CausalFilter:
-    """The decoder's band-pass, which keeps its state from one chunk to the next."""
+    """The decoder's band-pass, worked out only at the samples that an epoch takes.
 
-    def __init__(self, montage: Montage, settings: Decoder) -> None:
-        stages = [(HIGHPASS_ORDER, settings.highpass_hz, "highpass"), *_low_passes(settings)]
-        self._sections = np.vstack(
-            [signal.butter(*stage, fs=montage.rate_hz, output="sos") for stage in stages]
-        )
-        self._sections[0, :3] *= montage.microvolts
-        self._state = np.zeros((len(self._sections), len(montage.columns), 2))
-        self._offsets = np.zeros((len(montage.columns), 1))
-        self._starting: Flags | None = np.ones(len(montage.columns), bool)
+    Those are about one in fifty. The filter is linear, so one product of matrices carries its
+    state over a whole block of `size` samples, and another gives any output within a block.
+    Blocks begin at fixed sample counts, so the size of the chunks makes no difference.
+    """
 
-    def restart(self, channels: Flags) -> None:
-        """Let these channels begin anew at the next sample, as if nothing had come before."""
-        self._starting = channels if self._starting is None else self._starting | channels
+    def __init__(self, sections: Floats, raw: RingBuffer, size: int) -> None:
+        self._raw, self._size = raw, size
+        order = 2 * len(sections)
+        # What becomes of each single number of the state, and of a single sample.
+        units = np.eye(order).reshape(order, -1, 2).swapaxes(0, 1)
+        self._state_to_outputs, after = signal.sosfilt(sections, np.zeros((order, size)), zi=units)
+        self._state_to_state = after.swapaxes(0, 1).reshape(order, order)
+        response, after = signal.sosfilt(sections, np.eye(size), zi=np.zeros((order // 2, size, 2)))
+        self._samples_to_outputs = response
+        self._samples_to_state = after.swapaxes(0, 1).reshape(size, order)
+        self._steady_state = signal.sosfilt_zi(sections).ravel()
+        self._states = np.zeros((raw.capacity // size + 2, raw.channels, order))
+        """At the start of each block that is still held."""
+        self._blocks = 0
+        self._restarts: dict[int, Flags] = {0: np.ones(raw.channels, bool)}
 
-    def apply(self, raw: np.ndarray) -> Floats:
-        """Filter the montage's (columns, samples), each by itself, and turn them to microvolts.
+    def advance(self, restarts: Mapping[int, Flags]) -> None:
+        """Catch up with the raw samples. `restarts` names, by block, channels that begin anew.
 
         A sample that is no number spoils its channel until that is restarted.
         """
-        if (starting := self._starting) is not None:
-            # Taking away a channel's first value is the high-pass's steady state: an electrode's
-            # offset of many millivolts then rings through no trial.
-            self._offsets[starting, 0], self._state[:, starting] = raw[starting, 0], 0
-            self._starting = None
-        filtered: Floats
-        filtered, self._state = signal.sosfilt(self._sections, raw - self._offsets, zi=self._state)
-        return filtered
+        self._restarts.update(restarts)
+        while (first := self._blocks * self._size) < self._raw.count:
+            state = self._state(self._blocks)
+            if first:
+                before = self._raw.between(first - self._size, first)
+                carried = self._state(self._blocks - 1) @ self._state_to_state
+                state[:] = carried + before @ self._samples_to_state
+            if (anew := self._restarts.pop(self._blocks, None)) is not None:
+                # As if the first value had always stood: an electrode's offset of many
+                # millivolts then rings through no trial.
+                state[anew] = self._raw.between(first, first + 1)[anew] * self._steady_state
+            self._blocks += 1
+
+    def at(self, numbers: np.ndarray) -> Floats:
+        """Return (channels, numbers), for rising sample numbers within one block."""
+        block, last = divmod(int(numbers[-1]), self._size)
+        first = block * self._size
+        samples, places = self._raw.between(first, first + last + 1), numbers - first
+        from_before = self._state(block) @ self._state_to_outputs[:, places]
+        return np.asarray(from_before + samples @ self._samples_to_outputs[: last + 1, places])
+
+    def _state(self, block: int) -> Floats:
+        return np.asarray(self._states[block % len(self._states)])

@@ -10,18 +10,20 @@ class RingBuffer:
 
     def __init__(self, channels: int, capacity: int) -> None:
         self._data = np.zeros((channels, capacity), np.float32)
-        self.count = 0
+        self.channels, self.capacity, self.count = channels, capacity, 0
 
     def add(self, data: np.ndarray) -> None:
         """Take (channels, samples), of which there are at most `capacity`."""
-        size, capacity = data.shape[1], self._data.shape[1]
-        begin = self.count % capacity
-        fits = min(size, capacity - begin)
+        size, begin = data.shape[1], self.count % self.capacity
+        fits = min(size, self.capacity - begin)
         self._data[:, begin : begin + fits] = data[:, :fits]
         self._data[:, : size - fits] = data[:, fits:]
         self.count += size
 
-    def take(self, numbers: np.ndarray) -> Samples:
-        """Return (channels, numbers). They must be among the last `capacity`."""
-        taken: Samples = self._data.take(numbers % self._data.shape[1], axis=1)
-        return taken
+    def between(self, first: int, end: int) -> Samples:
+        """Return (channels, samples) from `first` up to `end`, all among the last `capacity`."""
+        begin = first % self.capacity
+        beyond = begin + end - first - self.capacity
+        if beyond <= 0:
+            return self._data[:, begin : begin + end - first]
+        return np.hstack([self._data[:, begin:], self._data[:, :beyond]])
