@@ -90,13 +90,21 @@ class RecordedConductor(_Recorded):
         self._held: deque[int] = deque()
         self._end: End | None = End(status="aborted")
 
+    def recall(self, past: Sequence[Envelope]) -> None:
+        """Whoever was ready before this role began does not say so again."""
+        self._unready -= {each.sender for each in past if isinstance(each.body, Ready)}
+
+    def wake_at(self) -> float:
+        return -math.inf if self._can_rewind else super().wake_at()
+
+    @property
+    def _can_rewind(self) -> bool:
+        return not self._unready and self._shift_s == math.inf
+
     def handle(self, event: Event, now: float) -> Sequence[Event]:
         match event:
-            case Ready() if event.role in self._unready:
-                self._unready.remove(event.role)
-                if not self._unready:
-                    self._shift_s = now + _LEAD_S - self._begin
-                    return [Rewind(shift_s=self._shift_s)]
+            case Ready():
+                self._unready.discard(event.role)
             case _ if is_final(event):
                 self._decided.add(event.trial)
             case Command() if event.action == "abort":
@@ -105,6 +113,9 @@ class RecordedConductor(_Recorded):
         return self._release()
 
     def tick(self, now: float) -> Sequence[Event]:
+        if self._can_rewind:
+            self._shift_s = now + _LEAD_S - self._begin
+            return [Rewind(shift_s=self._shift_s)]
         out: list[Body] = []
         for body in self._due(now):
             if isinstance(body, Closed):

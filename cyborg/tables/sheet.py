@@ -165,7 +165,7 @@ class Sheet:
                 told[first] = Fault(message, self.path, lines[0])
                 for place in others:
                     told[place] = None
-        if faults := [fault for fault in told if fault]:
+        if faults := sorted(filter(None, told), key=lambda fault: fault.line or 0):
             more = len(faults) - _MOST_FAULTS
             counted = [Fault(f"and {more} more faults", self.path)] if more > 0 else []
             raise InputError(*faults[:_MOST_FAULTS], *counted)

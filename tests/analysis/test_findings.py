@@ -1,6 +1,7 @@
 """Each finding where there is nothing to find, and where there is. benchmarks/ has the rates."""
 
 import importlib.util
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -30,8 +31,9 @@ def said(answers):
 )
 def test_a_finding_is_made_with_an_effect_and_not_without(title):
     make, names, find = studies.TABLES[title]
+    seeds = range(8 if "pairs" in title else 3)  # pairs have a power of only 70%
     null, effect = (
-        [n for seed in range(3) for n in studies.better(make, find, e, seed)] for e in (0, 1)
+        [n for seed in seeds for n in studies.better(make, find, e, seed)] for e in (0, 1)
     )
     assert all(null.count(name) <= 1 < effect.count(name) for name in names), (null, effect)
 
@@ -55,7 +57,7 @@ def test_decoded_confidence_beats_the_majority_without_any_eeg_and_is_not_credit
     bci = leads[leads["size"].str.startswith("mean") & (leads["rule"] == "bci")].set_index("over")
     assert bci["lead_low"]["majority"] > 0 >= bci["lead_low"]["bci_without_eeg"]
     answers.rows["eeg_evidence"] = np.nan
-    del answers.people
+    answers = replace(answers)
     assert found(answers)["eeg"].verdict == "unknown" and "not the EEG's own part" in said(answers)
 
 

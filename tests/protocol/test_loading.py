@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from cyborg.errors import InputError
 from cyborg.protocol.loading import dump, load, validate
-from cyborg.protocol.protocol import AS_IN_FORMAT_1, Protocol
+from cyborg.protocol.protocol import AS_IN_FORMAT_1, FORMAT, Protocol
 from cyborg.protocol.reference import config_folder
 from cyborg.protocol.rig import Rig
 from cyborg.protocol.yaml_tree import read_tree
@@ -110,7 +110,7 @@ def test_seats_can_share_settings_through_anchors(read):
         ("trial:\n\tscene_ms: 1", "not tabs"),
         ("- a\n- b", "name: value"),
         ("name: caf\xe9".encode("latin-1"), "UTF-8"),
-        ("version: 3", "upgrade"),
+        ("version: 99", "upgrade"),
         ("trial: {scene_ms: .nan}", "plain number"),
         ("a: &a [*a, *a]", "too many"),
         ("[" * 5000, "too deeply"),
@@ -148,6 +148,6 @@ def test_a_frozen_copy_means_the_same(read, text, scene_ms):
 def test_no_slip_of_the_keyboard_gives_a_traceback(read, place, length, typed):
     text = PAPER.read_text()
     try:
-        assert read(text[:place] + typed + text[place + length :]).version <= 2
+        assert read(text[:place] + typed + text[place + length :]).version <= FORMAT
     except InputError as error:
         assert error.faults

@@ -7,9 +7,11 @@ import numpy as np
 import pytest
 import pyxdf
 
-from cyborg.messages.bodies import Drop
+from cyborg.messages.bodies import Drop, Ready, Rewind
+from cyborg.messages.envelope import Envelope
 from cyborg.replay.verify import Verifier
 from cyborg.runtime.operator import Operator
+from cyborg.runtime.recorded_roles import RecordedConductor
 from cyborg.stimuli.drawn import draw_set
 from cyborg.storage.eeg import recorded_streams
 from cyborg.storage.folder import SessionFolder
@@ -50,7 +52,7 @@ def copy(study, tmp_path):
 def test_the_folder_holds_the_whole_session_and_says_that_it_is_simulated(study):
     session = study / "s"
     info = json.loads((session / "session.json").read_text())
-    assert (info["version"], info["status"], info["data"]) == (2, "complete", "simulated")
+    assert (info["version"], info["status"], info["data"]) == (3, "complete", "simulated")
     trials, decisions = read_tsv(session / "trials.tsv"), read_tsv(session / "decisions.tsv")
     assert (len(trials), len(decisions)) == (20 * 4, 20 * 7)
     assert len(read_tsv(session / "practice.tsv")) == 2 * 4
@@ -178,6 +180,16 @@ def test_a_number_that_was_forged_with_its_checksums_is_found(copy, name):
     )
     said[key] = said[key].model_copy(update={name: getattr(said[key], name) * 1.1 + 1e-2})
     assert any(f"{name} was" in str(fault) for fault in Verifier(folder, record).run().faults)
+
+
+def test_a_replay_begins_though_a_role_was_ready_before_its_conductor_ran(study):
+    folder = SessionFolder.open(study / "s")
+    conductor = RecordedConductor(folder, folder, ["operator", "fusion"])
+    header = {"session": "s", "sender": "operator", "start": 1, "sequence": 1, "sent": 0}
+    conductor.recall([Envelope(**header, body=Ready(role="operator"))])
+    assert conductor.wake_at() > 1
+    conductor.handle(Ready(role="fusion"), 1)
+    assert conductor.wake_at() <= 1 and isinstance(conductor.tick(1)[0], Rewind)
 
 
 def test_a_replay_changes_only_the_settings_that_its_protocol_states(tmp_path):

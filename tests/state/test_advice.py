@@ -140,10 +140,10 @@ def test_on_disagreement_one_member_in_turn_answers_for_all(day):
     for trial in (t for t in day.record.closed() if t.state.start.condition == "joint"):
         state, asked = trial.state, trial.state.advice[2].asked
         votes = {trial.counted.vote(seat) for seat in SEATS if state.took_part(seat)}
-        assert len(asked) == (votes not in ({True}, {False})) and trial.final.rule == "joint"
+        assert len(asked) == (votes not in ({True}, {False}))
         assert set(state.second_responses) == set(asked)
         said = state.counted_again().vote(asked[0]) if asked else votes.pop()
-        assert said is None or trial.group_vote == said
+        assert trial.group_vote == said and (said is None or trial.final.rule == "joint")
         turns += asked
     assert turns and abs(turns.count("a") - turns.count("b")) <= 2
 

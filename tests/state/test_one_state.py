@@ -111,7 +111,8 @@ def test_every_view_gives_the_accuracy_and_the_pay_that_the_table_does(day):
         assert f"{code}: <b>{pay}</b>" in console.render("alarms")
         own_row = console.render("members").partition(code)[2].partition("</tr>")[0]
         assert f">{accuracy:.0%}<" in own_row
-        assert re.search(rf"{code} +person +{len(rows)} +{100 * accuracy:.1f}", report)
+        missing = rows["vote"].isna().sum()
+        assert re.search(rf"{code} +person +{len(rows)} +{missing} +{100 * accuracy:.1f}", report)
         assert (scores.at[code, "accuracy"], scores.at[code, "pay"]) == (accuracy, pay)
 
 

@@ -47,7 +47,7 @@ def of_sessions(sessions: Sequence[Session]) -> Answers:
         raise refusal(f"these sessions have {people.nunique()} people; {MOST_PEOPLE:,} is the most")
     spelt = dict(zip(sat["member"], sat["member"].groupby(people).transform("first"), strict=True))
     units = dict(zip(sat["session"], units_of(sat["session"], people), strict=True))
-    rows["group"] = rows["session"].map(units).fillna(rows["session"])
+    rows["group"] = rows["session"].map({s.name: s.name for s in sessions} | units)
     rows["member"] = rows["member"].mask(rows["of"] == PEOPLE, rows["member"].map(spelt))
 
     further, first = _further_columns(sessions, rows), protocols[0]
