@@ -103,7 +103,7 @@ def test_a_manifest_may_have_an_index_and_is_told_each_fault_once(tmp_path):
     frame.to_csv(tmp_path / "manifest.csv")
     with pytest.raises(InputError) as raised:
         load_set(tmp_path)
-    images, codes = map(str, raised.value.faults)
+    codes, images = map(str, raised.value.faults)  # in the order of their lines
     assert "no such image" in images and "5 more rows" in images and "with yes" in codes
     for level, name in enumerate(names):
         Image.new("L", (4, 4), level).save(tmp_path / name)
