@@ -94,6 +94,7 @@ class AnalysisReport(Report):
         figures = Figures(self.results.rule, self.label, measure, 100 if share else 1)
         given = {"first_screen": self.first_screen, "shown_contrasts": self._shown_contrasts()}
         given |= {"title": f"{title}: results", "basis": self.basis, "lock": self._lock}
+        given["tiles"] = self._tiles()
         files = dict(self.render("analysis.html", partial(self._draw, figures), **given))
         for basis, tables in self._by_basis.items():
             marks = ({"basis": basis} if basis else {}) | {"data": self.results.everything.data}
@@ -101,6 +102,12 @@ class AnalysisReport(Report):
                 own = {} if name in _FIXED else {k: v for k, v in marks.items() if k not in table}
                 files[Page.path_of(name)] = as_csv(table.assign(**own))
         return files
+
+    def _tiles(self) -> pd.DataFrame:
+        """Return the figures that open the page: the groups' own, if their people conferred."""
+        if self.results.has_joint and not self.sessions:
+            return of_live.live_headline(self.results.answers, self.tables["members"], grouped=True)
+        return self.tables["live_headline" if self.results.advised else "headline"]
 
     def _draw(self, figures: Figures, name: str, table: pd.DataFrame) -> bytes:
         if (draw := getattr(figures, name, None)) is None:

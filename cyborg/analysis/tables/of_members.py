@@ -35,13 +35,15 @@ def rates(cells: Cells, sides_known: bool, answer: str = "last_vote") -> pd.Data
 def members(answers: Answers) -> pd.DataFrame:
     """Return each person's and machine's figures, by their last answers."""
     rows = answers.rows[answers.rows["kind"].isin(["person", "machine"])]
-    cells = Cells(rows.sort_values(["kind", "member"], ascending=[False, True]), ["member", "kind"])
+    cells = Cells(rows, ["member", "kind"])
     table = rates(cells, answers.sides_known)
     table["d_prime"], table["criterion"] = np.where(
         answers.sides_known, detection(cells, "last_vote"), np.nan
     )
     table["first_accuracy"] = cells.mean(cells.credit("vote"))
-    return table.assign(no_second_vote=cells.sum(cells["missed_second"]).astype(int))
+    table["no_second_vote"] = cells.sum(cells["missed_second"]).astype(int)
+    padded = table["member"].str.replace(r"\d+", lambda n: n[0].zfill(12), regex=True)  # 2, then 10
+    return table.iloc[np.lexsort((padded, table["kind"] != "person"))].reset_index(drop=True)
 
 
 def thresholds(refits: Sequence[Refit], sides_known: bool) -> pd.DataFrame:
