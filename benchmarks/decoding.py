@@ -22,7 +22,7 @@ from threadpoolctl import threadpool_limits
 
 from cyborg.decoding.default.calibration import calibrate
 from cyborg.exchange import decode as offline
-from cyborg.exchange.event_table import read_events
+from cyborg.exchange.events.table import read_event_table
 from cyborg.exchange.recordings import open_recording
 from cyborg.exchange.recordings.selection import eeg_channels
 from cyborg.odds import Belief, near
@@ -33,7 +33,7 @@ TRAINED_ON = (48, 192)
 
 def predictions(prefix):
     """Yield each method's name, its training trials, and its p_correct for the later ones."""
-    file, events = Path(f"{prefix}_raw.fif"), read_events(Path(f"{prefix}_events.tsv"))
+    file, events = Path(f"{prefix}_raw.fif"), read_event_table(Path(f"{prefix}_events.tsv")).events
     channels = eeg_channels(open_recording(file))
     track, montage = channels.track, channels.montage
     for engine in ("default", "paper"):

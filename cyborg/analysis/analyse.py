@@ -11,9 +11,9 @@ from cyborg.analysis.report.folder import ResultFolder
 from cyborg.analysis.results import Results, lacking_inputs
 from cyborg.analysis.table.answers import Answers
 from cyborg.analysis.table.of_sessions import of_sessions
-from cyborg.analysis.table.of_votes import VoteOptions, read_votes
+from cyborg.analysis.table.of_votes import read_votes
 from cyborg.analysis.table.sessions import Reading, Session, open_sessions
-from cyborg.analysis.table.vote_cells import ROLES
+from cyborg.analysis.table.vote_cells import ROLES, VoteOptions
 from cyborg.errors import refusal
 from cyborg.storage.recorded import RecordedSession
 from cyborg.tables.csv_rows import named_columns
@@ -35,6 +35,7 @@ class Options:
     present: tuple[str, ...] = ()
     columns: tuple[str, ...] = ()
     own_trials: bool = False
+    no_rating: tuple[str, ...] = ()
 
 
 @contextmanager
@@ -54,7 +55,9 @@ def analyse(
     sessions: list[Session] = []
     if len(inputs) == 1 and inputs[0].is_file():
         columns = named_columns(options.columns, ROLES)
-        given = VoteOptions(options.present, columns, options.own_trials, options.by)
+        given = VoteOptions(
+            options.present, columns, options.own_trials, options.by, options.no_rating
+        )
         answers = read_votes(inputs[0], given)
     else:
         sessions = _read_sessions(inputs, options, progress)
@@ -94,9 +97,9 @@ def analyse(
 
 
 def _read_sessions(inputs: Sequence[Path], options: Options, progress: Progress) -> list[Session]:
-    if options.present or options.columns or options.own_trials:
+    if options.present or options.columns or options.own_trials or options.no_rating:
         raise refusal(
-            "--present, --column and --own-trials explain a vote table; sessions need none"
+            "--present, --column, --own-trials and --no-rating explain a vote table, not sessions"
         )
     folders, sessions = open_sessions(inputs, options.mix_protocols, options.mix_kinds), []
     with progress("Reading sessions", len(folders)) as advance:

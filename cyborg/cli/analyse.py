@@ -47,6 +47,13 @@ def analyse(
             help="A vote table's own name for a column, as in vote=resp; or none. Repeatable.",
         ),
     ] = None,
+    no_rating: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NUMBER",
+            help="What a vote table has for a missing rating; or none. Repeatable.",
+        ),
+    ] = None,
     own_trials: Annotated[
         bool,
         typer.Option(
@@ -84,6 +91,7 @@ def analyse(
         present=tuple(present or ()),
         columns=tuple(column or ()),
         own_trials=own_trials,
+        no_rating=tuple(no_rating or ()),
     )
     for line in analysis.analyse(inputs, out, options, workers, progress_bar).terminal_lines():
         # A Windows pipe may have none of these signs.

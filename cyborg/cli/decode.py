@@ -1,5 +1,6 @@
 """`decode`: confidences from any EEG recording."""
 
+import math
 from collections import Counter
 from itertools import groupby
 from pathlib import Path
@@ -7,15 +8,20 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from cyborg.cli.options import ChannelNames, EventColumns, EventRows, FirstOnset, RightCode
+from cyborg.cli.options import ChannelNames
 from cyborg.cli.progress import progress_bar
 from cyborg.errors import refusal
 
 if TYPE_CHECKING:
     from cyborg.exchange.decode import Cut, Decoded
-    from cyborg.exchange.event_table import TrialEvent
+    from cyborg.exchange.events.table import TrialEvent
 
 _LABELS = "Labels with commas between, or none. By default they are looked for."
+_NO_VOTES = (
+    "The table does not say which button was pressed. Where one answer is right more often, the "
+    "button's own EEG passes for confidence, and the AUC is too high. Name the button's column "
+    "with --column vote=NAME."
+)
 _DEAD = "most channels are flat, railed, not a number or in the wrong unit"
 
 
@@ -47,15 +53,40 @@ def decode(
         Literal["clock", "samples"] | None,
         typer.Option(help="Whether onsets count the time of gaps. By default markers tell."),
     ] = None,
-    column: EventColumns = None,
-    where: EventRows = None,
-    right: RightCode = None,
-    first_onset: FirstOnset = None,
+    column: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="ROLE=NAME",
+            help="The events' column for onset, response_time, correct, vote, truth, trial, "
+            "response_start or response_at. NAME/1000 reads ms. Repeatable.",
+        ),
+    ] = None,
+    where: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=VALUE", help="Only these rows are trials. Repeatable."),
+    ] = None,
+    responses: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=VALUE", help="These rows are the responses. Repeatable."),
+    ] = None,
+    right: Annotated[
+        list[str] | None,
+        typer.Option(metavar="CODE", help="What stands for a right answer. Repeatable."),
+    ] = None,
+    present: Annotated[
+        list[str] | None,
+        typer.Option(metavar="CODE", help="One button, among over two codes. Repeatable."),
+    ] = None,
+    first_onset: Annotated[
+        float | None,
+        typer.Option(metavar="SECONDS", help="The first trial's onset in the recording."),
+    ] = None,
 ) -> None:
     """Train on a recording's first trials, and give each later one its chance of being right."""
     from cyborg.exchange import decode as offline
-    from cyborg.exchange.event_table import NO_VOTES, read_event_table
     from cyborg.exchange.events.options import TableOptions
+    from cyborg.exchange.events.placing import place_events
+    from cyborg.exchange.events.table import read_event_table
     from cyborg.exchange.recordings import open_recording
     from cyborg.exchange.recordings.selection import eeg_channels
     from cyborg.exchange.recordings.summary import channel_lines, time_lines
@@ -64,7 +95,10 @@ def decode(
 
     if reason := DECODER.why_not(decoder.lower()):
         raise refusal(reason)
-    table = read_event_table(events, TableOptions(column or (), where or (), right, first_onset))
+    if not math.isfinite(first_onset or 0):
+        raise refusal("--first-onset takes a number of seconds")
+    repeatable = (given or () for given in (column, where, responses, right, present))
+    table = read_event_table(events, TableOptions(*repeatable))
     if train >= len(table.events):
         raise refusal(f"it has {len(table.events)} trials, so --train {train} leaves none", events)
     opened = open_recording(recording)
@@ -73,8 +107,7 @@ def decode(
     chosen = eeg_channels(opened, stream, _labels(channels), _labels(earlobes), _labels(eyes), unit)
     track, montage = chosen.track, chosen.montage
     settings = offline.settings_for(decoder, montage.rate_hz)
-    by = onsets or (None if first_onset is None else "clock")
-    table, placed, counted = offline.place_events(opened, track, table, by)
+    placed, counted = place_events(opened, track, table, onsets, first_onset)
     with result_file(out, starts_with(",".join(offline.COLUMNS))) as draft:
         with progress_bar("Decoding") as advance:
             cut = offline.cut_answers(track, placed, montage, settings, advance)
@@ -88,13 +121,13 @@ def decode(
         offline.write_decoded(draft, results)
     typer.echo("\n".join(channel_lines(chosen, "--channels") + time_lines(track) + table.remarks))
     typer.echo(
-        f"Onsets count {counted}. {len(cut.answers)} trials have an epoch"
+        f"{counted} {len(cut.answers)} trials have an epoch"
         + f"; {len(cut.broken)} lie at a gap or an end" * bool(cut.broken)
         + f"; {len(cut.dead)} have dead EEG" * bool(cut.dead)
         + "."
     )
-    _tell_of_dead_eeg(cut, table.events)
-    _report(out, results, None if table.has_votes else NO_VOTES)
+    _tell_of_dead_eeg(cut, placed)
+    _report(out, results, None if table.has_votes else _NO_VOTES)
 
 
 def _labels(text: str | None) -> list[str] | None:

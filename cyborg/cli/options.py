@@ -39,32 +39,6 @@ Teammates = Annotated[
     ),
 ]
 
-EventColumns = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--column",
-        metavar="ROLE=NAME",
-        help="The events' column for onset, response_time, correct, vote, truth, trial or "
-        "response_start. NAME/1000 reads ms. Repeatable.",
-    ),
-]
-EventRows = Annotated[
-    list[str] | None,
-    typer.Option("--where", metavar="NAME=VALUE", help="Only these rows are trials. Repeatable."),
-]
-RightCode = Annotated[
-    str | None,
-    typer.Option("--right", metavar="CODE", help="The code for right, among such as 1 and 2."),
-]
-FirstOnset = Annotated[
-    float | None,
-    typer.Option(
-        "--first-onset",
-        metavar="SECONDS",
-        help="The first trial's onset in the recording, for events on another clock.",
-    ),
-]
-
 
 class EachOptionOnce(TyperGroup):
     """Commands that refuse a second value for an option, where Typer would drop the first."""

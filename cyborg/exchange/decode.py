@@ -3,7 +3,7 @@
 import csv
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -13,9 +13,8 @@ from cyborg.decoding.preprocessing.epochs import Epoch, Epocher
 from cyborg.decoding.preprocessing.montage import Montage
 from cyborg.decoding.training import ResponseEpoch, as_trials, mostly_dead_channels
 from cyborg.errors import refusal
-from cyborg.exchange.event_table import EventTable, TrialEvent
-from cyborg.exchange.recordings.onsets import counting_of, marked_times
-from cyborg.exchange.recordings.track import RecordingFile, Track
+from cyborg.exchange.events.table import TrialEvent
+from cyborg.exchange.recordings.track import Track
 from cyborg.plugins import PluginError
 from cyborg.protocol.protocol import Decoder
 from cyborg.tables.csv_rows import as_text
@@ -45,28 +44,6 @@ class Cut:
     """Those of them that have no answer, since most channels were dead."""
     broken: list[int]
     """Those whose epoch would reach across a gap, or beyond an end."""
-
-
-def place_events(
-    recording: RecordingFile, track: Track, table: EventTable, by: str | None
-) -> tuple[EventTable, list[TrialEvent], str]:
-    """Return the table on the recording's clock, its events with their onsets among the track's
-    times, and how those were counted. `by` is clock or samples, if that is known."""
-    if table.own_clock:
-        origin_s = next(way for way in track.countings if way.by == "clock").times(np.zeros(1))
-        table, by = table.on_recording(marked_times(recording, track) - origin_s), "clock"
-    onsets = np.array([event.onset_s for event in table.events])
-    counting = counting_of(recording, track, onsets, by)
-    times, end_s = counting.times(onsets), float(track.times.max())
-    if not recording.loss and (beyond := np.flatnonzero(times > end_s + 1)).size:
-        message = (
-            f"{len(beyond)} onsets lie past the recording's end at {end_s - track.times[0]:.1f} s; "
-            "give them in seconds from its start, say with --first-onset when the first came, or "
-            "delete those rows"
-        )
-        raise refusal(message, table.path, table.events[beyond[0]].line)
-    placed = zip(table.events, times.tolist(), strict=True)
-    return table, [replace(event, onset_s=time) for event, time in placed], counting.words
 
 
 def settings_for(engine: str, rate_hz: float) -> Decoder:

@@ -58,7 +58,13 @@ def check_image(path: Path) -> None:
                 "frame that you want as an image of its own",
                 path,
             )
-        if image.format == "PNG":
+        if image.has_transparency_data and _is_black_on_nothing(image):
+            raise refusal(
+                "this is drawn in black on a transparent ground, and the screen behind it is black "
+                "too; save it on a white or grey ground",
+                path,
+            )
+        if image.format == "PNG" and not image.has_transparency_data:
             image.verify()
         elif image.format != "JPEG" or not path.read_bytes().endswith(_JPEG_END):
             _eight_bit(image).load()
@@ -136,6 +142,12 @@ def _has_frames(image: Image.Image) -> bool:
     alike = image.size == size
     image.seek(0)
     return alike
+
+
+def _is_black_on_nothing(image: Image.Image) -> bool:
+    grey, alpha = np.moveaxis(np.asarray(_eight_bit(image).convert("RGBA").convert("LA")), -1, 0)
+    drawn = alpha > 127
+    return bool(0 < drawn.mean() < 0.9 and np.mean(grey[drawn] < 32) > 0.9)
 
 
 def _upright(image: Image.Image) -> Image.Image:

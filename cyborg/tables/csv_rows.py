@@ -97,7 +97,7 @@ def _has_row_numbers(header: Row, rows: list[Row], columns: Sequence[str]) -> bo
 
 def column_key(name: str) -> str:
     """Return a column's name as the code spells it: `Time (s)` is `time_s`."""
-    return re.sub(r"[\s()_-]+", "_", name.lower()).strip("_")
+    return re.sub(r"[\s()_-]+", "_", composed(name).lower()).strip("_")
 
 
 def named_columns(options: Iterable[str], roles: Sequence[str]) -> dict[str, str]:

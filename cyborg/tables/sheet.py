@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from cyborg.arrays import Floats
+from cyborg.arrays import Flags, Floats
 from cyborg.errors import Fault, InputError, refusal
 from cyborg.tables.codes import PRESENT, Meanings, answers_among, code, meanings, says_no_answer
 from cyborg.tables.csv_rows import Row, column_key, composed, read_table
@@ -56,12 +56,12 @@ class Sheet:
         self._fault_count = 0
         self._alike: dict[Hashable, tuple[list[int], list[int]]] = {}
         self._meanings: dict[str, Meanings] = {}
-        self._blank = dict.fromkeys(self.names, "")
         self._notations: dict[str, Notation] = {}
         self._undecided: set[str] = set()
         self._files: dict[tuple[Path, object], tuple[Path, Any] | None] = {}
         self._first_targets: dict[str, tuple[str, str, int]] = {}
-        self._check_header()
+        self._check_header(known, like)
+        self._blank = dict.fromkeys(self.names, "")
 
     def fault(self, row: Row, message: str, kind: Hashable = None) -> None:
         """Note a fault. Many with one message, or of one `kind`, are told once."""
@@ -72,9 +72,22 @@ class Sheet:
             places.append(len(self.faults))
             self.faults.append(Fault(message, self.path, row.line))
 
-    def column(self, name: str) -> list[str]:
+    def refusal(self, message: str) -> InputError:
+        """Return the error for a fault of the whole table."""
+        return refusal(message, self.path, self.header.line)
+
+    @property
+    def found(self) -> str:
+        """The columns, for a message that finds one lacking."""
+        return f"the table has {', '.join(filter(None, self.header.cells[:_MOST_FAULTS]))}"
+
+    def filled(self, name: str | None) -> Flags:
+        """Return which rows have a value in a column."""
+        return np.array([cell.lower() not in MISSING for cell in self.column(name)], bool)
+
+    def column(self, name: str | None) -> list[str]:
         """Return each row's cell, which is empty if the table has no such column."""
-        at = self.names.index(name) if name in self.names else math.inf
+        at = self.names.index(name) if name and name in self.names else math.inf
         return [row.cells[int(at)] if len(row.cells) > at else "" for row in self.rows]
 
     def texts(self, name: str, required: bool = False) -> list[str]:
@@ -150,7 +163,8 @@ class Sheet:
         for name in names:
             if name not in self.names:
                 self.fault(
-                    self.header, f"the column {name} is missing; it needs {', '.join(names)}"
+                    self.header,
+                    f"the column {name} is missing; it needs {', '.join(names)}; {self.found}",
                 )
         if not set(names) <= set(self.names):
             self.finish()
@@ -281,14 +295,15 @@ class Sheet:
                 "a block's target",
             )
 
-    def _check_header(self) -> None:
-        header = self.header
-        for name, count in Counter(name.lower() for name in self.names if name).items():
-            if count > 1:
-                self.fault(
-                    header, f"the column {name} stands {count} times; give each column its own name"
-                )
+    def _check_header(self, known: Sequence[str], like: re.Pattern[str] | None) -> None:
+        """A further column whose name recurs is numbered, as pandas does."""
+        header, earlier = self.header, Counter[str]()
         for index, name in enumerate(self.names):
+            if name and (count := earlier[name.lower()]):
+                self.names[index] = f"{name}.{count}"
+                if count == 1 and (name in known or (like and like.search(name))):
+                    self.fault(header, f"the column {name} stands twice; give each its own name")
+            earlier[name.lower()] += 1
             if not name and any(any(row.cells[index : index + 1]) for row in self.rows):
                 self.fault(
                     header, f"column {index + 1} has values but no name; name it or delete it"

@@ -32,15 +32,20 @@ def among_response_times(times: Iterable[float | None]) -> set[float]:
     return found | {time for time in suspects if time > far or counts[time] > often}
 
 
-def among_ratings(ratings: Iterable[float | None]) -> set[float]:
-    """Return the values that lie off the scale: 99 beside 1 to 4, or a lone -1 beside 0 to 100."""
-    levels = {rating for rating in ratings if rating is not None}
+def among_ratings(ratings: Iterable[float]) -> tuple[set[float], set[float]]:
+    """Return the values that are surely off the scale, as 99 beside 1 to 4, and those that may be.
+
+    9 beside 1 to 5 may be the top of a longer scale, and -1 beside 0 to 3 its bottom.
+    """
+    levels = set(ratings)
     suspects = {level for level in levels if is_nines(level) or level == -1}
     if len(scale := levels - suspects) < 2:
-        return set()
-    far = 1.75 * max(map(abs, scale))
+        return set(), set()
+    top = max(map(abs, scale))
     never_negative = min(scale) >= 0 and len(scale) > 2
-    return {level for level in suspects if abs(level) > far or (level < 0 and never_negative)}
+    odd = {level for level in suspects if abs(level) > 1.75 * top or (level < 0 and never_negative)}
+    sure = {level for level in odd if abs(level) > max(10, 5 * top) or level < -1}
+    return sure, odd - sure
 
 
 def listed(values: Iterable[float]) -> str:

@@ -9,8 +9,10 @@ import pandas as pd
 import pytest
 
 from cyborg.errors import InputError
-from cyborg.exchange.event_table import read_event_table, read_events
+from cyborg.exchange.events.clock import stands_on_markers
 from cyborg.exchange.events.options import TableOptions
+from cyborg.exchange.events.placing import on_markers
+from cyborg.exchange.events.table import read_event_table
 
 RNG = np.random.default_rng(0)
 N = 40
@@ -50,16 +52,17 @@ def read(tmp_path):
         def given(option):
             return [words[n + 1].rstrip(",") for n, word in enumerate(words) if word == option]
 
-        right = next(iter(given("--right")), None)
-        return read_event_table(path, TableOptions(given("--column"), given("--where"), right))
+        names = "column", "where", "responses", "right", "present"
+        return read_event_table(path, TableOptions(*(given(f"--{name}") for name in names)))
 
     return read
 
 
-def assert_plain(table, votes=True):
+def assert_plain(table, votes=True, markers=None):
     found = pd.DataFrame(map(vars, table.events))
+    onsets = found["onset_s"] if markers is None else on_markers(table, np.array(markers))[0]
     assert list(found["trial"]) == [str(n + 1) for n in range(N)]
-    np.testing.assert_allclose(found["onset_s"], ONSET, atol=1e-3)
+    np.testing.assert_allclose(onsets, ONSET, atol=1e-3)
     np.testing.assert_allclose(found["response_s"].astype(float), RT, atol=1e-6)
     np.testing.assert_equal(found["correct"].to_numpy(float), RIGHT)
     assert table.has_votes == votes
@@ -79,62 +82,109 @@ SAME = {
     "keys": PLAIN.assign(vote=coded(VOTE, "j", "f"), correct=VERDICT),
     "signs": PLAIN.assign(vote=2 * VOTE - 1, correct=2 * RIGHT - 1),
     "votes from truth": PLAIN.drop(columns="vote").assign(truth=TRUTH),
-    "votes from names": PLAIN.drop(columns="vote").assign(
-        trial_type=coded(TRUTH, "absent", "target")
-    ),
     "right from truth": PLAIN.drop(columns="correct").assign(truth=coded(TRUTH, "no", "yes")),
-    "detection": PLAIN[["onset", "response_time"]].assign(
-        outcome=pd.Series(2 * VOTE + RIGHT).map(
-            dict(enumerate(["miss", "CR", "false alarm", "hit"]))
-        )
-    ),
     "no onset": pd.concat([pd.DataFrame({"response_time": [3.2]}), PLAIN]),
     "marks": bids(rows("go", **ALL), MARKS),
-    "cues as conditions": rows(coded(TRUTH, "no_cue", "neutral"), **ALL),
-    "outcomes as names": rows((VERDICT + "_response").fillna("no_response"), **ALL),
-    "all on both rows": bids(rows("scene", **ALL), responses(**ALL), MARKS),
-    "all on the scene": bids(rows("stimulus", **ALL), responses()),
-    "all on the response": bids(rows("stimulus"), responses("button_press", **ALL)),
-    "fillers": bids(rows("stimulus", response_time=0, correct=0, vote=0), responses(**ALL)),
-    "ms shown by rows": bids(rows("stim"), responses(**ALL | {"response_time": RT * 1e3})),
-    "codes": bids(rows(coded(TRUTH, "S 11", "S 12"), **ALL), responses("S101", **ALL), MARKS),
-    "conditions": bids(
-        rows(coded(TRUTH, "a", "b"), **ALL), responses(coded(TRUTH, "a", "b"), **ALL)
-    ),
-    "nameless": bids(rows("", **ALL), responses("", **ALL)).drop(columns="trial_type"),
-    "names alone": bids(
-        rows("stimulus/face"), responses("response/" + SIDE + "/" + VERDICT), MARKS
-    ),
-    "told by value": bids(
-        rows("stimulus", response_time=RT * 1e3, value=coded(TRUTH, "a_distractor", "a_target")),
-        responses(value=VERDICT),
-    ),
-    "a circle follows": bids(
-        rows("show_face", correct=RIGHT),
-        rows("show_circle", ONSET + 0.6),
-        responses(SIDE + "_press"),
+    "outcomes as names": rows(
+        (VERDICT + "_response").fillna("no_response"), **ALL | {"correct": np.nan_to_num(RIGHT)}
     ),
     "words for no time": PLAIN.assign(response_time=np.where(MISSED, "timeout", RT.astype(str))),
-    "hands": PLAIN.drop(columns="vote").assign(correct_hand=TRUTH, responseHand=SIDE),
-    "four rows": bids(
-        rows("fixation", ONSET - 0.5, **ALL),
-        rows("face", **ALL),
-        responses(**ALL),
-        rows("feedback", ONSET + 1.5, **ALL),
+    "two unused columns of one name": pd.concat([PLAIN, rows("a")[["duration"] * 2]], axis=1),
+    "a code in two spellings": PLAIN.assign(
+        vote=coded(VOTE, "non", "pr\u00e9sent").where(
+            ONSET < 60, coded(VOTE, "non", "pre\u0301sent")
+        )
+    ).replace({"vote": {"non": "absente"}}),
+    **{
+        f"a condition called {name}": rows(coded(TRUTH, name, "neutral"), **ALL)
+        for name in ("no_cue", "unpracticed", "practice", "high_confidence", "face_missing_eyes")
+    },
+}
+PAIRED = "--where trial_type=stimulus --responses trial_type=response"
+SEVERAL_ROWS = {
+    "all on both rows": (bids(rows("stimulus", **ALL), responses(**ALL), MARKS), PAIRED),
+    "all on the scene": (bids(rows("stimulus", **ALL), responses()), PAIRED),
+    "all on the response": (bids(rows("stimulus"), responses(**ALL)), PAIRED),
+    "not sorted": (pd.concat([rows("stimulus"), responses(**ALL)]), PAIRED),
+    "fillers": (
+        bids(rows("stimulus", response_time=0, correct=0, vote=0), responses(**ALL)),
+        PAIRED,
     ),
-    "no response row": bids(rows("prime", ONSET - 0.5, **ALL), rows("target", **ALL)),
-    "told by feedback": bids(rows("stimulus"), rows("feedback", ONSET + 1.5, **ALL)),
-    "second presses": bids(
-        rows("stimulus"), responses(**ALL), rows("response", ONSET + RT + 0.3)[~MISSED]
+    "codes": (
+        bids(rows(coded(TRUTH, "S 11", "S 12"), **ALL), responses("S101", **ALL), MARKS),
+        '--where "trial_type=S 11" --where "trial_type=S 12" --responses trial_type=S101',
     ),
-    "event_type": bids(rows("go", event_type="show", **ALL), responses("go", event_type="press")),
-    "practice": bids(rows("practice", [1, 2], response_time=0.5, correct=1), rows("main", **ALL)),
+    "names alone": (
+        bids(rows("stimulus/face"), responses("response/" + SIDE + "/" + VERDICT), MARKS),
+        "--where trial_type=stimulus/* --responses trial_type=response/* --right */correct "
+        "--column correct=trial_type --column vote=trial_type --present */left/*",
+    ),
+    "a circle follows": (
+        bids(rows("stimulus", correct=RIGHT), rows("circle", ONSET + 0.6), responses(key=SIDE)),
+        PAIRED,
+    ),
+    "four rows": (
+        bids(
+            rows("fixation", ONSET - 0.5, **ALL),
+            rows("face", **ALL),
+            responses(**ALL),
+            rows("feedback", ONSET + 1.5, **ALL),
+        ),
+        "--where trial_type=face",
+    ),
+    "second presses": (
+        bids(rows("stimulus"), responses(**ALL), rows("response", ONSET + RT + 0.3)[~MISSED]),
+        PAIRED,
+    ),
+    "other scenes, which are answered": (
+        bids(
+            *(rows("stimulus"), responses(**ALL), rows("filler", ONSET + 1.2)),
+            rows("response", ONSET + 1.9, correct=1, vote=1),
+        ),
+        PAIRED,
+    ),
+    "plugins that all end in response": (
+        bids(rows("html-keyboard-response", ONSET - 1), rows("image-keyboard-response", **ALL)),
+        "--where trial_type=image-keyboard-response",
+    ),
 }
 
 
 @pytest.mark.parametrize("way", SAME)
-def test_every_layout_gives_the_same_trials(read, way):
+def test_every_layout_with_a_row_a_trial_gives_the_same_trials(read, way):
     assert_plain(read(SAME[way]))
+
+
+@pytest.mark.parametrize("way", SEVERAL_ROWS)
+def test_of_several_rows_a_trial_the_user_names_the_scene_and_the_response(read, way):
+    frame, options = SEVERAL_ROWS[way]
+    with pytest.raises(InputError, match=r"--where NAME=VALUE.*--responses NAME=VALUE"):
+        read(frame)
+    assert_plain(read(frame, options))
+
+
+def test_where_is_obeyed_and_the_summary_shows_what_it_could_choose(read):
+    frame = pd.concat([rows("a", [1, 2], response_time=0.5, correct=1, vote=1), rows("a", **ALL)])
+    frame["practice"] = ["yes"] * 2 + ["no"] * N
+    table = read(frame)
+    assert len(table.events) == N + 2 and "practice: no (40), yes (2)" in table.remarks[1]
+    assert_plain(read(frame, "--where practice=no"))
+    with pytest.raises(InputError, match="no row has maybe under practice; there are yes, no"):
+        read(frame, "--where practice=maybe")
+
+
+def test_a_response_of_another_run_is_none(read):
+    run = bids(rows("stimulus"), responses(**ALL))
+    other = run.assign(run=2, onset=run["onset"] - 0.3)
+    assert_plain(read(pd.concat([other, run.assign(run=1)]), f"{PAIRED} --where run=1"))
+
+
+def test_the_outcomes_of_detection_give_the_votes_when_told_which_say_present(read):
+    words = dict(enumerate(["miss", "CR", "false alarm", "hit"]))
+    frame = PLAIN[["onset", "response_time"]].assign(outcome=pd.Series(2 * VOTE + RIGHT).map(words))
+    assert_plain(read(frame), votes=False)
+    options = "--column correct=outcome --column vote=outcome --present hit --present false_alarm"
+    assert_plain(read(frame, options))
 
 
 @pytest.mark.parametrize(
@@ -188,14 +238,9 @@ def test_999_ms_can_be_a_true_time(read):
             "--where run=1",
         ),
         (
-            bids(rows("a", **ALL), rows("b", ONSET + 1.5, **ALL)),
-            "several rows",
-            "--where trial_type=a",
-        ),
-        (
-            bids(rows("stim"), responses(**ALL | {"response_time": 1.3 - RT})),
-            "do not fit",
-            "--column response_time=none",
+            PLAIN.assign(response_time=ONSET + RT),
+            "rises with the onsets",
+            "--column response_at=response_time",
         ),
     ],
 )
@@ -228,12 +273,13 @@ def test_votes_are_never_made_from_correctness(read, columns):
     ("frame", "cause"),
     [
         (pd.concat([PLAIN, PLAIN[:1]]), "same onset"),
-        (pd.concat([PLAIN, PLAIN]), "several rows"),
+        (pd.concat([PLAIN, PLAIN]), "same onset"),
         (PLAIN.assign(response_time=[650, *RT[1:]]), "ends after the next trial"),
-        (PLAIN.assign(correct=np.arange(N)), "write 1 for a right answer"),
+        (PLAIN.assign(correct=np.arange(N)), "which means a right answer"),
         (PLAIN.assign(vote=np.arange(N) % 3), "vote=none"),
         (pd.concat([PLAIN[:20], PLAIN[20:].assign(onset=ONSET[:20] + 0.3)]), "starts anew"),
         (PLAIN.drop(columns="correct"), "correct is missing"),
+        (pd.concat([PLAIN, PLAIN["correct"]], axis=1), "correct stands twice"),
         (rows("S 11"), "response_time is missing"),
     ],
 )
@@ -243,22 +289,51 @@ def test_what_cannot_be_trials_is_refused_once(read, frame, cause):
     assert len(raised.value.faults) == 1
 
 
-def test_a_stray_key_is_no_answer(read):
-    table = read(PLAIN.drop(columns="vote").assign(key=["escape", *SIDE[1:]]))
-    assert table.has_votes and table.events[0].response_s is None
-
-
-def test_times_can_count_from_rows_that_are_called_responses(read):
-    frame = bids(rows("stim", ONSET - 1), rows("response", **ALL))
-    with pytest.raises(InputError, match="--where trial_type=response"):
-        read(frame)
-    assert_plain(read(frame, "--where trial_type=response"))
+def test_a_third_key_gives_no_votes_until_the_user_names_a_button(read):
+    frame = PLAIN.drop(columns="vote").assign(key=SIDE.where(ONSET < 60, SIDE.replace("left", "a")))
+    assert_plain(read(frame), votes=False)
+    assert_plain(read(frame, "--present right"))
 
 
 def test_it_says_what_it_understood(read):
-    first, second = read(SAME["names alone"]).remarks
-    assert "40 trials, 4 without a response. 4 other rows are no trials: 1 boundary" in first
-    assert "correctness from trial_type; votes from the responses' trial_type" in second
+    first, values, sources = read(SAME["marks"]).remarks
+    assert "40 trials, 4 without a response; 4 other rows" in first
+    assert "trial_type: go (40), boundary (1)" in values
+    assert "correctness from correct; votes from vote" in sources
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-8"])
+def test_e_prime_s_raw_log_is_named(tmp_path, encoding):
+    (tmp_path / "log.txt").write_text("*** Header Start ***\r\nSubject: 1\r\n", encoding)
+    with pytest.raises(InputError, match="E-DataAid"):
+        read_event_table(tmp_path / "log.txt")
+
+
+BOTH = np.array([*ONSET, *(ONSET + RT)[~MISSED]])
+
+
+@pytest.mark.parametrize(
+    ("markers", "stands"),
+    [
+        (BOTH + 0.01, True),
+        (ONSET, True),
+        (ONSET[:25], True),
+        (np.array([*ONSET[TRUTH], *(ONSET + RT)[TRUTH & ~MISSED]]), True),
+        (np.array([1.0, 50, 99]), True),
+        (BOTH + 7.3, False),
+        (np.where(BOTH < 70, BOTH, BOTH - 1.1), False),
+    ],
+    ids=["both", "scenes", "cut short", "targets", "too few", "another clock", "a pause"],
+)
+def test_onsets_are_checked_against_the_markers(markers, stands):
+    assert stands_on_markers(ONSET, ONSET + RT, markers) == stands
+
+
+def test_any_table_is_moved_onto_the_markers_but_only_if_responses_confirm_it(read):
+    assert_plain(read(PLAIN.assign(onset=ONSET + 7.3)), markers=BOTH)
+    fixations = rf"miss the recording's markers.*--first-onset.*{ONSET[0] - 0.5:.3f}.*{ONSET[0]:g}"
+    with pytest.raises(InputError, match=fixations):
+        on_markers(read(PLAIN), ONSET - 0.5)
 
 
 @pytest.fixture(scope="module")
@@ -294,9 +369,7 @@ def psychopy_log(tmp_path_factory):
 
 def test_psychopy_s_clock_is_never_taken_for_the_recording_s(psychopy_log):
     with pytest.raises(InputError, match=r"image.started is on the task .* --first-onset"):
-        read_events(psychopy_log)
-    table = read_event_table(psychopy_log, TableOptions(first_onset_s=ONSET[0]))
-    assert_plain(table.on_recording([]))
+        on_markers(read_event_table(psychopy_log), np.array([]))
 
 
 @pytest.mark.parametrize(
@@ -305,7 +378,7 @@ def test_psychopy_s_clock_is_never_taken_for_the_recording_s(psychopy_log):
     ids=["scenes", "responses", "many"],
 )
 def test_the_markers_put_psychopy_s_log_on_the_recording_s_clock(psychopy_log, markers):
-    assert_plain(read_event_table(psychopy_log, TableOptions()).on_recording(markers))
+    assert_plain(read_event_table(psychopy_log), markers=markers)
 
 
 def test_a_clock_that_drifts_is_followed(read):
@@ -314,22 +387,22 @@ def test_a_clock_that_drifts_is_followed(read):
         {"image.started": onsets, "key.rt": RNG.uniform(0.4, 0.9, 1200), "key.corr": 1}
     )
     true = 7 + onsets * (1 + 8e-5)
-    placed = read(log).on_recording(true + RNG.normal(0, 0.003, len(true)))
-    np.testing.assert_allclose([event.onset_s for event in placed.events], true, atol=0.002)
+    placed, _ = on_markers(read(log), true + RNG.normal(0, 0.003, len(true)))
+    np.testing.assert_allclose(placed, true, atol=0.002)
 
 
 @pytest.mark.parametrize(
     ("markers", "cause"),
     [
-        ([*ONSET - 0.5, *ONSET], rf"equally well with it at [\d.]+ or {ONSET[0]:.3f}"),
-        ([*ONSET[:35], *ONSET[35:] - 1], "no markers that fit"),
-        (np.arange(0, 200, 1.0), "no markers that fit"),
+        ([*ONSET - 0.5, *ONSET], rf"would fit [\d.]+ or {ONSET[0]:.3f}"),
+        ([*ONSET[:35], *ONSET[35:] - 1], "no markers fit"),
+        (np.arange(0, 200, 1.0), "no markers fit"),
     ],
     ids=["fixations too", "a pause", "others"],
 )
 def test_markers_that_leave_a_doubt_place_nothing(psychopy_log, markers, cause):
     with pytest.raises(InputError, match=cause):
-        read_event_table(psychopy_log, TableOptions()).on_recording(markers)
+        on_markers(read_event_table(psychopy_log), np.array(markers))
 
 
 MOUSE = {
@@ -375,7 +448,7 @@ KEYS = {"key.keys": SIDE.fillna("None"), "key.corr": RIGHT, "key.rt": RT}
 )
 def test_other_logs_are_read_or_ask_for_a_column(read, columns, advice):
     if advice:
-        with pytest.raises(InputError, match=re.escape(advice)):
+        with pytest.raises(InputError, match=re.escape(advice.replace("b.started", "NAME"))):
             read(pd.DataFrame(columns))
     assert_plain(read(pd.DataFrame(columns), advice))
 

@@ -16,7 +16,7 @@ from scipy import signal
 from cyborg.decoding.preprocessing.filtering import band_pass
 from cyborg.errors import InputError
 from cyborg.exchange.bids.export import export, open_sessions
-from cyborg.exchange.event_table import read_events
+from cyborg.exchange.events.table import read_event_table
 from cyborg.messages.bodies import BadChannels, Note
 from cyborg.storage.eeg import montage_of, recorded_answers, recorded_eeg, recorded_stream
 from cyborg.storage.folder import SessionFolder
@@ -137,7 +137,9 @@ def test_every_trial_survives_writing_and_reading_back(dataset, simulated):
 
 def test_decode_reads_the_exported_events_as_the_session_s_trials(dataset, simulated):
     expected = pd.read_csv(simulated / "trials.tsv", sep="\t").query("member == 'sim01'")
-    found = pd.DataFrame(map(vars, read_events(next(dataset.glob("sub-sim01/*/eeg/*_events.tsv")))))
+    found = pd.DataFrame(
+        map(vars, read_event_table(next(dataset.glob("sub-sim01/*/eeg/*_events.tsv"))).events)
+    )
     for name in ("trial", "correct", "vote"):
         np.testing.assert_equal(found[name].to_numpy(float), expected[name].to_numpy(float))
     clicks = read_back(dataset)[1].query("trial_type == 'response'")["onset"]
@@ -145,7 +147,7 @@ def test_decode_reads_the_exported_events_as_the_session_s_trials(dataset, simul
 
 
 def test_decode_takes_no_time_from_an_event_that_stands_at_a_gap_s_edge(troubled):
-    events = read_events(next(troubled[0].glob("sub-sim01/*/eeg/*_events.tsv")))
+    events = read_event_table(next(troubled[0].glob("sub-sim01/*/eeg/*_events.tsv"))).events
     assert [event.trial for event in events] == [str(n + 1) for n in range(len(events))]
     assert [(event.recorded, event.response_s) for event in events[3::10]] == [(False, None)] * 2
     assert all(event.recorded for event in events[4:13])

@@ -16,9 +16,9 @@ from cyborg import open_session
 from cyborg.errors import InputError
 from cyborg.exchange.importing.mapping import Map
 from cyborg.exchange.importing.new_session import prepared
-from cyborg.exchange.importing.patterns import Patterns
 from cyborg.exchange.importing.reading import read
 from cyborg.exchange.importing.template import describe
+from cyborg.exchange.patterns import Patterns
 from cyborg.exchange.recordings import open_recording
 from cyborg.protocol.loading import walk
 from cyborg.replay.verify import Verifier

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import struct
 
 import mne
 import numpy as np
@@ -396,3 +397,51 @@ def test_real_xdf_files_hold_what_pyxdf_finds(shared_data, name):
         np.testing.assert_array_equal(track.read(0, len(track.times)), stream["time_series"])
         apart_s = track.times + track.clock_s - stream["time_stamps"]
         assert np.abs(apart_s).max() < (0.3 if name == "clock_resets" else 0.003)
+
+
+def test_onsets_on_another_clock_are_moved_onto_the_markers_or_obey_the_user(tmp_path, decoded):
+    path = formats.write_xdf(tmp_path / "a.xdf", amplifier(), task())
+    said, auc, _ = decoded(path, ONSETS + 1.6)
+    assert auc == 1 and f"the first scene is at {ONSETS[0]:.3f} s" in said
+    assert decoded(path, ONSETS + 1.6, first_onset=ONSETS[0] - 1)[1] < 0.9
+
+
+def test_no_epoch_spans_the_moment_at_which_an_ant_amplifier_was_disconnected(tmp_path, decoded):
+    notes = [(CLICKS[24], 0, "BAD_disconnection")]
+    assert decoded(formats.write_fif(tmp_path / "a_raw.fif", EEG, RATE, SITES, notes))[2] == [25]
+
+
+def test_net_station_s_simple_binary_is_read(tmp_path, decoded):
+    header = struct.pack(">i6hi5hih", 4, 2020, 1, 1, 12, 0, 0, 0, RATE, 6, 1, 0, 0, len(EEG), 0)
+    (tmp_path / "a.raw").write_bytes(header + EEG.astype(">f4").tobytes())
+    assert decoded(tmp_path / "a.raw")[1] == 1
+
+
+def test_a_neuroscan_file_without_a_count_is_refused_with_a_conversion_that_works(
+    tmp_path, decoded
+):
+    head, data = bytearray(900 + 75 * 6), np.rint(EEG * 10).astype("<i2").tobytes()
+    head[:11], head[225:233], head[235:243] = b"Version 3.0", b"01/01/20", b"12:00:00"
+    for place, form, value in ((370, "<H", 6), (376, "<H", RATE), (886, "<i", len(head + data))):
+        struct.pack_into(form, head, place, value)
+    struct.pack_into("<i", head, 894, 1)
+    for n, site in enumerate(SITES):
+        struct.pack_into("<19sff32xf8xf", head, 900 + 75 * n, site.encode(), n, 1, 20.48, 1)
+    (path := tmp_path / "a.cnt").write_bytes(head + data + struct.pack("<Bii", 2, 0, 0))
+    with pytest.raises(InputError, match=r"16 or 32 bits.*read_raw_cnt\(FILE, data_format='int16'"):
+        decoded(path)
+    mne.io.read_raw_cnt(path, data_format="int16", verbose="error").save(tmp_path / "new_raw.fif")
+    assert decoded(tmp_path / "new_raw.fif")[1] == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("OpenBCI-RAW-1.txt", b"%OpenBCI Raw EEG Data\n", "saved as text.*BDF"),
+        ("a.set", b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM" + bytes(512), "format 7.3"),
+    ],
+)
+def test_a_whole_file_that_is_not_read_is_not_called_damaged(tmp_path, name, content, cause):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(InputError, match=cause):
+        recordings.open_recording(tmp_path / name)

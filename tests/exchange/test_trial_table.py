@@ -15,13 +15,13 @@ IMAGES = [f"{n}.png" for n in range(8)]
 
 @pytest.fixture
 def applied(tmp_path):
-    def applied(frame, truth=TRUTH, right=RIGHT):
+    def applied(frame, truth=TRUTH, right=RIGHT, scale=()):
         trials = [
             MarkedTrial(n, n + 1, None, False, truth[n], answers=[MarkedAnswer(n, right=right[n])])
             for n in range(8)
         ]
         frame.to_csv(tmp_path / "log.csv", encoding="utf-8-sig")
-        apply_table(tmp_path / "log.csv", trials)
+        apply_table(tmp_path / "log.csv", trials, scale)
         return trials
 
     return applied
@@ -53,3 +53,17 @@ def test_the_markers_show_what_other_codes_mean(applied):
 def test_a_stand_in_is_no_rating(applied):
     trials = applied(pd.DataFrame({"rating": [1, 2, 3, 4, -999, 2, 99, 1]}))
     assert [trial.answers[0].rating for trial in trials] == [1, 2, 3, 4, None, 2, None, 1]
+
+
+def test_the_map_s_scale_says_whether_9_is_a_rating(applied):
+    ratings = pd.DataFrame({"rating": [1, 2, 3, 4, 5, 9, 2, 1]})
+    assert applied(ratings, scale=(1, 9))[5].answers[0].rating == 9
+    assert applied(ratings, scale=(1, 5))[5].answers[0].rating is None
+
+
+def test_no_name_or_date_comes_from_a_log_s_dialog_box(applied):
+    dialog = {"participant": "Ann Lee", "Alter": 23, "date": "2020-01-01_10h00"}
+    log = pd.DataFrame({"image": IMAGES, "noise": range(8), "key.rt": 0.5, **dialog})
+    assert applied(log)[3].extra == {"noise": "3"}
+    own = applied(log.drop(columns=["key.rt", "Alter"]).assign(arm="A"))
+    assert own[3].extra == {"noise": "3", "arm": "A"}

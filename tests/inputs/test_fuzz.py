@@ -14,7 +14,7 @@ from PIL import Image
 
 from cyborg.analysis.table.of_votes import read_votes
 from cyborg.errors import InputError
-from cyborg.exchange.event_table import read_events
+from cyborg.exchange.events.table import read_event_table
 from cyborg.messages.envelope import parse_packet
 from cyborg.protocol.loading import dump, validate
 from cyborg.protocol.protocol import Protocol
@@ -116,7 +116,11 @@ def read_machine(path):
 
 @pytest.mark.parametrize(
     ("name", "read"),
-    [*zip(TABLES, [read_events, read_votes, load_set, read_labels, read_machine], strict=True)],
+    [
+        *zip(
+            TABLES, [read_event_table, read_votes, load_set, read_labels, read_machine], strict=True
+        )
+    ],
 )
 def test_tables(files, name, read):
     fuzz(files / name, read, 200)

@@ -9,7 +9,7 @@ from PIL import Image
 
 from cyborg.analysis.table.of_votes import read_votes
 from cyborg.errors import InputError
-from cyborg.exchange.event_table import read_events
+from cyborg.exchange.events.table import read_event_table
 from cyborg.protocol.loading import load
 from cyborg.protocol.protocol import Protocol
 from cyborg.stimuli import images
@@ -24,8 +24,8 @@ CONSTANTS = """
 protocol.yaml_tree.MOST_BYTES protocol.yaml_tree.MOST_VALUES protocol.yaml_tree.MOST_CHARACTERS
 protocol.yaml_tree.DEEPEST protocol.rig.MOST_SEATS tables.csv_rows.MOST_COLUMNS
 tables.csv_rows.MOST_LINES tables.csv_rows.MOST_CELLS stimuli.manifest.MAX_SCENES
-stimuli.manifest.MAX_MANIFEST_MB stimuli.manifest.MAX_BLOCKS exchange.event_table.MOST_TRIALS
-exchange.event_table.MOST_MB analysis.table.vote_cells.MOST_ROWS
+stimuli.manifest.MAX_MANIFEST_MB stimuli.manifest.MAX_BLOCKS exchange.events.table.MOST_TRIALS
+exchange.events.table.MOST_MB analysis.table.vote_cells.MOST_ROWS
 analysis.table.vote_cells.MOST_MB study.power_setup.MOST_ANSWERS
 stimuli.images.MAX_PIXELS stimuli.images.MAX_IMAGE_MB
 stimuli.video.MOST_FRAMES stimuli.drawn.MAX_SIDE_PX vision.dlib_models.weights.MOST_MB
@@ -63,7 +63,7 @@ def test_the_page_leaves_out_no_limit_of_a_module_that_it_covers():
 
 
 @pytest.mark.parametrize(
-    ("read", "megabytes"), [(read_events, 20), (read_votes, 100), (load_set, 50)]
+    ("read", "megabytes"), [(read_event_table, 20), (read_votes, 100), (load_set, 50)]
 )
 def test_a_huge_table_is_refused_unread(tmp_path, read, megabytes):
     with pytest.raises(InputError, match=f"over {megabytes} MB"):
@@ -83,7 +83,7 @@ def test_a_huge_table_is_refused_unread(tmp_path, read, megabytes):
 def test_a_small_file_cannot_make_a_huge_table(tmp_path, text, words):
     (tmp_path / "e.csv").write_text(text)
     with pytest.raises(InputError, match=words):
-        read_events(tmp_path / "e.csv")
+        read_event_table(tmp_path / "e.csv")
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,8 @@ import typer
 from PIL import Image
 from typer.testing import CliRunner
 
-from cyborg.analysis.table.of_votes import VoteOptions, read_votes
+from cyborg.analysis.table.of_votes import read_votes
+from cyborg.analysis.table.vote_cells import VoteOptions
 from cyborg.cli.options import EachOptionOnce
 from cyborg.errors import InputError
 from cyborg.stimuli.manifest import load_set
@@ -32,9 +33,9 @@ ONE_AND_TWO = PLAIN.assign(vote=(2 - PLAIN["vote"]).fillna(0), truth=2 - TRUTH)
 
 @pytest.fixture
 def read(tmp_path):
-    def read(frame, *present):
+    def read(frame, *present, **options):
         frame.to_csv(tmp_path / "v.csv")
-        return read_votes(tmp_path / "v.csv", VoteOptions(present))
+        return read_votes(tmp_path / "v.csv", VoteOptions(present, **options))
 
     return read
 
@@ -49,7 +50,7 @@ def assert_same(table, plain):
         (PLAIN.assign(rt_ms=PLAIN["rt_ms"] / 1e3), "3 of 3 people: read as seconds"),
         (PLAIN.assign(rt_ms=PLAIN["rt_ms"] / np.repeat([1, 1e3, 1], 20)), "1 of 3 people"),
         *((PLAIN.fillna({"rt_ms": n}), "rt_ms is") for n in (0, -1, -999, 9999, np.inf)),
-        *((PLAIN.fillna({"confidence": n}), "confidence is") for n in (-1, -999, 9, 99)),
+        *((PLAIN.fillna({"confidence": n}), "confidence is") for n in (-9, -999, 99)),
         *((PLAIN.fillna({"vote": n}), "counts as missing") for n in (-1, -999, 9, 99)),
         (PLAIN.assign(vote=(2 * PLAIN["vote"] - 1).fillna(0), truth=2 * TRUTH - 1), "vote of 0"),
         (pd.concat([pd.DataFrame({"participant": ["a"], "rt_ms": 5}), PLAIN]), "left out: 1"),
@@ -70,6 +71,15 @@ def test_two_codes_that_could_mean_either_are_explained_by_the_user(read):
     assert_same(read(keys, "left", "1"), read(PLAIN))
     with pytest.raises(InputError, match="--present 3 is in neither"):
         read(PLAIN, "3")
+
+
+@pytest.mark.parametrize("odd", [9, -1])
+def test_a_rating_that_may_be_on_the_scale_is_asked_about(read, odd):
+    frame = PLAIN.fillna({"confidence": odd})
+    with pytest.raises(InputError, match=f"--no-rating={odd}.*--no-rating=none"):
+        read(frame)
+    assert_same(read(frame, no_rating=[str(odd)]), read(PLAIN))
+    assert read(frame, no_rating=["none"]).rows["rating"].nunique() == 5
 
 
 def test_a_zero_that_may_be_no_vote_is_not_taken_for_absent(read):

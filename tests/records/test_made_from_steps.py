@@ -15,7 +15,7 @@ from cyborg.cli.terminal.summary_view import print_summary
 from cyborg.console.controls import Controls
 from cyborg.console.view import View
 from cyborg.exchange.bids.export import export, open_sessions
-from cyborg.exchange.event_table import read_events
+from cyborg.exchange.events.table import read_event_table
 from cyborg.experiment.triggers import code_of
 from cyborg.messages.bodies import Advice, Closed, Shown
 from cyborg.protocol.rig import Triggers
@@ -58,7 +58,7 @@ def test_every_step_is_an_annotation_to_lock_epochs_to(session, own):
 def test_the_export_has_the_steps_and_reads_back_with_each_trial_once(advised, own, tmp_path):
     export(open_sessions([advised.path]), tmp_path / "bids", {})
     table = next(tmp_path.glob("bids/sub-sim01/*/eeg/*_events.tsv"))
-    trials = read_events(table)
+    trials = read_event_table(table).events
     assert [(int(t.trial), t.vote, t.correct) for t in trials] == list(
         own[["vote", "correct"]].itertuples()
     )

@@ -54,6 +54,17 @@ def test_a_photo_taken_sideways_is_turned_upright(tmp_path):
     np.testing.assert_array_equal(read_rgb(tmp_path / "a.png"), PLAIN)
 
 
+@pytest.mark.parametrize("mode", ["RGBA", "LA", "P"])
+def test_a_black_drawing_on_a_transparent_ground_is_refused(tmp_path, mode):
+    for name, ink in (("black.png", (0, 0, 0, 255)), ("white.png", (255, 255, 255, 255))):
+        drawing = Image.new("RGBA", (20, 20))
+        drawing.paste(ink, (5, 5, 15, 8))
+        drawing.convert(mode).save(tmp_path / name)
+    check_image(tmp_path / "white.png")
+    with pytest.raises(InputError, match="transparent ground"):
+        check_image(tmp_path / "black.png")
+
+
 def test_what_is_transparent_is_black(tmp_path):
     Image.new("RGBA", (4, 4), (200, 100, 50, 0)).save(tmp_path / "a.png")
     assert not read_rgb(tmp_path / "a.png").any()

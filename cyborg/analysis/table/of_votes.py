@@ -1,7 +1,5 @@
 """A vote table, with a row for each participant and trial, as the tidy table."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +9,7 @@ from cyborg.aggregation.bayes import Crowd
 from cyborg.aggregation.rules import Setting
 from cyborg.analysis.table.answers import COLUMNS, MOST_PEOPLE, Answers, numbers_in, units_of
 from cyborg.analysis.table.moments import find_moments
-from cyborg.analysis.table.vote_cells import VoteCells
+from cyborg.analysis.table.vote_cells import VoteCells, VoteOptions
 from cyborg.errors import refusal
 from cyborg.protocol.analysis import PEOPLE, Analysis
 from cyborg.protocol.protocol import Decoder
@@ -22,22 +20,10 @@ MOST_CONDITIONS = 24
 _LONGEST_LIKERT_SCALE = 10
 
 
-@dataclass(frozen=True)
-class VoteOptions:
-    """What a user says about a vote table, where the table itself leaves a doubt."""
-
-    present: Collection[str] = ()
-    """The code for present, in columns whose codes do not show it."""
-    columns: Mapping[str, str] = field(default_factory=dict)
-    """A column's name, by its role."""
-    own_trials: bool = False
-    by: str | None = None
-
-
 def read_votes(path: Path, options: VoteOptions | None = None) -> Answers:
     """People and trials are in the order of their ids, whatever the order of the rows."""
     options = options or VoteOptions()
-    table = VoteCells(path, options.present, options.columns, options.by)
+    table = VoteCells(path, options)
     rows, remarks = table.rows, table.remarks
     _seat(rows, remarks)
     _name_scenes(rows, options.own_trials, remarks)

@@ -1,6 +1,7 @@
 """Reads a vote table's cells as values, and finds the rows that cannot be right."""
 
 from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
@@ -23,15 +24,28 @@ _FEWEST_TO_TELL = 4
 _MOST_LEVEL_CHARACTERS = 100
 
 
+@dataclass(frozen=True)
+class VoteOptions:
+    """What a user says about a vote table, where the table itself leaves a doubt."""
+
+    present: Collection[str] = ()
+    """The code for present, in columns whose codes do not show it."""
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """A column's name, by its role."""
+    own_trials: bool = False
+    by: str | None = None
+    no_rating: Collection[str] = ()
+    """The numbers that stand for a missing rating."""
+
+
 class VoteCells:
     """`rows` has a column for each role, with NaN or "" where the table has none.
 
     The table's `confidence` is called rating there, and its `p_correct` confidence, as elsewhere.
     """
 
-    def __init__(
-        self, path: Path, present: Collection[str], named: Mapping[str, str], by: str | None
-    ) -> None:
+    def __init__(self, path: Path, options: VoteOptions) -> None:
+        named, by, self._no_rating = options.columns, options.by, options.no_rating
         self.remarks: list[str] = []
         self._columns = {role: column_key(named.get(role, role)) for role in ROLES}
         self._columns["by"] = column_key(by or "none")
@@ -42,7 +56,7 @@ class VoteCells:
         self.level_name = self._columns["level"]
         self._require(named, by)
         self._keep_trials()
-        self._explain_codes(present)
+        self._explain_codes(options.present)
         name = self._columns
         self.rows = pd.DataFrame(
             {role: sheet.texts(name[role], required=True) for role in ("participant", "trial")}
@@ -72,15 +86,14 @@ class VoteCells:
         rows = rows[rows["vote"].notna() | (rows["took_part"] != 0)].copy()
         rows.loc[rows["vote"].isna(), ["rating", "rt_ms", "confidence", "eeg_evidence"]] = None
         self._check_untimed(rows)
-        self._blank(rows, "rating", "confidence", stand_ins.among_ratings)
+        self._blank(rows, "rating", "confidence", self._off_the_scale)
         self._blank(rows, "rt_ms", "rt_ms", stand_ins.among_response_times)
         self._into_ms(rows)
         # A weight below zero would turn a vote round.
         return rows.assign(rating=rows["rating"] - min(0, rows["rating"].min()))
 
     def _require(self, named: Mapping[str, str], by: str | None) -> None:
-        sheet = self._sheet
-        found = f"the table has {', '.join(filter(None, sheet.header.cells[:40]))}"
+        sheet, found = self._sheet, self._sheet.found
         for role, name in self._columns.items():
             if name in sheet.names or (name == "none" and role not in _REQUIRED):
                 continue
@@ -167,6 +180,17 @@ class VoteCells:
             self._faults(
                 differing, f"trial {{trial}} has another {role} on line {{line}}; {remedy}"
             )
+
+    def _off_the_scale(self, ratings: list[float]) -> set[float]:
+        """Return the numbers that are no rating, and ask about one that may be."""
+        sure, doubtful = stand_ins.among_ratings(ratings)
+        told = set(map(code, self._no_rating))
+        if doubtful and not told:
+            raise self._sheet.refusal(
+                f"is a confidence of {min(doubtful):g} a rating? If it stands for none, add "
+                f"--no-rating={min(doubtful):g}; if it is on the scale, add --no-rating=none"
+            )
+        return sure | {rating for rating in set(ratings) if code(str(rating)) in told}
 
     def _blank(
         self, rows: pd.DataFrame, column: str, name: str, find: Callable[[list[float]], set[float]]

@@ -1,28 +1,13 @@
-"""Whether each answer was right, and which of two it was, from wherever the table has that."""
+"""Whether each answer in a table of events was right, and which of two it was."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from cyborg.errors import refusal
-from cyborg.exchange.events import kinds
-from cyborg.exchange.events.columns import ColumnFinder
-from cyborg.exchange.events.pairing import TrialEventRows
+from cyborg.exchange.events.columns import Columns
+from cyborg.exchange.events.options import TableOptions, matching
 from cyborg.tables.codes import RIGHT, answers_among, code, meanings
 from cyborg.tables.sheet import Sheet
 from cyborg.tables.stand_ins import MISSING
-from cyborg.tables.task_logs import Responder, first_item
-
-# In an event's name, `right` is a hand and `miss` may be no answer.
-_VERDICTS = {"correct": "1", "hit": "1", "incorrect": "0", "wrong": "0", "error": "0"}
-_DETECTION = {
-    "hit": "1",
-    "false_alarm": "1",
-    "fa": "1",
-    "miss": "0",
-    "correct_rejection": "0",
-    "cr": "0",
-}
 
 
 @dataclass(frozen=True)
@@ -34,157 +19,105 @@ class Found:
 
 
 class AnswerReader:
-    """Reads the trials that have a response: what the others hold is a stand-in."""
+    """Reads the trials that have a response: what the others hold is a stand-in.
+
+    `rows` has each trial's scene and response, which may be one row.
+    """
 
     def __init__(
-        self,
-        sheet: Sheet,
-        finder: ColumnFinder,
-        trials: Sequence[TrialEventRows],
-        log: Responder | None,
+        self, sheet: Sheet, columns: Columns, options: TableOptions, rows: Sequence[tuple[int, int]]
     ) -> None:
-        self._sheet, self._trials, self._named = sheet, trials, finder.named
-        self._scores, self._votes = finder.candidates("correct"), finder.candidates("vote")
-        self._truths = finder.candidates("truth")
-        self._kinds, self._conditions = finder.candidates("kind"), finder.candidates("condition")
-        if log and log.correct and "correct" not in finder.named:
-            self._scores.insert(0, log.correct)
-        if log and log.key and "vote" not in finder.named:
-            self._votes.insert("vote" in self._votes, log.key)
+        self._sheet, self._options, self._rows = sheet, options, rows
+        self._score, self._vote, self._truth = map(columns.of, ("correct", "vote", "truth"))
+        self._needs_votes = "vote" in columns.named or self._vote == "vote"
 
-    def correct(self, right: str | None) -> Found:
-        """`right` is the code for a right answer, if the user gave it."""
-        for name in self._scores:
-            if answers_among(codes := self._column(name)):
-                return Found(self._scored(name, codes, right), name)
-        for name in self._kinds:
-            if answers_among(verdicts := self._column(name, _verdict)):
-                return Found([RIGHT.get(each) for each in verdicts], name)
-        for vote in self._votes:
-            for truth in self._truths:
-                if same := _agreeing(self._column(vote), self._column(truth)):
-                    return Found(same, f"{vote} and {truth}")
-        if self._scores:
-            return Found([None] * len(self._trials), self._scores[0])
-        raise refusal(
-            "the column correct is missing; add it with 1 for a right answer and 0 for a wrong "
-            "one, or name it with --column correct=NAME. If only markers say so, use "
-            "`cyborg import`",
-            self._sheet.path,
-            self._sheet.header.line,
+    def correct(self) -> Found:
+        if answers_among(codes := self._codes(self._score)):
+            return Found(self._scored(codes), str(self._score))
+        if same := _agreeing(self._codes(self._vote), self._codes(self._truth)):
+            return Found(same, f"{self._vote} and {self._truth}")
+        if self._score:
+            return Found([None] * len(self._rows), self._score)
+        raise self._sheet.refusal(
+            f"the column correct is missing; {self._sheet.found}; name it with --column "
+            "correct=NAME. If only markers say so, use `cyborg import`"
         )
 
     def votes(self, correct: Sequence[bool | None]) -> Found | None:
         """The decoder treats the two votes alike, so which is which does not matter."""
-        for name in self._votes:
-            answers = answers_among(codes := self._column(name))
-            if answers and (name == "vote" or "vote" in self._named):
-                if votes := _two_ways(codes):
-                    return Found(votes, name)
-                raise refusal(
-                    f"{name} has {len(answers)} codes, such as {', '.join(answers[:5])}; keep two "
-                    "and empty the other cells, or do without it by --column vote=none",
-                    self._sheet.path,
-                    self._sheet.header.line,
-                )
-        return next((each for each in self._guesses(correct) if _is_vote(each, correct)), None)
-
-    def _guesses(self, correct: Sequence[bool | None]) -> Iterator[Found]:
-        for name in self._votes:
-            yield Found(_two_buttons(self._column(name)), name)
-        truths = {name: _two_ways(self._column(name)) for name in self._truths}
-        for name in (*self._kinds, *self._conditions):
-            truths[name] = [kinds.target_in(trial.scene.cells[name]) for trial in self._trials]
-        for name, truth in truths.items():
-            pairs = zip(truth, correct, strict=False)
-            votes = [None if None in pair else pair[0] == pair[1] for pair in pairs]
-            if len(set(truth) - {None}) == 2:
-                yield Found(votes, f"{name} and correctness")
-        for name in self._scores:
-            yield Found(_two_ways([_DETECTION.get(each, "") for each in self._column(name)]), name)
-        for name in self._kinds:
-            buttons = [_button(t.response.cells[name]) if t.response else "" for t in self._trials]
-            yield Found(_two_buttons(buttons), f"the responses' {name}")
-
-    def _scored(self, name: str, codes: list[str], right: str | None) -> list[bool | None]:
-        answers = answers_among(codes)
-        if right and code(right) not in answers:
-            message = f"--right {right} is not in {name}, which has {', '.join(answers[:5])}"
-            raise refusal(message, self._sheet.path, self._sheet.header.line)
-        known = meanings(set(codes), RIGHT, [code(right)] if right else ())
-        if len(answers) == 2 and answers[0] not in known:
-            raise refusal(
-                f"{name} is coded {answers[0]!r} and {answers[1]!r}: which means a right answer? "
-                "Give that code with --right. If these are the keys that were due, add "
-                f"--column truth={name} instead",
-                self._sheet.path,
-                self._sheet.header.line,
+        if self._options.present:
+            return Found(
+                self._told(self._vote, self._options.present, "--present"), str(self._vote)
             )
-        for trial, each in zip(self._trials, codes, strict=True):
-            if each not in known:
-                advice = "write 1 for a right answer, 0 for a wrong one, and else nothing"
-                self._sheet.fault(trial.scene.row, f"{name} is {each!r}; {advice}", name)
-        self._sheet.finish()
+        answers = answers_among(codes := self._codes(self._vote))
+        if not (votes := _two_ways(codes)) and len(answers) > 2 and self._needs_votes:
+            raise self._sheet.refusal(
+                f"{self._vote} has {len(answers)} codes, such as {', '.join(answers[:5])}; give "
+                "those of one button with --present, or do without by --column vote=none"
+            )
+        # A column called `response` may only say right and wrong once more.
+        if answers and votes and (self._needs_votes or {True, False} <= {*_same(votes, correct)}):
+            return Found(votes, str(self._vote))
+        if len(set(truths := _two_ways(self._codes(self._truth))) - {None}) == 2:
+            return Found(_same(truths, correct), f"{self._truth} and correctness")
+        return None
+
+    def _scored(self, codes: list[str]) -> list[bool | None]:
+        if self._options.right:
+            return self._told(self._score, self._options.right, "--right")
+        if not (known := meanings(set(codes), RIGHT)).keys() >= set(codes):
+            coded = " and ".join(map(repr, answers_among(codes)[:6]))
+            raise self._sheet.refusal(
+                f"{self._score} is coded {coded}: which means a right answer? Give that code with "
+                f"--right. If these are the keys that were due, add --column truth={self._score} "
+                "instead"
+            )
         return [known[each] for each in codes]
 
-    def _column(self, name: str, read: Callable[[str], str] = code) -> list[str]:
-        """Take the values from the kind of row in which they vary: others may hold a filler."""
-        rows = [(t.response, t.scene, next(iter(t.later), None)) for t in self._trials]
-        sources = [
-            [read(first_item(event.cells[name])) if event else "" for event in own]
-            for own in zip(*rows, strict=True)
+    def _told(self, name: str | None, values: Sequence[str], option: str) -> list[bool | None]:
+        """Return whether each answer is one of those that an option names."""
+        cells, answers = self._cells(name), answers_among(self._codes(name))
+        if absent := [value for value in values if not matching(cells, [value])]:
+            held = f"{name}, which has {', '.join(answers[:5])}" if name else "any column"
+            raise self._sheet.refusal(f"{option} {absent[0]} is not in {held}")
+        named = matching(cells, values)
+        return [cell in named if cell in named or code(cell) in answers else None for cell in cells]
+
+    def _cells(self, name: str | None) -> list[str]:
+        """Take each value from the response's row, or else from the scene's."""
+        cells = self._sheet.column(name)
+        return [
+            cells[scene if cells[response].lower() in MISSING else response]
+            for scene, response in self._rows
         ]
-        return max(sources, key=lambda codes: min(len(answers_among(codes)), 2))
+
+    def _codes(self, name: str | None) -> list[str]:
+        return list(map(code, self._cells(name)))
 
 
-def _verdict(kind: str) -> str:
-    return next((_VERDICTS[word] for word in kinds.words(kind) if word in _VERDICTS), "")
-
-
-def _button(kind: str) -> str:
-    """Return `response_left` for `response/left/correct`."""
-    words = () if kind.lower() in MISSING else kinds.words(kind)
-    return "_".join(word for word in words if word not in _VERDICTS)
-
-
-def _two_buttons(codes: list[str]) -> list[bool | None]:
-    """As `_two_ways`, but a stray key now and then is no answer."""
-    answers = set(answers_among(codes))
-    counts = Counter(each for each in codes if each in answers)
-    usual = dict(counts.most_common(2))
-    if len(usual) < 2 or sum(usual.values()) < 0.95 * counts.total():
-        return []
-    return _two_ways([each if each in usual else "" for each in codes])
+def _same(first: Sequence[object], second: Sequence[object]) -> list[bool | None]:
+    return [
+        None if None in pair else pair[0] == pair[1] for pair in zip(first, second, strict=True)
+    ]
 
 
 def _two_ways(codes: list[str]) -> list[bool | None]:
     """Return each code as yes or no, or nothing at all if the codes are not two answers."""
-    answers = answers_among(codes)
-    known = meanings(set(codes))
-    if not known.keys() >= set(answers):
-        if len(answers) > 2:
-            return []
+    answers, known = answers_among(codes), meanings(set(codes))
+    if len(answers) <= 2 and not known.keys() >= set(answers):
         known = meanings(set(codes), yes=answers[-1:])
-    return [known[each] for each in codes]
+    return [known[each] for each in codes] if known.keys() >= set(codes) else []
 
 
 def _agreeing(votes: list[str], truths: list[str]) -> list[bool | None]:
     """Return whether each vote is its truth, or nothing at all if their codes do not compare."""
     said, due = set(answers_among(votes)), set(answers_among(truths))
-    if said and due and (said <= due or due <= said):
-        return [
-            v == t if v in said and t in due else None for v, t in zip(votes, truths, strict=True)
-        ]
-    known = [meanings(set(codes)) for codes in (votes, truths)]
-    if said and due and known[0].keys() >= said and known[1].keys() >= due:
-        pairs = ((known[0][v], known[1][t]) for v, t in zip(votes, truths, strict=True))
-        return [None if None in pair else pair[0] == pair[1] for pair in pairs]
-    return []
-
-
-def _is_vote(guess: Found, correct: Sequence[bool | None]) -> bool:
-    """A column called `response` may be sparse, or only say right and wrong once more."""
-    pairs = [pair for pair in zip(guess.values, correct, strict=False) if None not in pair]
-    scored = sum(each is not None for each in correct)
-    repeats = len({vote == right for vote, right in pairs}) < 2
-    return 4 * len(pairs) > 3 * scored and not repeats
+    if not (said and due):
+        return []
+    if said <= due or due <= said:
+        known: Mapping[str, object] = {each: each for each in said | due}
+    else:
+        known = {**meanings(set(votes)), **meanings(set(truths))}
+    if not known.keys() >= said | due:
+        return []
+    return _same([*map(known.get, votes)], [*map(known.get, truths)])

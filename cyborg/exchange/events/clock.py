@@ -31,6 +31,17 @@ class LogClockFit:
         return own > others * (1 if shifted else 1.25)
 
 
+def stands_on_markers(onsets_s: Floats, responses_s: Floats, markers_s: Floats) -> bool:
+    """Return whether the markers confirm these times, or are too few to tell."""
+    markers = np.unique(markers_s)
+    if len(markers) < max(_FEWEST_TRIALS, len(onsets_s) / 2) or len(onsets_s) < _FEWEST_TRIALS:
+        return True
+    marked = np.abs(_misses(np.stack([onsets_s, responses_s]), markers)) < _NEAR_S
+    # A recording may have been cut short, and only some kinds of trial may have markers.
+    within = max(np.count_nonzero(onsets_s < markers[-1] + _NEAR_S), _FEWEST_TRIALS)
+    return bool(max(marked.any(axis=0).sum() / within, marked.sum() / len(markers)) >= 0.8)
+
+
 def fit_clock(onsets_s: Floats, responses_s: Floats, markers_s: Floats) -> list[LogClockFit]:
     """Return the ways in which the trials fit the markers best. Only a single one is proof.
 

@@ -1,36 +1,38 @@
 """What a user says about a table of events, where the table itself leaves a doubt."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from cyborg.errors import refusal
-from cyborg.tables.csv_rows import named_columns, two_sides
+from cyborg.exchange.patterns import Patterns
+from cyborg.tables.codes import code
+from cyborg.tables.csv_rows import two_sides
 
-ROLES = ("onset", "response_time", "correct", "vote", "truth", "trial", "response_start")
+ROLES = (
+    "onset", "response_time", "correct", "vote", "truth", "trial", "response_start", "response_at"
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
 class TableOptions:
-    """As they were typed after `--column`, `--where`, `--right` and `--first-onset`."""
+    """The options of `decode` that bear these names, as they were typed."""
 
-    columns: Sequence[str] = ()
+    column: Sequence[str] = ()
     where: Sequence[str] = ()
-    right: str | None = None
-    first_onset_s: float | None = None
+    responses: Sequence[str] = ()
+    right: Sequence[str] = ()
+    present: Sequence[str] = ()
 
-    def __post_init__(self) -> None:
-        if not math.isfinite(self.first_onset_s or 0):
-            raise refusal("--first-onset takes a number of seconds")
 
-    def named(self) -> dict[str, str]:
-        """Return the column that was named for each role."""
-        return named_columns(self.columns, ROLES)
+def values_by_column(typed: Sequence[str], option: str) -> dict[str, list[str]]:
+    """Return the values that an option's NAME=VALUE pairs give for each column."""
+    wanted: dict[str, list[str]] = {}
+    for text in typed:
+        name, value = two_sides(text, option, "trial_type=stimulus")
+        wanted.setdefault(name, []).append(value)
+    return wanted
 
-    def wanted(self) -> dict[str, list[str]]:
-        """Return the values that a trial may have in each of some columns."""
-        wanted: dict[str, list[str]] = {}
-        for text in self.where:
-            name, value = two_sides(text, "--where", "trial_type=stimulus")
-            wanted.setdefault(name, []).append(value)
-        return wanted
+
+def matching(cells: Iterable[str], values: Sequence[str]) -> set[str]:
+    """Return the cells that an option's values name. A * stands for any text."""
+    codes, patterns = set(map(code, values)), Patterns([v for v in values if "*" in v])
+    return {cell for cell in set(cells) if code(cell) in codes or (cell and patterns.match(cell))}

@@ -1,134 +1,118 @@
-"""A table's rows as events, with their times in seconds and no stand-in among them."""
+"""Which rows of a table of events are trials, and which are their responses.
 
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+No word in a cell decides that. Options do, and the exact names of cyborg's own export.
+"""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from statistics import median
 
-from cyborg.errors import refusal
-from cyborg.exchange.events.columns import ColumnLayout, TimeColumn
-from cyborg.exchange.events.pairing import SLOWEST_S, EventRow, TrialEventRows, echoes, in_order
-from cyborg.tables import stand_ins
+import numpy as np
+
+from cyborg.arrays import Flags, Floats
+from cyborg.exchange.events.options import matching
+from cyborg.tables.csv_rows import column_key
 from cyborg.tables.sheet import Sheet
-from cyborg.tables.task_logs import any_filled
+from cyborg.tables.stand_ins import MISSING
 
-_USUAL_STEP_S = (0.02, 120)  # from one onset to the next
-_FASTEST_USUAL_S = 0.02
-_FEWEST_STEPS = 10
+Wanted = Mapping[str, Sequence[str]]
+"""The values that a row may have, by column."""
 
-
-@dataclass(frozen=True)
-class TimedRows:
-    events: list[EventRow]
-    """In the order of time."""
-    response_time: TimeColumn | None
-    """With the unit that it turned out to have."""
-    remarks: list[str]
-
-
-def timed_rows(
-    sheet: Sheet, layout: ColumnLayout, kind: str | None, scores: Sequence[str]
-) -> TimedRows:
-    """A row without an onset is no trial, unless it has a response time and one of `scores`."""
-    column, events = layout.response_time, []
-    for row, cells in layout.rows:
-        answered = column and any_filled(cells, [column.name]) and any_filled(cells, scores)
-        if not answered and not any(map(str.isdigit, cells[layout.onset.name])):
-            continue
-        onset = layout.onset.read(sheet, row, cells)
-        time = column.read(sheet, row, cells) if column else None
-        if onset is not None and math.isfinite(onset):
-            name = sheet.given(cells, kind or "") or ""
-            events.append(EventRow(row, cells, name, onset / layout.onset.per_second, time))
-        elif onset or not sheet.given(cells, layout.onset.name):
-            sheet.fault(row, f"{layout.onset.name} is empty; fill it in or delete the row")
-    sheet.finish()
-    events.sort(key=lambda event: event.onset_s)
-    if not column:
-        return TimedRows(events, None, [])
-    times = [event.response_s for event in events if event.response_s is not None]
-    if times and not any(times):
-        remark = f"{column.name} is 0 throughout, so each onset counts as the response's moment."
-        return TimedRows(events, column, [remark])
-    unreal = stand_ins.among_response_times(times)
-    events = [replace(e, response_s=None) if e.response_s in unreal else e for e in events]
-    column = _with_true_unit(sheet, events, column)
-    events = [_delayed(sheet, layout, event) for event in _divided(events, column.per_second)]
-    sheet.finish()
-    remark = f"A {column.name} of {stand_ins.listed(unreal)} counts as no response."
-    return TimedRows(events, column, [remark] if unreal else [])
+_KIND_COLUMNS = ("event_type", "trial_type")  # as BIDS and jsPsych call them
+_PEOPLE = ("participant", "participant_id")
+_RECORDINGS = ("subject", "subj", "sub", "session", "run")
+_FEW_VALUES, _MOST_LISTED, _MOST_ROWS_BETWEEN = 8, 12, 20
+HOW_TO_CHOOSE = (
+    "name the scenes' rows with --where NAME=VALUE, and any rows of responses with --responses "
+    "NAME=VALUE"
+)
 
 
-def check_times(sheet: Sheet, trials: Sequence[TrialEventRows], column: TimeColumn) -> None:
-    """Refuse trials whose times cannot be true. `column` is that of the onsets."""
-    steps = [later.scene.onset_s - earlier.scene.onset_s for earlier, later in pairwise(trials)]
-    for (trial, following), step in zip(pairwise(trials), steps, strict=True):
-        if not step:
-            message = f"the trial on line {trial.scene.row.line} has the same onset"
-            sheet.fault(following.scene.row, f"{message}; keep one row a trial", "same onset")
-        elif (trial.response_s or 0) > max(SLOWEST_S, step):
-            message = f"a response time of {trial.response_s:g} s ends after the next trial began"
-            sheet.fault(trial.scene.row, f"{message}; give it in seconds, or empty it", "slow")
-    sheet.finish()
-    least, most = _USUAL_STEP_S
-    if len(steps) >= _FEWEST_STEPS and not least <= (step := median(steps)) <= most:
-        result = "runs past the recording's end" if step > most else "leaves no time to answer"
-        raise refusal(
-            f"{column} rises by about {step:g} a trial, which as seconds {result}; "
-            f"{_unit_advice('onset', column)}",
-            sheet.path,
-            sheet.header.line,
+def rows_with(sheet: Sheet, wanted: Wanted, option: str) -> Flags:
+    """Return which rows have one of the wanted values in each of those columns."""
+    chosen = np.ones(len(sheet.rows), bool)
+    for name, values in wanted.items():
+        cells = sheet.column(name)
+        if absent := [value for value in values if not matching(cells, [value])]:
+            held = ", ".join(list(filter(None, dict.fromkeys(cells)))[:_MOST_LISTED])
+            raise sheet.refusal(f"{option}: no row has {absent[0]} under {name}; there are {held}")
+        fitting = matching(cells, values)
+        chosen &= [cell in fitting for cell in cells]
+    return chosen
+
+
+def few_valued(sheet: Sheet) -> str:
+    """List the columns by which `--where` could choose rows, with their values' counts."""
+    listed = []
+    for name in filter(None, sheet.names):
+        counts = Counter(cell[:40] for cell in sheet.column(name) if cell.lower() not in MISSING)
+        if 1 < len(counts) <= _FEW_VALUES or (counts and name.lower() in _KIND_COLUMNS):
+            values = (f"{cell} ({count})" for cell, count in counts.most_common(_FEW_VALUES))
+            listed.append(f"{name}: {', '.join(values)}")
+    return "; ".join(listed[:_MOST_LISTED]) or "none"
+
+
+def response_rows(
+    scenes: Sequence[int], responses: Flags, onsets_s: Floats, kinds: Sequence[str]
+) -> list[int]:
+    """Return the first response after each scene and before the next, or else the scene's own row.
+
+    A scene that nobody answered must not get the response to one that `--where` left out. So no
+    row may lie between them whose kind usually does not.
+    """
+    found = np.flatnonzero(responses)[np.argsort(onsets_s[responses], kind="stable")]
+    places = np.searchsorted(onsets_s[found], [*onsets_s[scenes], np.inf], side="right")
+    pairs = {
+        scene: int(found[first])
+        for scene, (first, after) in zip(scenes, pairwise(places), strict=True)
+        if first < after
+    }
+    between = {
+        scene: {kinds[n] for n in range(scene + 1, end)[:_MOST_ROWS_BETWEEN] if not responses[n]}
+        for scene, end in pairs.items()
+    }
+    counts, in_all = Counter(kind for own in between.values() for kind in own), Counter(kinds)
+    usual = {kind for kind, count in counts.items() if 2 * count > min(len(pairs), in_all[kind])}
+    return [pairs[n] if n in pairs and between[n] <= usual else n for n in scenes]
+
+
+def without_marks(sheet: Sheet, rows: Flags, response_s: Floats, scored: Flags) -> Flags:
+    """Return `rows` without a few of kinds that are never answered, such as boundaries.
+
+    Refuse a table in which each trial has several rows, since none says which is the scene's.
+    """
+    times = response_s[rows & np.isfinite(response_s)]
+    repeats = np.count_nonzero(np.diff(times) == 0)
+    repeating = repeats > max(2, 0.4 * len(times)) and 8 * len(set(times)) > len(times)
+    idle = np.zeros(len(rows), bool)
+    for name in (name for name in sheet.names if name.lower() in _KIND_COLUMNS):
+        kinds = np.array(sheet.column(name), object)
+        idle |= rows & ~np.isin(kinds, list(set(kinds[rows & np.isfinite(response_s)])))
+    if repeating or 2 * idle.sum() > len(times):
+        raise sheet.refusal(
+            f"each trial seems to have several rows; {HOW_TO_CHOOSE}. Columns with few values: "
+            f"{few_valued(sheet)}"
         )
-    overlaps = sum((t.response_s or 0) > step for t, step in zip(trials, steps, strict=False))
-    if 10 * overlaps > len(trials) and not in_order([trial.scene for trial in trials]):
-        raise refusal(
-            f"{column} starts anew part way down, and {overlaps} trials overlap the next; keep the "
-            "rows of this recording only, or choose them with --where NAME=VALUE",
-            sheet.path,
-            sheet.header.line,
-        )
+    return rows & (scored | ~idle)
 
 
-def _unit_advice(role: str, column: TimeColumn) -> str:
-    name = f"{role}={column.name}"
-    name = f'"{name}/{{}}"' if " " in name else f"{name}/{{}}"
-    return (
-        f"give it in seconds, or add --column {name.replace('{}', '1000')} if it is in ms, or "
-        f"--column {name.replace('{}', '512')} for samples at 512 Hz"
-    )
+def names_kinds(wanted: Wanted) -> bool:
+    """Return whether the user has said which kinds of row are trials."""
+    return any(name.lower() in _KIND_COLUMNS for name in wanted)
 
 
-def _divided(events: list[EventRow], divisor: float) -> list[EventRow]:
-    return [replace(e, response_s=e.response_s and e.response_s / divisor) for e in events]
-
-
-def _with_true_unit(sheet: Sheet, events: list[EventRow], column: TimeColumn) -> TimeColumn:
-    """Hundreds may be ms or samples. Only the rows of the responses themselves can show which."""
-    times = [event.response_s / column.per_second for event in events if event.response_s]
-    if not times:
-        return column
-    usual = median(times)
-    if usual > SLOWEST_S and echoes(_divided(events, 1000)):
-        return replace(column, per_second=1000)
-    advice = _unit_advice("response_time", column)
-    if usual < _FASTEST_USUAL_S and len(set(times)) > 1:
-        advice = f"if it is in seconds, add --column response_time={column.name}/1"
-        advice = advice if column.per_second > 1 else "give it in seconds"
-    elif usual <= SLOWEST_S:
-        return column
-    message = f"{column} is about {usual:g}, which cannot be seconds from the onset; {advice}"
-    raise refusal(message, sheet.path, sheet.header.line)
-
-
-def _delayed(sheet: Sheet, layout: ColumnLayout, event: EventRow) -> EventRow:
-    """Count the response time from the scene, if the keyboard began to listen at another time."""
-    if not layout.delay or event.response_s is None:
-        return event
-    moments = []
-    for column in layout.delay:
-        if (value := column.read(sheet, event.row, event.cells)) is None:
-            sheet.fault(event.row, f"{column.name} is empty; fill it in or delete the row")
-        moments.append((value or 0) / column.per_second)
-    response_s = round(event.response_s + moments[1] - moments[0], 9)
-    return replace(event, response_s=response_s if response_s > 0 else None)
+def check_one_recording(sheet: Sheet, rows: Flags, onsets_s: Floats) -> None:
+    """Refuse a table of several people or runs, whose onsets each count from their own start."""
+    # In a table in the order of time, a column such as `subject` may describe the scenes.
+    in_order = (np.diff(onsets_s[rows]) >= 0).all()
+    suspects = _PEOPLE if in_order else (*_PEOPLE, *_RECORDINGS)
+    for name in (name for name in sheet.names if column_key(name) in suspects):
+        cells = np.array(sheet.column(name), object)[rows]
+        values = [cell for cell in dict.fromkeys(cells) if cell.lower() not in MISSING]
+        spans = sorted((*np.sort(onsets_s[rows][cells == v])[[0, -1]], v) for v in values[:200])
+        for (_, end_s, first), (begin_s, _, second) in pairwise(spans):
+            if begin_s < end_s:
+                raise sheet.refusal(
+                    f"the onsets of {name} {first} and {second} overlap; choose the recording's "
+                    f"own, as in --where {column_key(name)}={first}"
+                )

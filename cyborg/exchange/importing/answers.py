@@ -5,8 +5,8 @@ import math
 from collections.abc import Sequence
 
 from cyborg.exchange.importing.mapping import MappedPerson
-from cyborg.exchange.importing.patterns import Patterns
 from cyborg.exchange.importing.trials import MarkedAnswer, MarkedTrial, between, misfit
+from cyborg.exchange.patterns import Patterns
 from cyborg.exchange.recordings.markers import Marker
 from cyborg.protocol.schedule import COIN_COLUMN
 from cyborg.protocol.yaml_tree import Tree

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from cyborg.exchange.importing.patterns import CAPTURE
+from cyborg.exchange.patterns import CAPTURE
 from cyborg.protocol.loading import validate
 from cyborg.protocol.rig import MOST_SEATS
 from cyborg.protocol.section import AnyCase, Names, OneOrMore, SettingError, Settings, none_in_words

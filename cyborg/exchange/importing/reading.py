@@ -9,11 +9,11 @@ from pathlib import Path
 from cyborg.errors import InputError, refusal
 from cyborg.exchange.importing.answers import read_answers, settle
 from cyborg.exchange.importing.mapping import Map, load_map
-from cyborg.exchange.importing.patterns import Patterns
 from cyborg.exchange.importing.scenes import look_up, placeholders, schedule_of
 from cyborg.exchange.importing.seats import Share, share_of
 from cyborg.exchange.importing.trial_table import apply_table
 from cyborg.exchange.importing.trials import MarkedTrial, find_trials, misfit
+from cyborg.exchange.patterns import Patterns
 from cyborg.exchange.recordings import open_recording
 from cyborg.exchange.recordings.clocks import other_clocks, step_back
 from cyborg.exchange.recordings.markers import (
@@ -59,7 +59,9 @@ def read(file: Path, map_file: Path, scratch: Path) -> MappedRecording:
     _check_clocks([source.track for source in sources], file)
     everything, own_markers, remarks = _trials(sources, plan, tree)
     if rules.table:
-        remarks += apply_table(beside(tree, rules.table), everything)
+        ends = plan.people[0].rating_lowest, plan.people[0].rating_highest
+        scale = [end for end in ends if end is not None]
+        remarks += apply_table(beside(tree, rules.table), everything, scale)
     trials = [trial for trial in everything if not trial.skipped]
     shares = _shares(recording, plan, trials, sources[0].track, tree)
     identity = _identity(shares, own_markers)

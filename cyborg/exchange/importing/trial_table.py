@@ -1,7 +1,9 @@
 """The experiment's own log, with a row for each scene in the order shown."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from pathlib import Path
 
 from cyborg.errors import refusal
@@ -11,33 +13,42 @@ from cyborg.tables import stand_ins, task_logs
 from cyborg.tables.codes import PRESENT, RIGHT, answers_among, code, meanings
 from cyborg.tables.csv_rows import Row
 from cyborg.tables.sheet import Sheet
-from cyborg.tables.task_logs import any_filled, first_item
 
 MOST_ROWS, MOST_MB = 10_000, 10
 _ANSWER = ("vote", "correct", "rating")
+_PERSONAL = re.compile(r"participant|subj|name|date|time|birth|file|path", re.IGNORECASE)
 _KNOWN = ("image", "target", "block", "present", *_ANSWER)
 
 
-def apply_table(path: Path, trials: Sequence[MarkedTrial]) -> list[str]:
-    """What both table and markers say must agree, which shows them in step. Return remarks."""
-    sheet = Sheet(path, _KNOWN, max_rows=MOST_ROWS, max_mb=MOST_MB, like=task_logs.LOG_COLUMN)
-    rows = [(row, sheet.cells(row, ())) for row in sheet.rows]
-    sheet.finish()
+def apply_table(
+    path: Path, trials: Sequence[MarkedTrial], scale: Sequence[float] = ()
+) -> list[str]:
+    """Give the trials what the table says of them, and return remarks.
+
+    What both table and markers say must agree, which shows them in step. `scale` has the ends
+    of the ratings.
+    """
+    sheet = task_logs.open_log(path, _KNOWN, MOST_ROWS, MOST_MB)
     if len(trials[0].answers) > 1 and (own := set(_ANSWER) & set(sheet.names)):
         sheet.fault(sheet.header, f"whose is {min(own)}? With several people, remove that column")
-    pairs = _in_step(sheet, rows, trials)
-    others = len(rows) - len(pairs)
+    pairs = _in_step(sheet, trials)
+    others = len(sheet.rows) - len(pairs)
     pairs = [(row, trial) for row, trial in pairs if not trial.skipped]
     _explain_codes(sheet, pairs)
     named = [(row, trial, sheet.cells(row, ("image",))) for row, trial in pairs]
     ratings = {
         row.line: sheet.number(row, cells, "rating") for row, t, cells in named if _answered(t)
     }
-    unreal = stand_ins.among_ratings(ratings.values())
+    sure, doubtful = stand_ins.among_ratings(n for n in ratings.values() if n is not None)
+    unreal = {n for n in sure | doubtful if not scale or not min(scale) <= n <= max(scale)}
     ratings = {line: rating for line, rating in ratings.items() if rating not in unreal}
     compared = sum(_apply(sheet, row, cells, t, ratings.get(row.line)) for row, t, cells in named)
     sheet.finish()
+    personal = _of_the_person(sheet)
+    for _, trial, cells in named:
+        trial.extra |= {name: cells[name] for name in cells if name not in (*_KNOWN, *personal)}
     remarks = {
+        f"{', '.join(personal)}: the same in every row, and left out.": personal,
         f"{others} rows are no trials, and are left out.": others,
         f"a rating of {stand_ins.listed(unreal)} counts as missing.": unreal,
         "no marker confirms that its rows are in the order shown.": not compared,
@@ -45,24 +56,37 @@ def apply_table(path: Path, trials: Sequence[MarkedTrial]) -> list[str]:
     return [f"{path}: {remark}" for remark, applies in remarks.items() if applies]
 
 
+def _of_the_person(sheet: Sheet) -> list[str]:
+    """Return the columns that tell who sat when. A log has its whole dialog box in every row."""
+    is_log = any(map(task_logs.LOG_COLUMN.search, sheet.names))
+    further = (name for name in sheet.names if name and name not in _KNOWN)
+    constant = (name for name in further if len(set(sheet.column(name)) - {""}) == 1)
+    return [name for name in constant if is_log or _PERSONAL.search(name)]
+
+
 def _answered(trial: MarkedTrial) -> bool:
     return trial.answers[0].click_s is not None
 
 
-def _in_step(
-    sheet: Sheet, rows: Sequence[tuple[Row, Mapping[str, str]]], trials: Sequence[MarkedTrial]
-) -> list[tuple[Row, MarkedTrial]]:
+def _in_step(sheet: Sheet, trials: Sequence[MarkedTrial]) -> list[tuple[Row, MarkedTrial]]:
     """Pair the scenes with the rows that are trials, with or without those of practice."""
-    scored = [each.correct for each in task_logs.responders(sheet.names)]
-    signs = ["image"] if "image" in sheet.names else ["present", *_ANSWER, *scored]
-    shown = [(row, cells) for row, cells in rows if any_filled(cells, signs)] or rows
-    loops = task_logs.practice_loops(sheet.names)
-    real = [(row, cells) for row, cells in shown if not any_filled(cells, loops)]
+
+    def having(names: Sequence[str]) -> set[Row]:
+        return {row for name in names for row in compress(sheet.rows, sheet.filled(name))}
+
+    signs = ["image"] if "image" in sheet.names else ["present", *_ANSWER, *_scores(sheet)]
+    rows, signed, practice = (
+        sheet.rows,
+        having(signs),
+        having(task_logs.practice_loops(sheet.names)),
+    )
+    shown = [row for row in rows if row in signed] or rows
+    real = [row for row in shown if row not in practice]
     kept = [trial for trial in trials if not trial.skipped]
     for own in (shown, real, rows):
         for scenes in (trials, kept):
             if len(own) == len(scenes):
-                return [(row, trial) for (row, _), trial in zip(own, scenes, strict=True)]
+                return list(zip(own, scenes, strict=True))
     skipping = f" ({len(kept)} without those skipped)" if len(kept) < len(trials) else ""
     raise refusal(
         f"it has {len(shown)} rows{' of trials' * (len(shown) < len(rows))}, but the recording has "
@@ -79,7 +103,7 @@ def _explain_codes(sheet: Sheet, pairs: Sequence[tuple[Row, MarkedTrial]]) -> No
         codes = list(map(code, sheet.column(name)))
         yes: list[str] = []
         if not meanings(set(codes), words).keys() >= set(codes):
-            if name == "correct" and any(e.correct for e in task_logs.responders(sheet.names)):
+            if name == "correct" and _scores(sheet):
                 sheet.disregard(name)  # the key that was due, from PsychoPy's conditions
                 continue
             marked = Counter(zip(codes, (_marked(trial, name) for _, trial in own), strict=True))
@@ -97,10 +121,13 @@ def _marked(trial: MarkedTrial, name: str) -> bool | None:
     return first == second if value is None and None not in (first, second) else value
 
 
+def _scores(sheet: Sheet) -> list[str]:
+    return [own["correct"] for own in task_logs.responders(sheet.names) if "correct" in own]
+
+
 def _logged_verdict(sheet: Sheet, cells: Mapping[str, str]) -> str | None:
     """Return the row's column such as `key_resp.corr`, if it has just one."""
-    scored = filter(None, (each.correct for each in task_logs.responders(sheet.names)))
-    filled = [name for name in scored if code(first_item(cells[name])) in RIGHT]
+    filled = [name for name in _scores(sheet) if code(cells[name]) in RIGHT]
     return filled[0] if len(filled) == 1 else None
 
 
@@ -122,7 +149,7 @@ def _apply(
         ]
         alone = len(trial.answers) == 1 and sheet.flag(row, cells, "correct") is None
         if alone and (logged := _logged_verdict(sheet, cells)):
-            values.append((logged, answer, "right", RIGHT[code(first_item(cells[logged]))]))
+            values.append((logged, answer, "right", RIGHT[code(cells[logged])]))
     compared = 0
     for column, holder, name, value in values:
         if value is not None:
@@ -134,5 +161,4 @@ def _apply(
                     )
             setattr(holder, name, value)
     trial.block = tidy(cells.get("block", "")) or trial.block
-    trial.extra |= {name: cell for name, cell in cells.items() if name not in _KNOWN}
     return compared

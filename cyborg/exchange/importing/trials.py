@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from cyborg.errors import InputError
 from cyborg.exchange.importing.mapping import TrialMarkers
-from cyborg.exchange.importing.patterns import Patterns
+from cyborg.exchange.patterns import Patterns
 from cyborg.exchange.recordings.markers import Marker
 from cyborg.protocol.yaml_tree import Location, Tree
 

@@ -35,6 +35,13 @@ _IDLE_WARNINGS = re.compile(
     re.IGNORECASE,
 )
 _EDF_UNITS = {"uV": 1e-6, "\N{MICRO SIGN}V": 1e-6, "\x83\xcaV": 1e-6, "mV": 1e-3}  # all MNE knows
+# What to do about a file that is whole, by some words of MNE's error.
+_ADVICE = {
+    "data_format": "its header does not say whether a sample has 16 or 32 bits. Convert it with "
+    "MNE, as in read_raw_cnt(FILE, data_format='int16').save('new_raw.fif'), and give that",
+    "v7.3": "it is in MATLAB's format 7.3. Save it again from EEGLAB in an earlier one, or install "
+    "cyborg with `--with pymatreader`",
+}
 _SAMPLES = "from the first sample, without pauses, as MNE does"
 
 
@@ -75,13 +82,26 @@ def _refusing(path: Path) -> Iterator[list[warnings.WarningMessage]]:
             message = f"a file that it names is missing ({missing}); put that beside it"
             raise refusal(f"{message}, under that name", path) from error
         except Exception as error:  # the readers raise many types for a damaged file
-            causes = [str(error) or "its header is damaged", *(str(w.message) for w in told[-2:])]
-            message = f"this is no recording that pyxdf or MNE can read: {' '.join(causes)}"
-            raise refusal(message, path) from error
+            cause = " ".join([str(error), *(str(w.message) for w in told[-2:])]).strip()
+            message = (
+                f"this is no recording that pyxdf or MNE can read: {cause or 'see its header'}"
+            )
+            known = (advice for words, advice in _ADVICE.items() if words in cause)
+            raise refusal(next(known, message), path) from error
+
+
+def _reader(path: Path) -> Any:
+    """MNE's own choice knows no .raw, and hides why a .cnt failed, which two makers use."""
+    if path.suffix.lower() == ".cnt":
+        with path.open("rb") as file:
+            return (
+                mne.io.read_raw_ant if file.read(4) in (b"RIFF", b"RF64") else mne.io.read_raw_cnt
+            )
+    return mne.io.read_raw_egi if path.suffix.lower() == ".raw" else mne.io.read_raw
 
 
 def _tracks(path: Path) -> list[Track]:
-    raw = mne.io.read_raw(path, verbose="warning")
+    raw = _reader(path)(path, verbose="warning")
     rate_hz, own = float(raw.info["sfreq"]), raw.annotations
     notes = list(map(Annotation, own.onset - raw.first_time, own.duration, own.description))
     pauses = annotated_pauses(notes, rate_hz, raw.n_times)

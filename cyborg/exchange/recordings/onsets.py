@@ -14,7 +14,9 @@ _ROUNDING_S = 0.002
 _CONFIRMING = 0.8  # of the onsets
 
 
-def counting_of(recording: RecordingFile, track: Track, onsets: Floats, by: str | None) -> Counting:
+def counting_of(
+    recording: RecordingFile, track: Track, marked: Floats, onsets: Floats, by: str | None
+) -> Counting:
     """Return the way of counting that puts the onsets on markers, or else the format's usual one.
 
     `by` is clock or samples, if the user has said which.
@@ -33,7 +35,6 @@ def counting_of(recording: RecordingFile, track: Track, onsets: Floats, by: str 
     rivals = [way for way in ways if np.abs(way.times(onsets) - usual).max() > near_s / 2]
     if not rivals:
         return ways[0]
-    marked = marked_times(recording, track)
     hits = {way: _hits(way.times(onsets), marked, near_s) for way in (ways[0], *rivals)}
     if hits[best := max(hits, key=hits.__getitem__)] >= _CONFIRMING * len(onsets):
         return best

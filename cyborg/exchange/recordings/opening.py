@@ -33,6 +33,9 @@ def _header_of(path: Path) -> Path:
     # Nihon Kohden's recordings end in .eeg too, and begin with their device's name.
     if suffix in (".vmrk", ".fdt") or (suffix == ".eeg" and not _is_nihon_kohden(path)):
         raise refusal(f"this is one part of a recording; give its {_HEADERS[suffix]} file", path)
+    if suffix in (".txt", ".csv", ".tsv"):
+        message = "samples saved as text are not read; have the program save BDF or EDF, or record"
+        raise refusal(f"{message} its LSL stream as XDF", path)
     if path.name.lower().endswith((".xdfz", ".xdf.gz")):
         raise refusal("this is compressed with gzip; unpack it, and give the .xdf file", path)
     return path

@@ -12,8 +12,10 @@ from cyborg.arrays import Floats
 from cyborg.exchange.recordings.edf_records import Annotation
 from cyborg.exchange.recordings.track import UNKNOWN_PAUSE_S, TrackGap
 
-# EEGLAB's two words, MNE's for joined files, GDF's code, BrainVision's, and our own export's.
-_CUT = re.compile(r"(.*/)?(boundary|-99(\.0)?|(edge|bad) boundary|32766|edge_gap)|new segment.*")
+# EEGLAB's two words, MNE's for joined files, GDF's code, our own export's, ANT's, BrainVision's.
+_CUT = re.compile(
+    r"(.*/)?(boundary|-99(\.0)?|(edge|bad) boundary|32766|edge_gap|bad_disconnection)|new segment.*"
+)
 _SKIP = "bad_acq_skip"  # MNE fills these with zeros
 _NEW_EPOCH = 1 << 16  # ActiView raises it when saving goes on after a pause
 _NEW_SEGMENT = re.compile(r"^Mk\d+=New Segment,([^,]*),(\d+),[^,]*,[^,\s]*,?(\d{20})?", re.M)

@@ -1,4 +1,4 @@
-"""How a map names markers: 11, 11-20, "stim/*" or "rating {}"."""
+"""How a map names markers, and an option cells: 11, 11-20, "stim/*" or "rating {}"."""
 
 import re
 from collections.abc import Sequence
