@@ -43,7 +43,7 @@ WORDS = [
 TABLES = {
     "events.csv": "Title\nonset,response_time,correct,vote,trial\n1.5,0.5,1,0,a\n4,n/a,,,b\n",
     "votes.csv": "participant;trial;vote;truth;confidence;rt_ms\n"
-    "a;1;yes;1;0,5;600\na;2;no;0;-1;700\nb;1;0;1;2;\nb;2;1;0;3;800\n",
+    "a;1;yes;1;0,5;600\na;2;no;0;-99;700\nb;1;0;1;2;\nb;2;1;0;3;800\n",
     "manifest.csv": "image,block,target,present,room\n0.png,1,2.png,1,a\n1.jpg,1,2.png,0,b\n",
     "labels.csv": "image,target,present,frame,time_s\n0.png,2.png,1,,\n1.jpg,2.png,0,,\n",
     "machine.csv": "image,vote,weight,p_present\n0.png,1,0.5,0.9\n1.jpg,0,1,\n",

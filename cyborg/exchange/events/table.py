@@ -19,6 +19,7 @@ from cyborg.tables.sheet import Sheet
 
 MOST_TRIALS, MOST_MB = 20_000, 20
 _EXPORTED = {"trial_type", "scene_id", "data"}  # the columns by which cyborg knows its own export
+_SAMPLE_S = 0.01  # at the lowest rate
 _EXPORTED_RESPONSES = ("response", f"response{UNRECORDED}")
 
 
@@ -144,6 +145,9 @@ def _time(
         response_s = np.round(onsets_s[found] - onsets_s[scenes], 9)
         response_s[response_s == 0] = np.nan
         source = "the rows of the responses"
+        if _EXPORTED.issubset(sheet.names):  # its rows stand on samples, and have the rig's lags
+            stated_s = sheet.numbers("response_time", is_time=True)[scenes]
+            response_s = np.where(np.abs(stated_s - response_s) < _SAMPLE_S, stated_s, response_s)
     else:
         stated_s, source, told = times.stated_times(sheet, columns, onset)
         if not rows.names_kinds(where):
