@@ -55,16 +55,25 @@ def seat(
 def withdraw(
     session: SessionPath,
     participant: Annotated[str, typer.Argument(metavar="ID", help="The participant's code.")],
+    notes: Annotated[
+        bool, typer.Option("--notes", help="Even a code such as 2 erases each note that has it.")
+    ] = False,
 ) -> None:
     """Erase one person from a session, for good, and list what else holds their data."""
+    from cyborg.storage.folder import SessionFolder
     from cyborg.study import withdraw as erasing
 
     with progress_bar("Erasing"):
-        done = erasing.withdraw(session, participant)
-    typer.echo(
-        f"{done.code} is erased from {session}. The decisions that were announced stay, marked as "
-        "unverifiable."
-    )
+        done = erasing.withdraw(session, participant, notes)
+    typer.echo(f"{done.code} is erased from {session}.")
+    if done.others:
+        typer.echo(
+            "The decisions stay, marked as unverifiable. From those, from the advice and from who "
+            "was asked again, some of their answers can be worked out, and in a pair all of them. "
+            f"Only erasing the others too ends that: withdraw {', '.join(done.others)}."
+        )
+    for note in done.doubtful_notes:
+        typer.echo(f"Left, since it may mean something else (if not, add --notes): {note}")
     if done.prior_erased:
         typer.echo("The session's prior had learnt from them, and is deleted too.")
     typer.echo(
@@ -72,6 +81,11 @@ def withdraw(
     )
     for what, place in done.to_redo:
         typer.echo(f"  {what}: {place}")
+        if what == "BIDS export":
+            from cyborg.exchange.bids.dataset import folders_of
+
+            for folder in folders_of(SessionFolder.open(session).info.recording_id, Path(place)):
+                typer.echo(f"    delete {folder}")
     for name in done.damaged:
         typer.echo(f"{name} was damaged, which stays on record. What could not be read is gone.")
     for path in done.strangers:

@@ -1,11 +1,13 @@
 """Erases one person from a session. Cut short, it leaves the session shut until it is done."""
 
+import re
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 from cyborg.errors import refusal
 from cyborg.files.drafts import write_whole
+from cyborg.messages.bodies import Note
 from cyborg.messages.roles import OPERATOR
 from cyborg.protocol.loading import dump
 from cyborg.storage.folder import PRIOR_FILE, SessionFolder
@@ -30,9 +32,14 @@ class Withdrawal:
     """The recordings that were damaged, which stays on record."""
     strangers: list[Path]
     """Files in the folder that are not cyborg's, and so were left."""
+    doubtful_notes: list[str]
+    """Those that have a name such as 2 in them, and were left."""
+    others: list[str]
+    """Who stays. Their answers, with the decisions, can imply the person's."""
 
 
-def withdraw(path: Path, code: str) -> Withdrawal:
+def withdraw(path: Path, code: str, notes: bool = False) -> Withdrawal:
+    """With `notes`, even a code such as 2 erases each note that has it; also in a second call."""
     folder = SessionFolder.open(path, withdrawing=True)
     seat = next(
         (s for s, m in folder.voters.items() if m.participant.lower() == code.lower()), None
@@ -40,13 +47,13 @@ def withdraw(path: Path, code: str) -> Withdrawal:
     unfinished, in_prior = folder.info.withdrawing, _is_in_prior(folder, code)
     if unfinished and unfinished.lower() != code.lower():
         raise refusal(f"the withdrawal of {unfinished} was cut short; run that again first", path)
-    if seat is None and not in_prior and not unfinished:
+    if seat is None and not (in_prior or unfinished or notes):
         codes = ", ".join(member.participant for member in folder.voters.values())
         raise refusal(f"{code} is not in this session; it has {codes or 'nobody'}", path)
     with sole_use(folder):
         if folder.info.status == "running":
             close_recordings(folder)
-        redaction = Redaction(seat, code)
+        redaction = Redaction(seat, code, notes, last=folder.voters.keys() == {seat})
         touched = _touched(folder, seat, redaction)
         found = {file.name: check_integrity(file) for file in touched}
         damaged = {name: each for name, each in found.items() if each.altered or each.unfinished}
@@ -66,13 +73,20 @@ def withdraw(path: Path, code: str) -> Withdrawal:
         for result in (*_results(folder), *_logs(folder, redaction)):
             _remove(result)
         if study := Register.of(folder):
-            _forget_in_study(study, folder.info.id, code)
+            _forget_in_study(study, folder.info.id, code, Redaction(None, code, notes).mention)
         folder = _forget(folder, seat, redaction)
         record = RecordedSession(folder, checked=False)
         rebuild(folder, record)
         write_report(folder, record)
+    said = [each.body.text for each in record.envelopes if isinstance(each.body, Note)]
     return Withdrawal(
-        code, in_prior, read_uses(path / USES_FILE), list(folder.info.damaged), _strangers(folder)
+        code,
+        in_prior,
+        read_uses(path / USES_FILE),
+        list(folder.info.damaged),
+        _strangers(folder),
+        list(filter(redaction.possible_mention.search, [*said, folder.info.reason or ""])),
+        [member.participant for member in folder.voters.values()],
     )
 
 
@@ -106,7 +120,7 @@ def _logs(folder: SessionFolder, redaction: Redaction) -> list[Path]:
         log
         for log in folder.log(OPERATOR).parent.iterdir()
         if log.name != f"{OPERATOR}.lock"
-        and redaction.mention.search(f"{log.name} {log.read_text('utf-8', errors='replace')}")
+        and redaction.own_mention.search(f"{log.name} {log.read_text('utf-8', errors='replace')}")
     ]
 
 
@@ -121,9 +135,8 @@ def _remove(path: Path) -> None:
         raise refusal(message, Path(error.filename)) from None
 
 
-def _forget_in_study(study: Register, session_id: str, code: str) -> None:
+def _forget_in_study(study: Register, session_id: str, code: str, mention: re.Pattern[str]) -> None:
     """The reason given for any of the study's sessions may name the person."""
-    mention = Redaction(None, code).mention
     for path in study.forget(session_id, code, mention):
         other = SessionFolder.open(path, withdrawing=True)
         if other.info.id != session_id and mention.search(other.info.reason or ""):

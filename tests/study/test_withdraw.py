@@ -98,6 +98,36 @@ def test_everyone_can_withdraw(home):
     for code in ("sim01", "sim02", "sim03"):
         erasing.withdraw(home / "s", code)
     assert traces(home / "s", "sim0") == [] and not faults(home / "s")
+    assert traces(home / "s", '"outcomes"') == [] and read_tsv(home / "s/decisions.tsv") == []
+
+
+def test_it_names_all_else_that_must_go_and_a_stale_export_is_refused(home):
+    cyborg("export", home / "s", "--bids", home / "bids")
+    told = cyborg("withdraw", home / "s", "sim02")
+    assert "withdraw sim01, sim03" in told
+    folders = re.findall(r"(?m)^    delete (.+)", told)
+    assert folders == [str(home / f"bids/sub-sim0{n}/ses-01") for n in (1, 2, 3)]
+    shutil.rmtree(folders.pop(1))
+    assert "delete it" in cyborg("export", home / "s", "--bids", home / "bids", status=2)
+    for folder in folders:
+        shutil.rmtree(folder)
+    cyborg("export", home / "s", "--bids", home / "bids")
+    assert len(list(home.glob("bids/sub-*/ses-*"))) == 2
+
+
+def test_a_code_that_may_mean_anything_erases_a_note_only_when_asked(tmp_path):
+    protocol = write_protocol(tmp_path)
+    folder = virtual_session(protocol, None, None, 2, tmp_path / "s", 0, 256)
+    first, second = folder.info.members
+    folder = folder.amend(members=(first, second.model_copy(update={"participant": "2"})))
+    (folder.path / "sub-sim02").rename(folder.path / "sub-2")
+    operator = Operator()
+    operator.say(Note(text="the light failed in block 2"))
+    run_session(folder, operator)
+    assert erasing.withdraw(folder.path, "2").doubtful_notes == ["the light failed in block 2"]
+    assert "group.xdf" in traces(folder.path, "light failed")
+    assert erasing.withdraw(folder.path, "2", notes=True).doubtful_notes == []
+    assert traces(folder.path, "light failed") == []
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from cyborg.errors import refusal
 from cyborg.exchange.bids.text_files import read_json, read_tsv, write_json, write_tsv
 from cyborg.exchange.bids.visit import Visit
 from cyborg.files.drafts import move
+from cyborg.storage.folder import SessionInfo
 
 VERSION = 1
 _DESCRIPTION, _PARTICIPANTS, _MARK = "dataset_description.json", "participants.tsv", "Cyborg"
@@ -84,7 +85,7 @@ class Dataset:
         scan = {
             "filename": written.relative_to(made).as_posix(),
             "group": group_id(visit.folder.info.recording_id),
-            "analysis": group_id(info.id),
+            "analysis": analysis_id(info),
             "trials": len(visit.record.closed()),
         }
         write_tsv(made / f"{visit.stem}_scans.tsv", [scan])
@@ -130,6 +131,19 @@ class Dataset:
         for name in (_DESCRIPTION, "participants.json", "README"):
             if not any(self.root.glob(f"{name}*")):
                 move(draft / name, self.root / name)
+
+
+def folders_of(recording_id: str, root: Path) -> list[Path]:
+    """Return a session's folders in a dataset. Each tells of the other members' answers too."""
+    tables = sorted(root.glob("sub-*/ses-*/*_scans.tsv"))
+    return [
+        table.parent for table in tables if group_id(recording_id).encode() in table.read_bytes()
+    ]
+
+
+def analysis_id(info: SessionInfo) -> str:
+    """After a withdrawal, a session is no longer the one that was exported."""
+    return group_id(f"{info.id}w{info.withdrawn}" if info.withdrawn else info.id)
 
 
 def group_id(session_id: str) -> str:

@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 
 from cyborg.errors import InputError, refusal
 from cyborg.exchange.bids.columns import TrialColumns
-from cyborg.exchange.bids.dataset import Dataset, group_id
+from cyborg.exchange.bids.dataset import Dataset, analysis_id, group_id
 from cyborg.exchange.bids.visit import Visit, write_visit
 from cyborg.files.drafts import scratch_near
 from cyborg.protocol.section import CODE_HINT, CODE_PATTERN
@@ -134,7 +134,7 @@ def _plan(
     if not (closed := record.closed()):
         raise refusal("this session has no finished trial; leave it out", folder.path)
     for place, scan in earlier.items():
-        same = scan.get("analysis") == group_id(folder.info.id) and place.parent.name[4:]
+        same = scan.get("analysis") == analysis_id(folder.info) and place.parent.name[4:]
         if same not in subjects.values() or scan.get("trials") != str(len(closed)):
             raise refusal(
                 f"this is an export of {folder.path} with other trials, settings or people; "

@@ -2,6 +2,7 @@
 
 import re
 import struct
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -30,31 +31,47 @@ from cyborg.storage.xdf.reader import RawChunk, holds_messages, text_of, whole_c
 from cyborg.storage.xdf.writer import XdfWriter
 
 ERASED = "[erased on a withdrawal]"
+_COMMONPLACE = re.compile(r"[1-9]\d{0,2}|[A-Za-z]")
+
+
+def _any_of(names: Sequence[str]) -> re.Pattern[str]:
+    either = "|".join(map(re.escape, names)) or "(?!)"
+    return re.compile(rf"(?<![^\W_])({either})(?![^\W_])", re.IGNORECASE)
 
 
 class Redaction:
-    """`seat` is None for a person who is known here by their code alone."""
+    """`seat` is None for a person who is known here by their code alone.
 
-    def __init__(self, seat: str | None, code: str) -> None:
-        self._seat = seat
-        names = "|".join(re.escape(name) for name in (seat, code) if name)
-        self.mention = re.compile(rf"(?<![^\W_])({names})(?![^\W_])", re.IGNORECASE)
+    A name such as 2 or A may mean anything in people's words, so it counts there only if `always`.
+    With the `last` member every message goes, since the decisions of one person are their answers.
+    """
+
+    def __init__(
+        self, seat: str | None, code: str, always: bool = False, last: bool = False
+    ) -> None:
+        self._last = last
+        self._seat, names = seat, [name for name in (seat, code) if name]
+        telling = [name for name in names if always or not _COMMONPLACE.fullmatch(name)]
+        self.mention, self.possible_mention = _any_of(telling), _any_of(names)
+        self.own_mention = _any_of([*telling, seat] if seat else telling)
+        """In cyborg's own words, which name seats and never codes."""
 
     def is_theirs(self, role: str) -> bool:
         return self._seat is not None and roles.seat_of(role) == self._seat
 
     def envelope(self, envelope: Envelope) -> Envelope | None:
         about = (envelope.sender, getattr(envelope.body, "role", ""))
-        if any(map(self.is_theirs, about)) or (
-            self._seat and isinstance(envelope.body, Provisional)
-        ):
+        provisional = self._seat and isinstance(envelope.body, Provisional)
+        if self._last or provisional or any(map(self.is_theirs, about)):
             return None
         return envelope.model_copy(update={"body": self._body(envelope.body)})
 
     def _body(self, body: Body) -> Body:
         changes: dict[str, object] = {}
         match body:
-            case Note() | Alarm() | Check() if self.mention.search(body.text):
+            case Note() if self.mention.search(body.text):
+                changes = {"text": ERASED}
+            case Alarm() | Check() if self.own_mention.search(body.text):
                 changes = {"text": ERASED}
             case _ if self._seat is None:
                 pass
