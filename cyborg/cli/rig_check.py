@@ -13,6 +13,7 @@ from cyborg.cli.terminal.keys import lines
 from cyborg.cli.terminal.undisturbed import undisturbed
 from cyborg.console.context import ConsoleContext
 from cyborg.errors import Fault, InputError
+from cyborg.experiment import key_test
 from cyborg.messages.bodies import Check
 from cyborg.preflight.start_gate import OperatorHooks, blocking, worded
 from cyborg.runtime.operator import Operator
@@ -35,6 +36,9 @@ def check_room(plan: Plan, rig_file: Path, home: Path, data: DataKind, blink: bo
     assert plan.rig is not None
     faults = [] if data == "simulated" else list(desktop_faults(plan.rig, rig_file, False))
 
+    untried = [seat.name for seat in plan.rig.seats if seat.keys.bound and data != "simulated"]
+    asked: set[str | None] = set()
+
     def test_blinks() -> None:
         try:
             blinks.extend(_blink_tests(contexts[0], typed))
@@ -45,6 +49,14 @@ def check_room(plan: Plan, rig_file: Path, home: Path, data: DataKind, blink: bo
 
     def enough(checks: Sequence[Check]) -> bool:
         found[:] = checks
+        done = {c.seat for c in checks if c.name == key_test.NAME and c.level != "pending"}
+        if untried and asked <= done and not blocking(checks):
+            seat = untried.pop(0)
+            typer.echo(f"At {seat}, press each key that its window asks for.")
+            contexts[0].say(key_test.request(seat))
+            asked.add(seat)
+        if asked - done and not any(check.level == "failed" for check in checks):
+            return False
         if blink and not blocking(checks) and tester.ident is None:
             tester.start()
         return tester.ident is None or through.is_set()

@@ -4,14 +4,15 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+from cyborg.experiment import key_test
 from cyborg.experiment.bindings import Bindings
 from cyborg.experiment.desktop_share import DesktopShare
 from cyborg.experiment.page_task import PageTask
 from cyborg.experiment.samples import samples
-from cyborg.experiment.screens import Focus, InputDevice, Key, Renderer, Screen, Uncovered
+from cyborg.experiment.screens import Focus, InputDevice, Key, Press, Renderer, Screen, Uncovered
 from cyborg.experiment.trial_task import TrialTask
 from cyborg.experiment.wording import Wording
-from cyborg.messages.bodies import Advice, Body, Command, Done, End, Page, Start, State
+from cyborg.messages.bodies import Advice, Body, Check, Command, Done, End, Page, Start, State
 from cyborg.messages.core import Core, Event
 from cyborg.protocol.keys import OPERATORS_KEYS, Keys
 from cyborg.protocol.protocol import Protocol
@@ -48,6 +49,8 @@ class Display(Core):
         self._begun: int | None = None
         self._trial: TrialTask | None = None
         """The latest."""
+        self._keys = keys
+        self._key_test: key_test.KeyTest | None = None
 
     def handle(self, event: Event, now: float) -> Sequence[Event]:
         match event:
@@ -85,6 +88,9 @@ class Display(Core):
                 # A pause that is called off before it began brings no new page.
                 if event.phase == "running" and not (self._desktop.taken or self._absent):
                     self._take_desktop()
+            case Check() if event == key_test.request(self._seat):
+                self._key_test = key_test.KeyTest(self._seat, self._keys, now)
+                self._take_desktop()
             case End():
                 self._task, self._wanted = None, Screen()
                 self._desktop.leave()
@@ -102,6 +108,8 @@ class Display(Core):
         task = self._task
         for action in self._device.poll(now):
             match action:
+                case Key() | Press() if self._key_test:
+                    self._key_test.take(action)
                 case Key() if action.name in OPERATORS_KEYS:
                     out += self._operator_key(action.name)
                 case Focus():
@@ -110,6 +118,13 @@ class Display(Core):
                     self._uncovered = True
                 case _ if task:
                     out += task.take(list(self._bindings.intents(action)))
+        if test := self._key_test:
+            test.tick(now)
+            self._wanted = self._wording.page("waiting") if test.result else test.screen
+            if test.result:
+                out.append(test.result)
+                self._key_test = None
+                self._desktop.leave()
         out += self._desktop.alarms()
         if task:
             out += task.tick(now)

@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from pyglet.event import EVENT_HANDLED
-from pyglet.window import key, mouse
+from pyglet.window import mouse
 
+from cyborg.experiment.keyboard import go_by_place, name_of
 from cyborg.experiment.screens import (
     Focus,
     Input,
@@ -20,10 +21,6 @@ from cyborg.experiment.screens import (
 from cyborg.experiment.wheel import notches
 
 _BUTTONS = {mouse.LEFT: "left", mouse.MIDDLE: "middle", mouse.RIGHT: "right"}
-# The number pad's keys are the same with and without Num Lock.
-_PAD = ("insert", "end", "down", "page_down", "left", "begin", "right", "home", "up", "page_up")
-_KEYS = {getattr(key, f"NUM_{name.upper()}"): f"num_{n}" for n, name in enumerate(_PAD)}
-_KEYS |= {key.ENTER: "enter"}
 # An event is stamped when it is pumped, so this is the resolution of a response time.
 _RESPONSE_PUMP_S = 0.001
 _IDLE_PUMP_S = 0.01
@@ -41,6 +38,7 @@ class Mouse(InputDevice):
         self._window, self._clock, self._stand_in = window, clock, stand_in
         self._events: list[Input] = []
         self._pump_every_s, self._pumped_at = _IDLE_PUMP_S, 0.0
+        go_by_place(window)
         window.push_handlers(
             on_mouse_press=self._on_press,
             on_mouse_scroll=self._on_scroll,
@@ -85,5 +83,4 @@ class Mouse(InputDevice):
         return self._add(Scroll(upwards, self._clock()))
 
     def _on_key(self, symbol: int, modifiers: int) -> object:
-        name = _KEYS.get(symbol) or key.symbol_string(symbol).lower().removeprefix("_")
-        return self._add(Key(name, self._clock()))
+        return self._add(Key(name_of(symbol), self._clock()))

@@ -1,6 +1,5 @@
 """The PsychoPy window. Importing this needs a display and takes seconds."""
 
-import ctypes
 import logging
 import math
 import sys
@@ -38,7 +37,7 @@ _CASCADE_PX = 40
 def _scaling(handle: Any) -> float:
     """Return by how much the operating system enlarges what programs draw."""
     if sys.platform == "win32":
-        return float(ctypes.windll.shcore.GetScaleFactorForDevice(0)) / 100
+        return float(handle.screen.get_mode().width / handle.screen.width)
     return float(handle.get_framebuffer_size()[0] / handle.get_size()[0])
 
 

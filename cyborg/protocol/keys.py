@@ -1,5 +1,6 @@
 """The keys of a seat whose participant uses a keyboard, or a button box that acts as one."""
 
+from collections.abc import Iterator
 from string import ascii_lowercase, digits
 from typing import Annotated, Self
 
@@ -15,6 +16,13 @@ _NAMED = (
     *(f"{MOUSE}{button}" for button in ("left", "middle", "right")),
 )
 _KNOWN = {*ascii_lowercase, *digits, *(f"num_{n}" for n in digits), *_NAMED}
+
+_SHIFTS = "Windows reports both Shift keys as one, and five presses open its Sticky Keys"
+_NOT_ON_WINDOWS = {
+    "lshift": _SHIFTS,
+    "rshift": _SHIFTS,
+    "num_enter": "Windows reports it as the other Enter",
+}
 
 
 def _can_be_bound(name: str) -> str:
@@ -46,6 +54,17 @@ class Keys(Settings):
         alias="continue",
         description="Turns a page and confirms a rating, as a click does. Empty: either answer's.",
     )
+
+    @property
+    def bound(self) -> list[str]:
+        """Each key or button once."""
+        return list(dict.fromkeys(key for _, key in self if key))
+
+    def unusable_on(self, platform: str) -> Iterator[str]:
+        """Say which keys would be mistaken where sys.platform is this."""
+        for key in self.bound if platform == "win32" else ():
+            if key in _NOT_ON_WINDOWS:
+                yield f"the key {key} cannot be used: {_NOT_ON_WINDOWS[key]}. Choose another"
 
     @model_validator(mode="after")
     def _usable(self) -> Self:

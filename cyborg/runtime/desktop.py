@@ -26,6 +26,8 @@ def open_window(
     place: int,
 ) -> "Window":
     """Return a window that shows at once. `place` keeps several windows apart."""
+    for reason in seat.keys.unusable_on(sys.platform):
+        raise refusal(f"{seat.name}: {reason}")
     apart = sys.platform == "linux" and seat.monitor.x_display not in (None, os.getenv("DISPLAY"))
     if seat.monitor.x_display:
         os.environ["DISPLAY"] = seat.monitor.x_display

@@ -40,6 +40,8 @@ class Participant:
 
         def look():
             box = ImageGrab.grab(xdisplay=self.display).getbbox()
+            if kind == "target" and box != ImageGrab.grab(xdisplay=self.display).getbbox():
+                return None  # a scene that is half drawn has a target's size
             width, height = (box[2] - box[0], box[3] - box[1]) if box else (0, 0)
             return {
                 "cross": 0 < width < 40,

@@ -36,3 +36,12 @@ def wine():
 def test_windows_passes_the_tests_of(wine, part):
     options = "-n", "0", "-q", "--tb=short", "-p", "no:cacheprovider", "-m", "not posix"
     assert " passed" in wine.run(wine.python, "-m", "pytest", *options, *PARTS[part])
+
+
+def test_windows_tells_the_pad_from_the_arrows_and_refuses_the_shift_keys(x_display):
+    if reason := lacking():
+        pytest.skip(reason)
+    with fresh_pc(place(), x_display) as wine:
+        printed = wine.run(wine.python, "-m", "tests.windows.pressed_keys")
+    assert "a: the key lshift cannot be used" in printed
+    assert '[1.0, "num_2", "down", "f"]' in printed
