@@ -72,11 +72,12 @@ def _group(wording: Wording) -> Iterator[str]:
     people, machines = len(wording.others), len(wording.protocol.machines)
     members = [_count(people, "teammate")] * bool(people)
     members += [_count(machines, "machine")] * bool(machines)
+    combined = "All answers are combined into the group's decision."
+    if machines and not wording.protocol.surely_heeds_machines:
+        counted = "the people's answers" if people else "your answer"
+        combined = f"The group's decision is made from {counted}."
     if members:
-        yield (
-            f"You work with {_listed(members)}, on the same pictures.\n"
-            "All answers are combined into the group's decision."
-        )
+        yield f"You work with {_listed(members)}, on the same pictures.\n{combined}"
     if machines:
         yield "A machine is a computer program. Like a person, it can be wrong."
     if wording.people > 1:

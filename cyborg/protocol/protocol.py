@@ -413,6 +413,12 @@ class Protocol(Settings):
         return self.feedback.show if self.trial.steps[-1].feedback else ()
 
     @property
+    def surely_heeds_machines(self) -> bool:
+        """Whether the announced rule counts their votes, whichever seats have EEG."""
+        rules = set(self.fusion.rules if self.fusion.announce == "auto" else [self.fusion.announce])
+        return "bayes" in rules or not rules & {"majority", "bci", "reported"}
+
+    @property
     def answer_words(self) -> dict[bool, str]:
         """For the operator's screens and reports."""
         return dict(zip((True, False), self.answers or ("present", "absent"), strict=True))

@@ -190,10 +190,10 @@ class SeatServer:
     def _offer(self) -> Offer:
         """No label and no participant's code leaves this PC."""
         folder = self._folder
-        members = [
-            each.model_copy(update={"participant": each.seat}) for each in folder.info.members
-        ]
-        hidden = {"members": tuple(members), "teammates": (), "reason": None, "study_file": None}
+        hidden: dict[str, object] = {"reason": None, "study_file": None}
+        for name in ("members", "teammates"):
+            people = getattr(folder.info, name)
+            hidden[name] = tuple(p.model_copy(update={"participant": p.seat}) for p in people)
         paths = (folder.path / "protocol.yaml", folder.path / "rig.yaml", *folder.images.values())
         files = {path.relative_to(folder.path).as_posix(): file_hash(path) for path in paths}
         return Offer(info=folder.info.model_copy(update=hidden), files=files)

@@ -36,8 +36,9 @@ def adopt_settings(
     """Return the session's protocol with the settings that the file states, its inputs, and the
     sections that a replay cannot change. Whatever the file leaves out stays as recorded."""
     tree = read_tree(protocol_file)
-    other, own = anchored(tree, validate(Protocol, tree)), source.protocol
-    stated, settings = other.model_dump(exclude_unset=True), own.model_dump()
+    written = validate(Protocol, tree)
+    other, own = anchored(tree, written), source.protocol
+    stated, settings = written.model_dump(exclude_unset=True), own.model_dump()
     for name in ("decoder", "learning", "fusion"):
         settings[name] |= stated.get(name, {})
     if settings["decoder"]["engine"] != own.decoder.engine:

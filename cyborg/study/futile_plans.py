@@ -1,4 +1,4 @@
-"""Plans of analysis that can be followed, but could never answer their question."""
+"""Plans and designs that can be followed, but could never answer their question."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -49,6 +49,18 @@ def _futile(plan: Plan) -> Iterator[str]:
         yield "no decoder learns or has a prior, so nothing is decoded; change learning"
 
 
+def _leaks(protocol: Protocol) -> Iterator[str]:
+    """Yield where being asked again would tell what no advice has shown."""
+    names: list[str | None] = [condition.name for condition in protocol.conditions]
+    for name in names or [None]:
+        line = protocol.under(name).timeline()
+        if line.answer(line.stages).only_if and not ((advice := line.advice(2)) and advice.sources):
+            yield (
+                f"{f'in {name}, ' if name else ''}no opinion is shown, so being asked again would "
+                "tell that the others disagree; remove only_if there, or show them"
+            )
+
+
 def _trials_by_condition(plan: Plan, row: int) -> Counter[str | None]:
     """Return how many trials a session has in each condition, and under None in all."""
     blocks = [block for block in plan.schedule(row).blocks if not block.practice]
@@ -65,11 +77,12 @@ def _differ_only_in_second_stage(protocol: Protocol, primary: Primary) -> bool:
 
 
 def judge_plan(plan: Plan, file: Path) -> list[str]:
-    """Refuse a plan that is futile, or return warnings of it.
+    """Refuse a plan that is futile or a control that leaks, or return warnings of it.
 
     A study that is under way is not refused, since changing its plan would cost more.
     """
     faults = [read_tree(file).fault(("analysis", "primary"), reason) for reason in _futile(plan)]
+    faults += [read_tree(file).fault(("trial",), reason) for reason in _leaks(plan.protocol)]
     if faults and not Register.beside(file, plan.protocol.name, "real").under_way:
         raise InputError(*faults)
     return [f"Warning: {fault}" for fault in faults]

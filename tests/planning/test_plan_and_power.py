@@ -94,6 +94,13 @@ def test_check_refuses_a_plan_that_could_never_answer_its_question(
     assert not primary or check().exit_code == 0
 
 
+@pytest.mark.parametrize("advice", [[], [{"advice": {"from": "none"}}]])
+def test_check_refuses_a_control_that_would_tell_of_disagreement(tmp_path, advice):
+    steps = ["scene", "answer", *advice, {"answer": {"only_if": "disagree"}}]
+    path = write_yaml(tmp_path / "p.yaml", {"machines": "none", "trial": {"steps": steps}})
+    assert "remove only_if" in str(CliRunner().invoke(app, ["check", str(path)]).exception)
+
+
 def test_the_register_notices_a_changed_plan_but_not_the_lack_of_one():
     plain = protocol_facts(protocol_with())
     older = {name: value for name, value in plain.items() if not name.startswith("analysis")}
