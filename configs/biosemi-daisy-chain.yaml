@@ -4,7 +4,7 @@
 # Each person's file and decoder get only their own box. biosemi.yaml explains the other settings.
 # x_display is for Linux. Elsewhere give those seats a host instead, as in biosemi-room.yaml.
 
-version: 2
+version: 3
 
 seats:
   - name: seat1

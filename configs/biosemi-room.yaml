@@ -5,7 +5,7 @@
 # operator's. The addresses are examples. Keep the PCs on a switch of their own: LSL has no
 # authentication.
 
-version: 2
+version: 3
 operator: 192.0.2.10
 
 seats:

@@ -6,7 +6,7 @@
 #
 # In BioSemi's LSL app choose 64 channels with EX1-EX8, and turn resampling off.
 
-version: 2
+version: 3
 
 # Amplifiers on other PCs are found only if their PCs are listed here, by name or address.
 hosts: []

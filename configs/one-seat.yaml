@@ -3,9 +3,10 @@
 # One seat at this PC, with a 64-channel BioSemi ActiveTwo. `--simulate` adds as many seats as it
 # needs; for more people, see the end of this file.
 #
-# In BioSemi's LSL app choose 64 channels with EX1-EX8, and turn resampling off.
+# In BioSemi's LSL app choose 64 channels with EX1-EX8, and turn resampling off. For another
+# amplifier, start its app, and put the lines that `cyborg streams` prints in the place of `eeg`.
 
-version: 2
+version: 3
 
 # An amplifier on another PC is found only if that PC is listed here, by name or address.
 hosts: []

@@ -78,6 +78,21 @@ def shared_data():
 
 
 @pytest.fixture(scope="session")
+def real_eeg(shared_data, tmp_path_factory):
+    """A file for tests/real/sender.py, with PhysioNet's EEG of a person whose eyes are shut."""
+    import mne
+    import numpy as np
+
+    file = shared_data / "eeg-background/S001R02.edf"
+    raw = mne.io.read_raw_edf(file, preload=True, verbose="error").crop(0, 40)
+    names = (name.strip(".").lower() for name in raw.ch_names)
+    microvolts = raw.resample(1000, verbose="error").get_data(units="uV").astype("float32")
+    path = tmp_path_factory.mktemp("eeg") / "real.npz"
+    np.savez(path, **dict(zip(names, microvolts, strict=True)))
+    return path
+
+
+@pytest.fixture(scope="session")
 def sface_models():
     """A folder with YuNet and SFace."""
     from tests.sface_models import FOLDER, lacking

@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Literal
 
 import mne
 import numpy as np
@@ -21,6 +20,7 @@ from cyborg.exchange.recordings.clocks import other_clocks, step_back
 from cyborg.exchange.recordings.markers import MarkerSource, sources_beside, sources_named
 from cyborg.exchange.recordings.selection import eeg_channels
 from cyborg.exchange.recordings.summary import channel_lines, time_lines
+from cyborg.protocol.rig import Unit
 
 _MNE_TYPES = {"scalp": "eeg", "earlobe": "eeg", "eye": "eog", "trigger": "stim", "other": "misc"}
 
@@ -118,7 +118,8 @@ def open_recording(
     markers: str | None = None,
     earlobes: Sequence[str] | None = None,
     eyes: Sequence[str] | None = None,
-    unit: Literal["microvolts", "millivolts", "volts"] | None = None,
+    unit: Unit | None = None,
+    reference: str | None = None,
 ) -> Recording:
     """Open an XDF file, or any that MNE reads. What is left out is found in the recording.
 
@@ -128,7 +129,7 @@ def open_recording(
     opened = recordings.open_recording(Path(path))
     for warning in opened.warnings:
         warnings.warn(warning, stacklevel=2)
-    found = eeg_channels(opened, stream, channels, earlobes, eyes, unit, "{}={!r}")
+    found = eeg_channels(opened, stream, channels, earlobes, eyes, unit, reference, "{}={!r}")
     sources = sources_named(opened, markers) if markers else sources_beside(opened, found.track)
     if markers and len(sources) != 1:
         listed = ", ".join(source.name for source in sources or sources_beside(opened, found.track))

@@ -19,6 +19,7 @@ from cyborg.cli import (
     room,
     sessions,
     stimuli,
+    streams,
     study,
     timing,
     train,
@@ -62,6 +63,7 @@ def _options(
 app.command()(sessions.demo)
 app.command()(study.init)
 app.command()(doctor.doctor)
+app.command()(streams.streams)
 app.command()(study.check)
 app.command()(power.power)
 app.command()(timing.timing)

@@ -45,8 +45,11 @@ def decode(
     channels: ChannelNames = None,
     earlobes: Annotated[str | None, typer.Option(help=_LABELS)] = None,
     eyes: Annotated[str | None, typer.Option(help=_LABELS)] = None,
+    reference: Annotated[
+        str | None, typer.Option(metavar="SITE", help="What it was recorded against, such as FCz.")
+    ] = None,
     unit: Annotated[
-        Literal["microvolts", "millivolts", "volts"] | None,
+        Literal["microvolts", "millivolts", "volts", "nanovolts"] | None,
         typer.Option(help="What the samples really are, if the file is wrong about it."),
     ] = None,
     onsets: Annotated[
@@ -104,7 +107,9 @@ def decode(
     opened = open_recording(recording)
     for warning in opened.warnings:
         typer.echo(warning, err=True)
-    chosen = eeg_channels(opened, stream, _labels(channels), _labels(earlobes), _labels(eyes), unit)
+    chosen = eeg_channels(
+        opened, stream, _labels(channels), _labels(earlobes), _labels(eyes), unit, reference
+    )
     track, montage = chosen.track, chosen.montage
     settings = offline.settings_for(decoder, montage.rate_hz)
     placed, counted = place_events(opened, track, table, onsets, first_onset)

@@ -145,5 +145,6 @@ def _seat(plan: Plan, seat: Seat) -> str:
     if eeg:
         source = eeg.stream + (f" from {eeg.source_id}" if eeg.source_id else "")
         source += f", box {eeg.box}" if eeg.box else ""
-        source += f", {len(eeg.sites)} electrodes at {eeg.rate_hz:g} Hz"
+        count = "its labelled" if eeg.cap == "labelled" else len(eeg.sites)
+        source += f", {count} electrodes at {eeg.rate_hz:g} Hz"
     return f"Seat      {seat.name}: {source}; scene {width:.1f} x {height:.1f} cm"

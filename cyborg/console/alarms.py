@@ -6,7 +6,8 @@ from cyborg.aggregation import missed_votes
 from cyborg.console.progress import Raised, SessionProgress
 from cyborg.messages.roles import is_display, seat_of
 
-_STARTING_S = 30  # roles take their time to load, which is no alarm
+# Roles take their time to load, and to take up a seat's EEG anew. One that dies has its own alarm.
+_STARTING_S, _SETTLING_S = 30, 10
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,8 @@ def banners(room: SessionProgress, now: float) -> list[Banner]:
     """Return first what holds the group up, then what lasts, then the rest, newest first."""
     found = {key: _of_alarm(key, raised) for key, raised in reversed(room.alarms.items())}
     for role, since in room.waiting_for.items():
-        if room.phase != "starting" or now - since > _STARTING_S:
+        usual_s = _STARTING_S if room.phase == "starting" else 0 if seat_of(role) else _SETTLING_S
+        if now - since >= usual_s:
             found.setdefault(role, Banner(seat_of(role), _waiting(role), since))
     for role in [key for key, banner in found.items() if seat_of(key) and not banner.dismiss]:
         parts = ("seat",) if is_display(role) else ("eeg", "seat")

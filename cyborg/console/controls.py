@@ -12,6 +12,7 @@ from cyborg.console.progress import SessionProgress
 from cyborg.console.trials import TrialRows
 from cyborg.decoding.health import blinks
 from cyborg.messages.bodies import (
+    MOST_NOTE_CHARACTERS,
     Action,
     BadChannels,
     Check,
@@ -146,4 +147,4 @@ class Controls:
         self.room.blinked.pop(key.removesuffix(f" {blinks.NAME}"), None)
 
     def note(self, text: str, seat: str | None) -> None:
-        self.context.say(Note(text=text, seat=seat))
+        self.context.say(Note(text=text[:MOST_NOTE_CHARACTERS], seat=seat))

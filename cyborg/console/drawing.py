@@ -13,7 +13,7 @@ from markupsafe import Markup, escape
 
 from cyborg.arrays import Floats
 from cyborg.console.caps import Cap
-from cyborg.decoding.health.quality import ADVICE
+from cyborg.decoding.health.quality import ADVICE, high_offset_uv
 from cyborg.decoding.physiology import places
 from cyborg.errors import InputError
 from cyborg.stimuli.images import read_picture
@@ -74,6 +74,8 @@ def _head_map(seat: str, cap: Cap, bad: Collection[str], measure: str, large: bo
     spots, size = _layout(cap.names, len(cap.recent.binding.montage.scalp))
     reading, (full, unit), parts = cap.reading, MEASURES[measure], []
     values = np.zeros(len(spots))
+    if measure == "offset":
+        full = round(0.8e-3 * high_offset_uv(cap.recent.binding.montage))
     if reading:
         by_name = {"noise": reading.noise_uv, "mains": reading.mains_uv}
         values = by_name.get(measure, reading.offsets_uv / 1e3)

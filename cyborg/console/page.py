@@ -90,6 +90,9 @@ class ConsolePage:
     def _add_dialog(self) -> None:
         with ui.dialog().props("transition-duration=0") as self._dialog, ui.card().classes("ask"):
             self._question, self._consequence = ui.label().classes("question"), ui.label()
+            self._reason = ui.input("Why? This is the last thing that is recorded.").classes(
+                "w-full"
+            )
             with ui.row():
                 ui.button("Cancel", on_click=self._dialog.close).props("outline no-caps")
                 self._yes = ui.button(color="negative", on_click=self._confirm)
@@ -150,7 +153,11 @@ class ConsolePage:
         self._note.props["about"] = seat or ""
 
     def _say_note(self, event: GenericEventArguments) -> None:
-        self._controls.note(event.args["text"][:MOST_NOTE_CHARACTERS], event.args["seat"] or None)
+        self._controls.catch_up()
+        if self._controls.room.ending:
+            self._note.run_method("refuse", event.args["text"])
+        else:
+            self._controls.note(event.args["text"], event.args["seat"] or None)
 
     def _abort(self) -> None:
         consequence = "Nothing has been shown yet."
@@ -161,9 +168,14 @@ class ConsolePage:
                 "A trial that is under way is lost for everyone, and its scene is not shown again; "
                 f"pause first to lose none. {consequence}"
             )
-        self._ask(
-            "Abort the session?", consequence, "Abort", lambda: self._controls.command("abort")
-        )
+
+        def abort() -> None:
+            if reason := (self._reason.value or "").strip():
+                self._controls.note(reason, None)
+            self._controls.command("abort")
+
+        self._ask("Abort the session?", consequence, "Abort", abort)
+        self._reason.visible = True
 
     def _drop(self, seat: str, part: Literal["seat", "eeg"]) -> None:
         who = f"{self._controls.context.folder.members[seat].participant} at {seat}"
@@ -177,7 +189,7 @@ class ConsolePage:
 
     def _ask(self, question: str, consequence: str, yes: str, then: Callable[[], None]) -> None:
         self._question.text, self._consequence.text, self._yes.text = question, consequence, yes
-        self._confirmed = then
+        self._confirmed, self._reason.visible = then, False
         self._dialog.open()
 
     def _confirm(self) -> None:

@@ -61,6 +61,7 @@ class SessionProgress:
         self.blinked: dict[str | None, tuple[Check, float]] = {}
         """Each seat's last blink test, and its time."""
         self.unplugged: set[str] = set()
+        self._stepped = False
         self.done: set[str] = set()
         """The seats that are through with this step."""
 
@@ -71,7 +72,7 @@ class SessionProgress:
     def close(self) -> None:
         """Nothing more will be heard. Only the recorder's last word ends a session well."""
         if self.phase not in _OVER:
-            self.phase = "aborted" if self.step is None and self.ending else "stopped"
+            self.phase = "aborted" if self.ending and not self._stepped else "stopped"
             self.waiting_for, self.alarms = {}, {}
 
     def hear(self, envelope: Envelope) -> None:
@@ -97,7 +98,7 @@ class SessionProgress:
             case Finished() if body.role == RECORDER and self.phase == "saving":
                 self.phase = self.state.ending or "aborted"
             case Page() | Start() if body != self.step:
-                self.step, self.done = body, set()
+                self.step, self.done, self._stepped = body, set(), True
             case Done() if self.step and body.step == self.step.step:
                 self.done.add(body.seat)
             case Shown():

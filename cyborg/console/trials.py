@@ -126,6 +126,14 @@ class TrialRows:
         rest = (outcome.margin or 0) - sum(outcome.weights.values())
         return outcome.weights | ({"before any vote": rest} if decision.rule == "bayes" else {})
 
+    def weighs_against_a_vote(self, number: int) -> bool:
+        counted = self._state.trial(number).counted()
+        return any(
+            abs(weight) >= 0.005
+            and (weight < 0) in (counted.vote(name), counted.machine_vote(name))
+            for name, weight in self.weights(number).items()
+        )
+
     def so_far(self) -> SoFar:
         state = self._state
         closed = [trial for trial in state.closed() if trial.state.whole]

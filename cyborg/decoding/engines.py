@@ -29,7 +29,13 @@ def enough_to_learn(correct: Flags, settings: Decoder) -> bool:
 
 def frame_of(montage: Montage, settings: Decoder) -> default.Frame:
     start_s = -settings.before_response_ms / 1e3 * (settings.lock != "scene") - delay_s(settings)
-    return default.Frame(montage.row_sites, settings.epoch_rate_hz, start_s, settings.scene_samples)
+    return default.Frame(
+        montage.row_sites,
+        settings.epoch_rate_hz,
+        start_s,
+        settings.scene_samples,
+        montage.reference,
+    )
 
 
 def fit(

@@ -16,6 +16,7 @@ from cyborg.arrays import Flags, Floats
 from cyborg.decoding import csp
 from cyborg.decoding.default import model as default
 from cyborg.decoding.engines import Model
+from cyborg.decoding.preprocessing.labels import reference_sites
 from cyborg.decoding.preprocessing.montage import Montage
 from cyborg.decoding.trials import Judgement, Trials
 from cyborg.protocol.protocol import Decoder
@@ -75,13 +76,18 @@ class PaperDecoder(_Decoder):
 
 class DefaultDecoder(_Decoder):
     """`sites` are the channels' 10-05 names, without which it knows no physiology; `start_s` is
-    the first sample's time from the response. With fewer than six trials it gives the base rate.
+    the first sample's time from the response, and `reference` the site against which they are, if
+    that is on the scalp. With fewer than six trials it gives the base rate.
     """
 
     def __init__(
-        self, sites: Sequence[str] | None = None, rate_hz: float = 64, start_s: float = -1.0
+        self,
+        sites: Sequence[str] | None = None,
+        rate_hz: float = 64,
+        start_s: float = -1.0,
+        reference: str | None = None,
     ) -> None:
-        self.sites, self.rate_hz, self.start_s = sites, rate_hz, start_s
+        self.sites, self.rate_hz, self.start_s, self.reference = sites, rate_hz, start_s, reference
 
     def _fit(self, trials: Trials, correct: Flags) -> Model | None:
         channels, settings = trials.shape[1], Decoder()
@@ -90,7 +96,7 @@ class DefaultDecoder(_Decoder):
             raise ValueError(f"there are {len(sites)} sites for {channels} channels")
         if len(trials) < settings.fewest_trials:
             return None
-        frame = default.Frame(sites, self.rate_hz, self.start_s)
+        frame = default.Frame(sites, self.rate_hz, self.start_s, 0, reference_sites(self.reference))
         return default.fit(trials, correct, frame, settings.neutral_weight)
 
 

@@ -46,25 +46,34 @@ def _bell(distance: Floats, spread: float) -> Floats:
     return np.nan_to_num(np.exp(-0.5 * (distance / spread) ** 2))
 
 
-def field(sites: Sequence[str], centre: str, spread_m: float) -> Floats:
-    return _bell(np.linalg.norm(places(sites) - places([centre]), axis=1), spread_m)
+def field(
+    sites: Sequence[str], centre: str, spread_m: float, reference: Sequence[str] = ()
+) -> Floats:
+    """Return a source's size at each site, less its mean at the sites of the reference."""
+    sizes = _bell(np.linalg.norm(places(sites) - places([centre]), axis=1), spread_m)
+    return sizes - field(reference, centre, spread_m).mean() if reference else sizes
 
 
-def expected_difference(sites: Sequence[str], times_s: Floats) -> Floats:
+def expected_difference(
+    sites: Sequence[str], times_s: Floats, reference: Sequence[str] = ()
+) -> Floats:
     """Return (sites, times): right less wrong."""
     waves = [
-        np.outer(size_uv * field(sites, site, spread_m), _bell(times_s - peak_s, width_s))
-        for size_uv, site, spread_m, peak_s, width_s in _WAVES
+        np.outer(uv * field(sites, site, spread_m, reference), _bell(times_s - peak_s, width_s))
+        for uv, site, spread_m, peak_s, width_s in _WAVES
     ]
     difference: Floats = -np.sum(waves, axis=0)
     return difference
 
 
-def expectation(sites: Sequence[str], times_s: Floats, scene_samples: int) -> tuple[Floats, Floats]:
+def expectation(
+    sites: Sequence[str], times_s: Floats, scene_samples: int, reference: Sequence[str]
+) -> tuple[Floats, Floats]:
     """Return an epoch's expected difference, and each sample's likely size of the person's own.
 
     Of the samples that follow the scene nothing is expected, and all are as likely as each other.
     """
     rise = 1 / (1 + np.exp(-np.clip((times_s - _ONSET_S) / 0.04, -50, 50)))
     sizes = np.r_[np.ones(scene_samples), _BEFORE_CLICK + (1 - _BEFORE_CLICK) * rise]
-    return np.pad(expected_difference(sites, times_s), ((0, 0), (scene_samples, 0))), sizes
+    difference = expected_difference(sites, times_s, reference)
+    return np.pad(difference, ((0, 0), (scene_samples, 0))), sizes

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from cyborg.decoding.health.quality import advise, check_scale
+from cyborg.decoding.health.quality import advise, check_scale, common_leads
 from cyborg.decoding.health.recent_eeg import Pace, RecentEeg
 from cyborg.errors import InputError
 from cyborg.experiment.pacing import frames_for
@@ -36,9 +36,9 @@ def signal(recent: RecentEeg, bad: Collection[str] = ()) -> Iterator[Finding]:
         yield "channels", "pending", "Waiting for samples."
         return
     try:
-        check_scale(
-            reading.spreads_uv, {u: size / montage.microvolts for u, size in MICROVOLTS.items()}
-        )
+        scale = recent.binding.description.scale(montage.scalp[0]) / montage.microvolts
+        factors = {unit: size * scale for unit, size in MICROVOLTS.items()}
+        check_scale(reading.spreads_uv, factors, biosemi=montage.biosemi)
     except InputError as error:
         # Where nothing varies, nothing can be said of the unit.
         yield "units" if "microvolts" in str(error) else "channels", "failed", str(error)
@@ -47,11 +47,18 @@ def signal(recent: RecentEeg, bad: Collection[str] = ()) -> Iterator[Finding]:
     used = [row for row, name in enumerate(montage.names) if name not in bad]
     advice = advise((montage.names[row], reading.troubles[row]) for row in used)
     largest_mv = np.abs(reading.offsets_uv[used]).max(initial=0) / 1e3
+    if largest_mv > 1.01 * montage.range_mv:
+        text = f"Samples reach {largest_mv:.0f} mV, past the rig's range_mv of {montage.range_mv:g}"
+        yield "range", "failed", f"{text}; set that as the amplifier's manual has it."
+        return
+    if not (montage.earlobes or recent.binding.description.reference):
+        text = "Unknown. If it is on the scalp, the decoder learns more slowly; name it in the rig."
+        yield "reference", "warning", text
     good = f"The {len(used)} in use are good, with offsets within {largest_mv:.0f} mV."
     yield "channels", "warning" if advice else "ok", " ".join(advice) or good
     hum_uv = float(np.median(reading.mains_uv))
     hum, loud = f"Hum of {hum_uv:.0f} microvolts at {reading.mains_hz} Hz", hum_uv > _LOUD_MAINS_UV
-    remedy = "; gel CMS and DRL, and move mains cables away" * loud
+    remedy = f"; gel {common_leads(montage.biosemi)}, and move mains cables away" if loud else ""
     yield "mains", "warning" if loud else "ok", f"{hum}{remedy}."
 
 
@@ -62,7 +69,9 @@ def _rate(pace: Pace | None, nominal_hz: float) -> Finding:
     text = f"{pace.rate_hz:.2f} Hz measured (give or take {2 * pace.error_hz:.2f})"
     if off <= _ODD_RATE:
         return "rate", "ok", f"{text}."
-    remedy = f"where it claims {nominal_hz:g}; check the amplifier's speed mode and its PC's load"
+    remedy = (
+        f"where it claims {nominal_hz:g}; check the rate in the amplifier's app, and its PC's load"
+    )
     return "rate", "failed" if off > _WRONG_RATE else "warning", f"{text}, {remedy}."
 
 

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterator, Mapping
+from functools import cache, partial
 
 from cyborg.decoding.health.amplifier_watch import SILENT_S
 from cyborg.decoding.health.status_word import BATTERY_LOW, read_status
@@ -16,6 +17,7 @@ from cyborg.protocol.rig import Seat
 from cyborg.runtime.fingerprint import fingerprint, software
 from cyborg.runtime.operator_watch import RESERVE_BYTES, OperatorWatch
 from cyborg.runtime.roster import Roster
+from cyborg.runtime.starting_models import prior_misfit
 from cyborg.runtime.stream_feed import StreamFeed, Wish
 from cyborg.runtime.topology import roles_of
 from cyborg.state.session import SessionState
@@ -44,6 +46,7 @@ class Readiness:
         self._fingerprint = fingerprint(folder)
         self._steps = write_script(folder.protocol, folder.schedule)
         self._lab_configs = [] if folder.info.apart else lab_configs(folder.rig.all_hosts)
+        self._prior_misfit = cache(partial(prior_misfit, folder))
         self._seated: dict[str, Seated] = {}
         self._clocks: dict[str, Clock] = {}
         self._asked_for: dict[tuple[str | None, str], Check] = {}
@@ -128,6 +131,8 @@ class Readiness:
             )
             return
         yield from checks.signal(recent, self._state.bad.get(seat.name, ()))
+        if misfit := self._prior_misfit(seat.name, recent.binding.montage):
+            yield "prior", "failed", misfit
         latest, stream_now = recent.latest(), recent.binding.description
         if latest and seat.eeg and read_status(latest.samples, stream_now, seat.eeg).battery_low:
             yield "battery", "warning", BATTERY_LOW

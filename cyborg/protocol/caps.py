@@ -9,7 +9,6 @@ _SITES = {
     "biosemi32": """
         Fp1 AF3 F7 F3 FC1 FC5 T7 C3 CP1 CP5 P7 P3 Pz PO3 O1 Oz
         O2 PO4 P4 P8 CP6 CP2 C4 T8 FC6 FC2 F4 F8 AF4 Fp2 Fz Cz""",
-    "custom": "",
 }
 
 
@@ -17,5 +16,5 @@ def cap_labels(cap: str) -> dict[str, str]:
     """Return each site's label in the stream, such as {"Fp1": "A1", ...}."""
     return {
         site: f"{'AB'[index // 32]}{index % 32 + 1}"
-        for index, site in enumerate(_SITES[cap].split())
+        for index, site in enumerate(_SITES.get(cap, "").split())
     }

@@ -19,8 +19,10 @@ from cyborg.protocol.section import (
     none_in_words,
 )
 
-MOST_SEATS = 10
-MICROVOLTS = {"microvolts": 1.0, "millivolts": 1e3, "volts": 1e6}
+MOST_SEATS, FEWEST_SITES = 10, 4
+Unit = Literal["microvolts", "millivolts", "volts", "nanovolts"]
+MICROVOLTS = {"microvolts": 1.0, "millivolts": 1e3, "volts": 1e6, "nanovolts": 1e-3}
+BIOSEMI_RANGE_MV, WIDEST_RANGE_MV = 262, 10_000
 FOREHEAD = ("fp1", "fp2")
 _Host = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$")]
 
@@ -69,10 +71,10 @@ class Eeg(Settings):
         None, ge=1, le=4, description="In a daisy chain: the box, as in the label A1_Box1."
     )
     rate_hz: float = Field(2048, ge=100, le=20_000, description="The rate the stream must have.")
-    cap: Annotated[Literal["biosemi64", "biosemi32", "custom"], AnyCase] = Field(
+    cap: Annotated[Literal["biosemi64", "biosemi32", "labelled", "custom"], AnyCase] = Field(
         "biosemi64",
-        description="The electrodes to decode, found as A1..B32 or under their 10-20 names. "
-        "custom takes those in channels.",
+        description="The electrodes to decode. BioSemi's are found as A1..B32 or under their 10-20 "
+        "names. labelled takes all that have a 10-05 name, and custom only those in channels.",
     )
     channels: dict[str, str] = Field(
         {},
@@ -83,11 +85,23 @@ class Eeg(Settings):
     earlobes: Names = Field(
         ("EX1", "EX2"), description="Labels whose mean is the reference. Empty keeps the stream's."
     )
-    eyes: Names = Field(
-        (), description="Labels of eye electrodes to regress out. Empty uses Fp1 and Fp2."
+    reference: str | None = Field(
+        None,
+        description="The 10-05 site against which the amplifier records, such as FCz. Without "
+        "earlobes, the decoder needs it.",
     )
-    unit: Annotated[Literal["microvolts", "millivolts", "volts"], AnyCase] = Field(
-        "microvolts", description="What the samples really are, whatever the stream calls them."
+    eyes: Names = Field(
+        (),
+        description="Labels of eye electrodes to regress out. Empty uses Fp1 and Fp2; none is "
+        "for a cap without those.",
+    )
+    unit: Annotated[Unit, AnyCase] = Field(
+        "microvolts",
+        description="What the samples really are, whatever the stream calls them. A scaling "
+        "factor that it states is applied first.",
+    )
+    range_mv: float = Field(
+        BIOSEMI_RANGE_MV, ge=1, le=WIDEST_RANGE_MV, description="Where the amplifier rails."
     )
     gap_ms: float = Field(
         50,
@@ -108,23 +122,33 @@ class Eeg(Settings):
 
     @property
     def sites(self) -> dict[str, str]:
-        """Each electrode to decode, with the label it is expected under."""
+        """Each electrode to decode, with its label. A labelled cap's stream has more."""
         sites = cap_labels(self.cap)
         spelling = {site.lower(): site for site in sites}
-        return sites | {spelling.get(s.lower(), s): label for s, label in self.channels.items()}
+        sites |= {spelling.get(s.lower(), s): label for s, label in self.channels.items()}
+        return {s: label for s, label in sites.items() if s.lower() != str(self.reference).lower()}
+
+    @property
+    def eye_labels(self) -> tuple[str, ...]:
+        return tuple(filter(none_in_words, self.eyes))
+
+    @property
+    def is_biosemi(self) -> bool:
+        return "biosemi" in f"{self.stream} {self.cap}".lower()
 
     @model_validator(mode="after")
     def _usable(self) -> Self:
         sites = self.sites
-        if len(sites) < 4:
-            raise SettingError("list at least 4 electrodes as site: label", "channels")
-        if not self.eyes and not set(FOREHEAD) <= {site.lower() for site in sites}:
-            raise SettingError("without Fp1 and Fp2, name the eye electrodes here", "eyes")
+        if self.cap != "labelled" and len(sites) < FEWEST_SITES:
+            message = f"list at least {FEWEST_SITES} electrodes as site: label"
+            raise SettingError(f"{message}, or write cap: labelled", "channels")
+        if not (self.eyes or self.cap == "labelled" or {*FOREHEAD} <= {*map(str.lower, sites)}):
+            raise SettingError("without Fp1 and Fp2, name the eye electrodes here, or none", "eyes")
         seen: set[str] = set()
         groups = {
             "channels": tuple(self.channels.values()),
             "earlobes": self.earlobes,
-            "eyes": self.eyes,
+            "eyes": self.eye_labels,
         }
         for setting, labels in groups.items():
             for label in labels:
@@ -175,7 +199,7 @@ class Seat(Settings):
 class Rig(Settings):
     """One room."""
 
-    version: int = Field(2, ge=1, le=2, description="The format of this file.")
+    version: int = Field(3, ge=1, le=3, description="The format of this file.")
     hosts: Annotated[tuple[_Host, ...], OneOrMore] = Field(
         (), description="Other PCs that run an amplifier. Streams are sought only there and here."
     )
@@ -231,4 +255,5 @@ def _may_overlap(first: Eeg, second: Eeg) -> bool:
     if differ(first.stream, second.stream) or differ(first.source_id, second.source_id):
         return False
     labels = [{label.lower() for label in eeg.sites.values()} for eeg in (first, second)]
-    return first.box == second.box and bool(labels[0] & labels[1])
+    shared = bool(labels[0] & labels[1]) or "labelled" in (first.cap, second.cap)
+    return first.box == second.box and shared

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from cyborg.arrays import Pixels
+from cyborg.errors import refusal
 from cyborg.files.drafts import write_whole
 from cyborg.messages import roles
 from cyborg.messages.core import Core
@@ -141,11 +142,15 @@ class CoreBuilder:
                 decoder=settings,
                 sites=decoder.montage.row_sites,
                 decoded=(code,),
+                reference=decoder.montage.reference,
             )
             write_whole(folder.model_file(seat), encode(Prior(description, {code: model})))
 
         def make(seat: str, stream: StreamDescription | None) -> SeatDecoder:
             montage = montage_of(folder, seat, stream)
+            # In a live session, the checks before the start say so.
+            if not self._live and (misfit := starting_models.prior_misfit(folder, seat, montage)):
+                raise refusal(misfit)
             return SeatDecoder(seat, montage, settings, trainer, earlier[seat])
 
         recorded = {

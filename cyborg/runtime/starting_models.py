@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from cyborg.aggregation.bayes import Crowd
 from cyborg.aggregation.rules import find_rule
+from cyborg.decoding.preprocessing.montage import Montage
 from cyborg.errors import Fault, InputError
 from cyborg.plugins import DECODER, RULE
 from cyborg.protocol.protocol import Machine, Protocol
@@ -97,6 +98,17 @@ def earlier_decoders(folder: SessionFolder) -> dict[str, "Earlier | None"]:
         seat: prior.decoder_for(member.participant) if prior else None
         for seat, member in folder.members.items()
     }
+
+
+def prior_misfit(folder: SessionFolder, seat: str, montage: Montage) -> str:
+    """Return why the prior cannot serve the cap that this seat's stream has, if it cannot."""
+    if (prior := _prior(folder)) is None:
+        return ""
+    from cyborg.storage.models import misfits
+
+    cap = montage.row_sites, montage.reference
+    reason = next(misfits(prior, folder.protocol.decoder, {seat: cap}), "")
+    return reason and f"The protocol's prior does not fit: {reason}."
 
 
 def _prior(folder: SessionFolder) -> "Prior | None":

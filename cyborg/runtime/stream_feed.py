@@ -146,10 +146,13 @@ class StreamFeed:
                 "comes from `cyborg play`, not from an amplifier; stop it, or pass --rehearsal"
             )
             raise refusal(f"{stream} {message}")
-        binding, known = bind(seat.name, seat.eeg, stream, seat.monitor.lag_ms), self._known
-        if seat.name in known and known[seat.name].labels != binding.description.labels:
-            count = len(known[seat.name].labels)
+        binding = bind(seat.name, seat.eeg, stream, seat.monitor.lag_ms)
+        before = self._known.get(seat.name, binding.description)
+        if before.labels != binding.description.labels:
+            count = len(before.labels)
             raise refusal(f"{stream} had {count} other channels earlier; set its app as it was")
+        if bind(seat.name, seat.eeg, before, seat.monitor.lag_ms).montage != binding.montage:
+            raise refusal(f"{stream} had another scale or reference earlier; set its app as it was")
         return binding
 
     def _open(self, inlet: Inlet, new: Mapping[Wish, Inlet], faults: dict[Wish, str]) -> None:

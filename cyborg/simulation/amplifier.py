@@ -26,10 +26,18 @@ _CRYSTAL_ERROR = 1e-4
 _BUFFER_S = 5.0  # an amplifier whose PC stands still for longer loses those samples
 
 
+def _sites(eeg: Eeg) -> dict[str, str]:
+    """Return what each electrode is, by its label. A labelled cap has BioSemi's 32 sites."""
+    usual = cap_labels("biosemi32") if eeg.cap == "labelled" else {}
+    sites = {site: site for site in usual if site not in eeg.sites}
+    sites |= {label: site for site, label in eeg.sites.items()}
+    return sites | dict.fromkeys(eeg.earlobes, EARLOBE) | dict.fromkeys(eeg.eye_labels, EYE)
+
+
 def _box_labels(eeg: Eeg) -> list[str]:
     standard = [*cap_labels(eeg.cap).values()]
     standard += [f"EX{number}" for number in range(1, 9)] if standard else []
-    return [*standard, *eeg.sites.values(), *eeg.earlobes, *eeg.eyes]
+    return [*standard, *_sites(eeg)]
 
 
 def _in_box(label: str, box: int | None) -> str:
@@ -59,10 +67,8 @@ class Amplifier:
         self.heads: dict[str, Head] = {}
         self._columns: dict[str, list[int]] = {}
         for seat, eeg in seats.items():
-            sites = {label: site for site, label in eeg.sites.items()}
-            sites |= dict.fromkeys(eeg.earlobes, EARLOBE) | dict.fromkeys(eeg.eyes, EYE)
-            rng = generator(seed, seat, "head")
-            self.heads[seat] = Head([*sites.values()], first.rate_hz, settings, rng)
+            sites, rng = _sites(eeg), generator(seed, seat, "head")
+            self.heads[seat] = Head([*sites.values()], eeg, settings, rng)
             self._columns[seat] = [columns[_in_box(label, eeg.box).lower()] for label in sites]
         self._rng = generator(seed, name, "amplifier")
         self._true_rate_hz = first.rate_hz * (1 + self._rng.uniform(-1, 1) * _CRYSTAL_ERROR)

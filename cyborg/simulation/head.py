@@ -1,4 +1,4 @@
-"""One person's EEG as a BioSemi sees it: unreferenced microvolts on top of large offsets.
+"""One person's EEG in microvolts on top of large offsets, unreferenced unless the rig says so.
 
 As in a real head, the sources of the error potential are busy all the time, every electrode has
 noise of its own, and the potential differs from person to person and from error to error.
@@ -11,6 +11,7 @@ import numpy as np
 from scipy import signal
 
 from cyborg.arrays import Floats, Samples
+from cyborg.protocol.rig import Eeg
 from cyborg.protocol.simulation import Simulation
 
 EARLOBE, EYE = "earlobe", "eye"
@@ -53,9 +54,10 @@ class Head:
     """`sites` names each channel: a 10-20 site, EARLOBE or EYE."""
 
     def __init__(
-        self, sites: Sequence[str], rate_hz: float, settings: Simulation, rng: np.random.Generator
+        self, sites: Sequence[str], eeg: Eeg, settings: Simulation, rng: np.random.Generator
     ) -> None:
-        self._rate_hz, self._settings, self._rng = rate_hz, settings, rng
+        self._settings, self._rng, self._referenced = settings, rng, bool(eeg.reference)
+        sites = [*sites, eeg.reference] if eeg.reference else sites
         places = np.array([_place(site, rng) for site in sites])
 
         def field(centre: Sequence[float] | Floats, width: float) -> Floats:
@@ -68,10 +70,11 @@ class Head:
         own = _ERROR_SOURCE_UV * self._frontal, _ERROR_SOURCE_UV * self._parietal
         self._mixing = np.array([*own, *others], np.float32)
         self._alpha, self._blink = field((0, -0.8), 0.5), field((0, 1.3), 0.55)
-        self._offsets = rng.uniform(-_OFFSET_UV, _OFFSET_UV, len(sites))
+        offset_uv = min(_OFFSET_UV, 100 * eeg.range_mv)
+        self._offsets = rng.uniform(-offset_uv, offset_uv, len(sites))
         self._mains = _MAINS_UV * rng.normal(1, 0.1, len(sites))
         self._alpha_hz = rng.uniform(9, 11)
-        self._pole = np.exp(-2 * np.pi * 2 / rate_hz)  # power falls from 2 Hz on
+        self._pole = np.exp(-2 * np.pi * 2 / eeg.rate_hz)  # power falls from 2 Hz on
         self._state = rng.standard_normal((1, len(sites)), np.float32)
         self._state = (
             self._state * _ELECTRODE_UV + rng.normal(size=len(self._mixing)) @ self._mixing
@@ -114,7 +117,7 @@ class Head:
                 waves.append(sign * size_uv * _bump((times - start) / self._pace, peak_s, width_s))
                 fields.append(self._frontal if frontal else self._parietal)
         total: Samples = (noise + np.array(waves).T @ np.array(fields)).astype(np.float32)
-        return total
+        return total[:, :-1] - total[:, -1:] if self._referenced else total
 
     def _blinks(self, times: Floats) -> Floats:
         wave = np.zeros(len(times))

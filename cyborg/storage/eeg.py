@@ -62,6 +62,10 @@ def montage_of(
     return bind(seat, place.eeg, stream, place.monitor.lag_ms).montage
 
 
+def recorded_montages(folder: SessionFolder) -> dict[str, Montage]:
+    return {seat: montage_of(folder, seat, own) for seat, own in recorded_streams(folder).items()}
+
+
 def recorded_answers(
     folder: SessionFolder, record: SessionState, seat: str, settings: Decoder
 ) -> "dict[int, ResponseEpoch]":

@@ -17,7 +17,7 @@ from cyborg.errors import InputError, refusal
 from cyborg.plugins import DECODER
 from cyborg.protocol.protocol import Decoder
 
-VERSION = 2  # 1 differs only in an array of the default decoder's that nothing needs
+VERSION = 3  # 2 has no reference, and 1 also an array of the default decoder's that nothing needs
 LAB = ""  # in place of a participant's code: the model of everybody together
 MOST_MB = 500
 # A model fits only epochs that were cut with the same of these.
@@ -25,6 +25,8 @@ EPOCH_SETTINGS = (
     "engine", "highpass_hz", "lowpass_hz", "before_response_ms", "after_response_ms",
     "epoch_rate_hz", "lock", "after_scene_ms",
 )  # fmt: skip
+Cap = tuple[Sequence[str], tuple[str, ...]]
+"""An epoch's rows, and its reference."""
 
 
 class Description(BaseModel):
@@ -37,6 +39,7 @@ class Description(BaseModel):
     """Whose decoder the file holds, in order."""
     voters: tuple[str, ...] = ()
     """The people of the crowd, in order."""
+    reference: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -106,8 +109,8 @@ def load_prior(path: Path) -> Prior:
     return Prior(description, decoders, crowd)
 
 
-def misfits(prior: Prior, settings: Decoder, seats: Mapping[str, Sequence[str]]) -> Iterator[str]:
-    """Say why the prior's decoders cannot serve these seats, given as their epochs' rows."""
+def misfits(prior: Prior, settings: Decoder, seats: Mapping[str, Cap | None]) -> Iterator[str]:
+    """Say why the prior's decoders cannot serve these seats. A cap may not be known yet."""
     made = prior.description
     if not seats or not prior.decoders:
         return
@@ -119,7 +122,10 @@ def misfits(prior: Prior, settings: Decoder, seats: Mapping[str, Sequence[str]])
         now = " ".join(DECODER.package(model.engine))
         if model.package != now:
             yield f"it was made with {model.package}, not {now}; train it again"
-    for seat, sites in seats.items():
+    for seat, (sites, reference) in ((seat, cap) for seat, cap in seats.items() if cap):
+        if reference != made.reference:
+            was = ", ".join(made.reference) or "the ears"
+            yield f"it was made against {was}, and {seat} is not; train one with this reference"
         ours, theirs = ([site.lower() for site in each] for each in (sites, made.sites))
         if ours != theirs:
             odd = [

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Collection
 from contextlib import closing, suppress
 from typing import Any
+from xml.etree.ElementTree import Element
 
 import numpy as np
 import pylsl
@@ -18,7 +19,6 @@ from cyborg.protocol.firewall import firewall_advice
 from cyborg.streams.clock import ClockFit, Prober
 from cyborg.streams.network import Network, now
 from cyborg.streams.offset import ClockOffset
-from cyborg.streams.outlet import STAND_IN
 
 _BUFFER_S = 30
 _SEARCH_S = 1.0  # long enough for a second stream of the same name to answer too
@@ -44,6 +44,10 @@ class Inlet:
     @property
     def closed(self) -> bool:
         return self._closing.is_set()
+
+    @property
+    def is_sampled(self) -> bool:
+        return bool(self.description.rate_hz) and not self._texts
 
     def start(self, deliver: Callable[[Chunk], None], eeg: bool = True) -> None:
         """Call `deliver` with every chunk from now on, from a background thread."""
@@ -94,29 +98,26 @@ def _first_true_stamp(stamps: Floats, rate_hz: float) -> int:
 
 
 def _describe(info: Any) -> StreamDescription:
-    labels, units, types = [], [], []
-    channel = info.desc().child("channels").child("channel")
-    for number in range(1, info.channel_count() + 1):
-        labels.append(channel.child_value("label") or channel.child_value("name") or f"Ch{number}")
-        units.append(channel.child_value("unit"))
-        types.append(channel.child_value("type"))
-        channel = channel.next_sibling()
-    return StreamDescription(
-        name=info.name(),
-        source_id=info.source_id(),
-        rate_hz=info.nominal_srate(),
-        labels=tuple(labels),
-        units=tuple(units),
-        type=info.type(),
-        stand_in=bool(info.desc().child_value(STAND_IN)),
-        channel_types=tuple(types),
-    )
+    return StreamDescription.of(_tree(info.desc().parent()))
+
+
+def _tree(node: Any) -> Element:
+    """LSL allows names and texts that an XML parser would refuse."""
+    tree, child = Element(node.name()), node.first_child()
+    tree.text = node.child_value()
+    while not child.empty():
+        tree.append(_tree(child))
+        child = child.next_sibling()
+    return tree
 
 
 class Finder:
-    """Looks again and again, and keeps the inlets of the streams that are still there."""
+    """Looks again and again, and keeps the inlets of the streams that are still there.
 
-    def __init__(self, network: Network, names: Collection[str]) -> None:
+    Without `names`, it wants all.
+    """
+
+    def __init__(self, network: Network, names: Collection[str] = ()) -> None:
         self._network, self._wanted = network, {name.lower() for name in names}
         self._inlets: dict[str, Inlet] = {}
         self.others: list[str] = []
@@ -129,7 +130,7 @@ class Finder:
         known, self._inlets, self.others, self.blocked = self._inlets, {}, [], {}
         for info in self._network.find("type!='cyborg'", _SEARCH_S):
             name, uid = info.name(), info.uid()
-            if name.lower() not in self._wanted:
+            if self._wanted and name.lower() not in self._wanted:
                 self.others.append(name)
                 continue
             try:

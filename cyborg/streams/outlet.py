@@ -1,12 +1,15 @@
 """Sends samples as an amplifier's app does."""
 
+from collections.abc import Iterable
+from typing import Any
+from xml.etree.ElementTree import Element
+
 import numpy as np
 
 from cyborg.arrays import Floats
-from cyborg.messages.eeg import StreamDescription
+from cyborg.messages.eeg import STAND_IN, StreamDescription
 from cyborg.streams.network import Network
 
-STAND_IN = "cyborg_stand_in"
 _BUFFER_S = 30
 
 
@@ -20,11 +23,7 @@ class Outlet:
         info = network.info(
             stream.name, stream.type, count, stream.rate_hz, value_format, stream.source_id
         )
-        channels = info.desc().append_child("channels")
-        for fields in stream.channel_fields():
-            channel = channels.append_child("channel")
-            for name, value in fields.items():
-                channel.append_child_value(name, value)
+        _append(info.desc(), stream.details())
         if stream.stand_in:
             info.desc().append_child_value(STAND_IN, "true")
         self._text = value_format == "string"
@@ -37,3 +36,11 @@ class Outlet:
     def push(self, samples: np.ndarray, stamps: Floats) -> None:
         """Send (samples, channels), each with its own stamp."""
         self._outlet.push_chunk(samples.tolist() if self._text else samples, stamps.tolist())
+
+
+def _append(node: Any, elements: Iterable[Element]) -> None:
+    for each in elements:
+        if len(each):
+            _append(node.append_child(each.tag), each)
+        else:
+            node.append_child_value(each.tag, each.text or "")

@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
 
 from cyborg.errors import Fault, InputError, refusal
 from cyborg.protocol.protocol import Decoder, Machine, Protocol
-from cyborg.protocol.rig import Seat
+from cyborg.protocol.rig import Eeg, Seat
 from cyborg.protocol.schedule import Item
 from cyborg.protocol.yaml_tree import Tree
 from cyborg.stimuli.manifest import MAX_MANIFEST_MB, MAX_SCENES
@@ -16,6 +17,9 @@ from cyborg.storage.uses import note_use, uses_of_model
 from cyborg.tables.csv_rows import composed
 from cyborg.tables.sheet import Sheet
 from cyborg.vision.machines import Listed, VoteList
+
+if TYPE_CHECKING:
+    from cyborg.storage.models import Cap
 
 
 @dataclass
@@ -31,8 +35,8 @@ class InputFiles:
         from cyborg.storage.models import load_prior, misfits
 
         prior = load_prior(path)
-        rows = {s.name: (*s.eeg.sites, *[""] * len(s.eeg.eyes)) for s in seats if s.eeg}
-        if faults := [Fault(reason, path) for reason in misfits(prior, decoder, rows)]:
+        caps = {seat.name: _cap(seat.eeg) for seat in seats if seat.eeg}
+        if faults := [Fault(reason, path) for reason in misfits(prior, decoder, caps)]:
             raise InputError(*faults)
         self.files[PRIOR_FILE], self.prior_data = path.read_bytes(), prior.description.data
         self.prior_file = path
@@ -41,6 +45,13 @@ class InputFiles:
         """Remember beside the prior which session has a copy of it, for `withdraw` to list."""
         if self.prior_file:
             note_use(uses_of_model(self.prior_file), "a session that started from a model", session)
+
+
+def _cap(eeg: Eeg) -> "Cap | None":
+    """Return it where the rig alone tells. Else it is checked once the stream is there."""
+    if eeg.cap == "labelled" or not eeg.earlobes:
+        return None
+    return (*eeg.sites, *[""] * len(eeg.eye_labels)), ()
 
 
 def beside(tree: Tree, name: str) -> Path:

@@ -93,6 +93,7 @@ def train(
         sites=montage.row_sites if montage else (),
         decoded=tuple(decoders),
         voters=tuple(read.codes),
+        reference=montage.reference if montage else (),
     )
     crowd = fit_crowd(read.votes, read.truth, Crowd(share))
     return Prior(description, decoders, crowd)
@@ -115,9 +116,13 @@ def _common_montage(folders: Sequence[SessionFolder]) -> Montage | None:
     ]
     montages = [(f, seat, montage_of(f, seat)) for f in folders for seat in recorded_streams(f)]
     faults += [
-        Fault(f"{seat} has other channels than {montages[0][0].path}; train each cap apart", f.path)
+        Fault(
+            f"{seat} has another cap or reference than {montages[0][0].path}; train each apart",
+            f.path,
+        )
         for f, seat, montage in montages
-        if montage.row_sites != montages[0][2].row_sites
+        if (montage.row_sites, montage.reference)
+        != (montages[0][2].row_sites, montages[0][2].reference)
     ]
     if faults:
         raise InputError(*faults)

@@ -102,6 +102,12 @@ def test_crowds(tmp_path, shared_data):
 
 
 @pytest.mark.slow
+def test_reference(tmp_path, shared_data):
+    printed = run("reference", "--shared", shared_data.parent, "--tiny", cwd=tmp_path)
+    prints(printed, "the ear # # #", "FCz # # #")
+
+
+@pytest.mark.slow
 def test_decoding(tmp_path, shared_data):
     options = "--shared", shared_data.parent, "--people", 1, "--effects", "evoked"
     methods = ("default", "paper")

@@ -144,8 +144,28 @@ def test_alarms_offer_the_way_out_and_the_last_seat_stays(stage, visit):
     page.get_by_role("tab", name="seat2").click()
     button(page, "Take seat back").click()
     button(page, "Abort").click()
+    page.get_by_label("Why?").fill("too tired")
     page.get_by_role("dialog").get_by_role("button", name="Abort").click()
-    said(stage, Drop(seat="seat2", part="seat", dropped=False), Command(action="abort"))
+    back = Drop(seat="seat2", part="seat", dropped=False)
+    said(stage, back, Note(text="too tired"), Command(action="abort"))
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    page.get_by_placeholder("Note").fill("too late")
+    button(page, "Add").click()
+    expect(page.locator("input:invalid")).to_have_value("too late")
+    assert stage.said == []
+
+
+def test_pause_keeps_the_focus_and_a_recorder_that_takes_up_a_seat_is_no_alarm(stage, visit):
+    stage.start()
+    page = visit(stage.console.url)
+    button(page, "Pause").click()
+    stage.state("paused")
+    expect(button(page, "Resume")).to_be_focused()
+    stage.state("waiting", "recorder")
+    expect(page.locator(".activity")).to_have_text("Waiting for the recorder")
+    assert page.get_by_role("alert").count() == 0
+    stage.caps.run(11)
+    expect(page.get_by_role("alert")).to_contain_text("waits for the recorder")
 
 
 def test_a_blink_test_in_a_pause_bars_resume_shows_each_result_and_can_be_dismissed(stage, visit):
@@ -175,6 +195,9 @@ def test_notes_keep_every_key_their_draft_and_the_seat_whose_tab_is_open(stage, 
     expect(page.get_by_label("The note is about")).to_have_value("seat2")
     page.get_by_placeholder("Note").press_sequentially("sneezed\n")
     said(stage, Note(text="half a thought"), Note(text="sneezed", seat="seat2"))
+    page.get_by_label("The note is about").select_option("seat1")
+    page.get_by_placeholder("Note").press_sequentially("one\ntwo\n")
+    said(stage, Note(text="one", seat="seat1"), Note(text="two", seat="seat1"))
 
 
 def test_a_resumed_session_is_back_in_the_lobby_with_its_past(stage, visit):
@@ -190,6 +213,9 @@ def test_a_resumed_session_is_back_in_the_lobby_with_its_past(stage, visit):
     expect(page.get_by_role("alert")).to_have_count(0)
     expect(page.locator(".progress")).to_contain_text("2 of 4 trials")
     expect(page.locator(".card", has_text="seat2")).to_contain_text("EEG dropped")
+    stage.tell(Command(action="abort"))
+    stage.console.close()
+    expect(page.locator(".pay")).to_contain_text("Pay so far")
 
 
 def test_notes_and_names_stay_text(recorded, visit):

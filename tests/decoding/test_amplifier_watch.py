@@ -77,7 +77,7 @@ def test_silence_is_told_with_its_cause_and_ends_only_with_samples():
 @pytest.mark.parametrize(
     ("spoil", "trouble"),
     [
-        (lambda values: values + 60_000 - values.mean(), "Cz is off by over 50 mV"),
+        (lambda values: values + 60_000 - values.mean(), "Cz is at a high offset"),
         *((DEATHS[death], f"Cz is {death}") for death in ("railed", "flat", "not a number")),
     ],
 )

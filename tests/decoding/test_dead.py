@@ -10,12 +10,14 @@ from hypothesis import strategies as st
 
 from cyborg.decoding.health.dead import block_size, commonest_cause, dead_causes
 from cyborg.decoding.preprocessing.epochs import Epoch, Epocher
+from cyborg.decoding.preprocessing.montage import Montage
 from cyborg.messages.bodies import Confidence, Model
 from cyborg.protocol.protocol import Decoder
 from tests.decoding.test_seat import EAGER, RATE, Lab, scene_at, weights
 from tests.support import DEATHS, of_kind
 
 CZ, EARLOBE = 48, 65
+USUAL = Montage(RATE, (), (), ())
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +47,7 @@ def cut(lab, eeg, size=RATE):
 @pytest.mark.parametrize("death", DEATHS)
 def test_each_way_of_dying_is_named(lab, death):
     samples = DEATHS[death](lab.eeg.samples[:RATE, 1:65]).T
-    assert commonest_cause(dead_causes(samples, block_size(RATE))) == death
+    assert commonest_cause(dead_causes(samples, block_size(RATE), USUAL)) == death
 
 
 @pytest.mark.parametrize("death", DEATHS)
@@ -98,8 +100,10 @@ def test_one_dead_channel_is_left_out_whatever_it_holds(lab, death, name, column
 def test_real_eeg_is_alive_but_for_the_zeros_that_pad_its_file(shared_data):
     for file in ("formats/biosemi64_2048hz.bdf", "formats/biosemi16_triggers.bdf"):
         raw = mne.io.read_raw(shared_data / file, verbose="error")
-        assert not dead_causes(raw.get_data("eeg") * 1e6, block_size(raw.info["sfreq"])).any()
+        assert not dead_causes(
+            raw.get_data("eeg") * 1e6, block_size(raw.info["sfreq"]), USUAL
+        ).any()
     for file in sorted((shared_data / "eeg-background").glob("*.edf")):
         microvolts = mne.io.read_raw(file, verbose="error").get_data() * 1e6
         padding = np.flatnonzero(microvolts.any(axis=0))[-1] // block_size(160)
-        assert not dead_causes(microvolts, block_size(160))[:, :padding].any()
+        assert not dead_causes(microvolts, block_size(160), USUAL)[:, :padding].any()

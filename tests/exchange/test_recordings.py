@@ -203,18 +203,15 @@ def test_damage_inside_an_xdf_file_is_a_gap(tmp_path, size):
     np.testing.assert_allclose(recording.raw().get_data().T * 1e6, EEG[kept], atol=1e-4)
 
 
-def test_the_advice_for_a_cap_without_a_forehead_works(tmp_path):
-    stream = amplifier(np.column_stack([CODES, EEG[:, :4]]), ["TRG", "TP9", "AF7", "AF8", "TP10"])
+def test_a_cap_without_a_forehead_is_imported_without_eyes_and_with_its_reference(tmp_path):
+    samples = np.column_stack([CODES, EEG[:, :4] + 280_000])
+    stream = amplifier(samples, ["TRG", "TP9", "AF7", "AF8", "TP10"])
     path = formats.write_xdf(tmp_path / "a.xdf", stream)
-    (tmp_path / "map.yaml").write_text(yaml.safe_dump(MAP))
-    with pytest.raises(InputError, match="no EOG, Fp1 or Fp2") as caught:
-        read(path, tmp_path / "map.yaml", tmp_path)
-    advice = yaml.safe_load(re.search(r"channels: {.*}", str(caught.value))[0])
-    (tmp_path / "map.yaml").write_text(
-        yaml.safe_dump(MAP | {"people": MAP["people"] | {"eeg": advice}})
-    )
-    assert len(read(path, tmp_path / "map.yaml", tmp_path).shares["seat1"].eeg.sites) == 4
-    assert sorted(advice["channels"].values()) == ["AF7", "AF8"]
+    people = MAP["people"] | {"eeg": {"reference": "Fpz"}}
+    (tmp_path / "map.yaml").write_text(yaml.safe_dump(MAP | {"people": people}))
+    eeg = read(path, tmp_path / "map.yaml", tmp_path).shares["seat1"].eeg
+    assert (len(eeg.sites), eeg.eyes, eeg.reference) == (4, ("none",), "Fpz")
+    assert eeg.range_mv > 281
 
 
 LEAKS = {

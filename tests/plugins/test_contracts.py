@@ -168,9 +168,9 @@ def test_a_model_is_pickled_and_stored_without_the_plugin_s_code(tmp_path):
     (tmp_path / "m.npz").write_bytes(models.encode(models.Prior(made, {"a": model})))
     prior = models.load_prior(tmp_path / "m.npz")
     assert (prior.decoders["a"].judge(TRIALS).p_correct == model.judge(TRIALS).p_correct).all()
-    assert not list(models.misfits(prior, settings, {"seat": ()}))
+    assert not list(models.misfits(prior, settings, {"seat": ((), ())}))
     older = replace(prior, decoders={"a": replace(model, package="lab-plugins 0.9")})
-    assert "0.9, not lab-plugins 1.0.0" in next(models.misfits(older, settings, {"seat": ()}))
+    assert "0.9, not lab-plugins 1.0.0" in next(models.misfits(older, settings, {"seat": ((), ())}))
 
 
 def test_a_decoder_is_handed_its_earlier_model():

@@ -45,7 +45,7 @@ def test_each_kind_of_bad_electrode_is_named():
     samples[:, 31] += np.random.default_rng(0).normal(0, 80, len(samples))
     level, text = findings(samples)["channels"]
     assert level == "warning"
-    assert all(each in text for each in ("Fp1 is railed", "Cz is off by over 50", "Pz is noisy"))
+    assert all(each in text for each in ("Fp1 is railed", "Cz is at a high offset", "Pz is noisy"))
 
 
 def test_the_scene_s_size_and_frames_come_from_the_window_and_scaling_is_named():

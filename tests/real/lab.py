@@ -4,6 +4,7 @@ import json
 import os
 import random
 import secrets
+import socket
 import subprocess
 import sys
 import threading
@@ -12,6 +13,9 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 from pathlib import Path
+
+from tests.real.makers import MAKERS
+from tests.support import write_yaml
 
 HERE = Path(__file__).parent
 MONITOR = {"width_cm": 28, "distance_cm": 80}  # on which a scene fills most of a small screen
@@ -102,18 +106,34 @@ class Lab(ExitStack):
 
     def __init__(self, folder, **refresh):
         super().__init__()
-        self.folder, self.refresh = folder, refresh
+        self.folder, self.refresh, self._senders = folder, refresh, {}
 
     def desk(self, width=320, height=240):
         options = "-displayfd", "1", "-nolisten", "tcp", "-noreset"
         server = self._start("Xvfb", "-screen", "0", f"{width}x{height}x24", *options)
         return Desk(f":{server.stdout.readline().strip()}", self.folder, self.refresh["hz"])
 
-    def amplifier(self, rate_hz=256, *file):
-        """Return its settings for a rig."""
+    def amplifier(self, maker="biosemi", *file):
+        """Return its settings for a rig. `mishap` takes the same source_id."""
         source_id = secrets.token_hex(4)
-        self._start(sys.executable, HERE / "sender.py", source_id, rate_hz, *file)
-        return {"source_id": source_id, "rate_hz": rate_hz}
+        command = sys.executable, HERE / "sender.py", maker, source_id, *file
+        self._senders[source_id] = self._start(*command)
+        return {"source_id": source_id, "rate_hz": MAKERS[maker].rate_hz}
+
+    def mishap(self, amplifier, *lines):
+        print(*lines, sep="\n", file=self._senders[amplifier["source_id"]].stdin, flush=True)
+
+    def stand_ins(self, eegs):
+        """Write rig.yaml with a seat for each of these amplifiers, and let a stand-in take it."""
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            rig = {"operator": "127.0.0.1", "port": free.getsockname()[1]}
+        rig["seats"] = [
+            {"name": name, "host": "127.0.0.1", "monitor": {"x_display": f":{n}"}, "eeg": eeg}
+            for n, (name, eeg) in enumerate(eegs.items(), 900)  # which no window will open
+        ]
+        write_yaml(self.folder / "rig.yaml", rig)
+        for name in eegs:
+            self.cyborg("seat", name, "--rig", "rig.yaml", "--simulate", "--headless")
 
     def person(self, desk, buttons=(LEFT,), notches=(3,), think_s=0.1):
         """Seat someone who answers and rates each scene. The middle button turns their pages."""
@@ -148,16 +168,19 @@ class Lab(ExitStack):
         self.callback(thread.join)
         self.callback(gone.set)
 
-    def cyborg(self, *arguments, desk):
+    def cyborg(self, *arguments, desk=None):
         """Start the command, with the operator at `desk`."""
-        environment = os.environ | {
-            "DISPLAY": desk.display,
-            "PYTHONPATH": str(HERE / "driver"),
-            "STAND_IN": json.dumps(self.refresh | {"folder": str(self.folder)}),
-            "LP_NUM_THREADS": "0",  # a software renderer's threads would wait for a free core
-            "BROWSER": "true",
-            "COLUMNS": "200",
-        }
+        environment = os.environ | {"BROWSER": "true", "COLUMNS": "200"}
+        environment |= (
+            {}
+            if desk is None
+            else {
+                "DISPLAY": desk.display,
+                "PYTHONPATH": str(HERE / "driver"),
+                "STAND_IN": json.dumps(self.refresh | {"folder": str(self.folder)}),
+                "LP_NUM_THREADS": "0",  # a software renderer's threads would wait for a free core
+            }
+        )
         command = sys.executable, "-m", "cyborg", *arguments
         return Run(self._start(*command, env=environment, stderr=subprocess.STDOUT))
 

@@ -152,7 +152,7 @@ def test_a_session_s_events_are_its_table_and_no_truth_comes_early(session):
     assert [types[label] for label in ("Trig1", "B32", "EX1", "EX8")] == [
         *("Trigger", "EEG", "EEG", "Misc")
     ]
-    assert pyxdf.load_xdf(own_file(session))[1]["info"]["cyborg_format"] == ["2"]
+    assert pyxdf.load_xdf(own_file(session))[1]["info"]["cyborg_format"] == ["3"]
 
 
 @pytest.mark.slow

@@ -33,14 +33,30 @@ def decoded(
     trials: Trials, correct: Flags, montage: Montage, settings: Decoder
 ) -> dict[str, Floats]:
     """Return the decoder's confidence and evidence, and the controls', by their DECODED columns."""
+    own = out_of_fold(trials, correct, montage, settings)
+    trials, montage = against_average(trials, montage)
     given = trials, correct, montage, settings
     found = (
-        *out_of_fold(*given),
+        *own,
         eye_evidence(*given),
         muscle_evidence(*given),
         clean_evidence(*given),
     )
     return dict(zip(DECODED, found, strict=True))
+
+
+def against_average(trials: Trials, montage: Montage) -> tuple[Trials, Montage]:
+    """Return EEG with a reference on the scalp against the mean of all sites, its own among them.
+
+    Otherwise what happens at the reference would show everywhere else, and not there.
+    """
+    if not montage.reference:
+        return trials, montage
+    epochs = np.insert(trials.epochs, 0, 0, axis=1)
+    epochs -= epochs[:, : len(montage.scalp) + 1].mean(axis=1, keepdims=True)
+    wider = replace(montage, scalp=(-1, *montage.scalp), names=montage.reference + montage.names)
+    wider = replace(wider, reference=wider.names[: len(wider.scalp)])
+    return replace(trials, epochs=epochs), wider
 
 
 def folds_of(trials: int) -> Iterator[Flags]:

@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from cyborg.analysis.eeg.averages import averages_of, patterns_of
-from cyborg.analysis.eeg.folds import DECODED, decoded
+from cyborg.analysis.eeg.folds import DECODED, against_average, decoded
 from cyborg.analysis.table.answers import Answers
 from cyborg.analysis.table.sessions import Reading, Session
 from cyborg.decoding.training import as_trials
@@ -103,14 +103,14 @@ def read(job: Job) -> Reading:
     if (rows := job.answers[usable]).empty:
         return found
     trials, montage = as_trials([epochs[n] for n in rows["trial"]]), montage_of(folder, seat)
-    given = trials, trials.votes == rows["truth"].to_numpy(), montage, job.settings
-    columns, member = decoded(*given), rows["member"].iloc[0]
-    evidence = columns["eeg_evidence"]
+    correct, member = trials.votes == rows["truth"].to_numpy(), rows["member"].iloc[0]
+    columns = decoded(trials, correct, montage, job.settings)
+    evidence, (trials, montage) = columns["eeg_evidence"], against_average(trials, montage)
     return replace(
         found,
         member=member,
         decoded=pd.DataFrame(columns, rows.index),
-        averages=averages_of(*given, bad).assign(member=member),
+        averages=averages_of(trials, correct, montage, job.settings, bad).assign(member=member),
         patterns=patterns_of(trials, evidence, montage, job.settings, bad).assign(member=member),
     )
 

@@ -10,12 +10,14 @@ import numpy as np
 from cyborg.analysis.report.words import Prose
 from cyborg.analysis.table.answers import Answers
 from cyborg.analysis.table.sessions import Session
+from cyborg.decoding.preprocessing.montage import Montage
 from cyborg.experiment.bindings import answer_keys
 from cyborg.experiment.script import PageStep, write_script
 from cyborg.hashing import scene_key
 from cyborg.protocol.rig import Seat
 from cyborg.protocol.schedule import Block, Item, single_target
 from cyborg.protocol.timeline import Timeline
+from cyborg.storage.eeg import recorded_montages
 
 _ASPECTS = ("display", "limit", "rating", "second", "machines_of", "rule", "feedback", "texts")
 
@@ -69,6 +71,10 @@ class Procedure:
     def seats(self) -> list[Seat]:
         folders = (session.folder for session in self.sessions)
         return [seat for each in folders for seat in each.rig.seats if seat.name in each.members]
+
+    @cached_property
+    def caps(self) -> list[Montage]:
+        return [cap for each in self.sessions for cap in recorded_montages(each.folder).values()]
 
     @property
     def keys(self) -> list[tuple[str, str]]:

@@ -15,6 +15,7 @@ from cyborg.messages import bodies
 from cyborg.messages.runs import START
 from cyborg.state.events import in_words
 from cyborg.state.scores import scoreboard
+from cyborg.storage.eeg import recorded_montages
 
 _STATUSES = ("dropped", "decoded", "untrained", "no_eeg", "dead_eeg", "eeg_dropped")
 _MOST_MISSING = SCREEN.most_missing_share or 0
@@ -30,7 +31,7 @@ def quality(sessions: Sequence[Session]) -> pd.DataFrame:
 
 def _counts(session: Session, seat: str) -> dict[str, object]:
     folder, rows = session.folder, session.rows[session.rows["seat"] == seat]
-    eeg = folder.eeg_seats[seat].eeg if seat in folder.eeg_seats else None
+    montage = recorded_montages(folder).get(seat)
     said = [c for trial in session.closed if (c := trial.state.confidences.get(seat))]
     dead = Counter(name for each in said for name in each.dead).most_common()
     usable = (each for each in said if each.status != "dead_eeg")
@@ -49,7 +50,7 @@ def _counts(session: Session, seat: str) -> dict[str, object]:
         "eeg_gaps": sum(gap.seat == seat for gap in session.record.gaps),
         "bad_channels": " ".join(session.record.bad.get(seat, ())),
         "dead_channels": " ".join(f"{name} ({epochs})" for name, epochs in dead),
-        "channels": len(eeg.sites) if eeg else 0,
+        "channels": len(montage.scalp) if montage else 0,
         "channels_lost": len({name for each in usable for name in (*each.bad, *each.dead)}),
     }
 

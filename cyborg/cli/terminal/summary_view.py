@@ -21,8 +21,12 @@ def _table(first: str, *further: str) -> Table:
     return table
 
 
+def _trials(count: int) -> str:
+    return "1 trial" if count == 1 else f"{count} trials"
+
+
 def print_summary(console: Console, folder: SessionFolder, summary: Summary) -> None:
-    console.print(f"\n{summary.trials} trials of {folder.info.data} data, without practice")
+    console.print(f"\n{_trials(summary.trials)} of {folder.info.data} data, without practice")
     if not summary.trials:
         return
     members = _table("member", "no vote", "decoded", "pay")
@@ -34,7 +38,7 @@ def print_summary(console: Console, folder: SessionFolder, summary: Summary) -> 
         members.add_row(*_cells(name, score), str(score.missing))
     rules = _table("rule", "")
     for name, score in summary.scores.rules.items():
-        remark = f"{len(score.votes)} trials" if len(score.votes) < summary.trials else ""
+        remark = _trials(len(score.votes)) if len(score.votes) < summary.trials else ""
         rules.add_row(*_cells(name, score), "announced" if name == summary.announced else remark)
     for table in (members, rules):
         console.print(table, "")

@@ -7,7 +7,7 @@ export default {
         <option value="">Room</option>
         <option v-for="seat in seats" :value="seat" v-text="seat"></option>
       </select>
-      <input v-model="text" placeholder="Note" :maxlength="most">
+      <input ref="field" v-model="text" placeholder="Note" :maxlength="most">
       <button>Add</button>
     </form>`,
   props: { seats: Array, about: String, most: Number },
@@ -32,7 +32,12 @@ export default {
       if (!this.text.trim() || !window.socket.connected) return;
       this.$emit("note", { text: this.text.trim(), seat: this.subject });
       this.text = "";
-      this.subject = this.about;
+    },
+    // Once the recording is closed, a note comes back, to be copied elsewhere.
+    refuse(text) {
+      this.text = text;
+      this.$refs.field.setCustomValidity("Not recorded: the session is over. Copy this elsewhere.");
+      this.$refs.field.reportValidity();
     },
   },
 };

@@ -5,7 +5,11 @@ function patch(old, fresh) {
     const had = old.childNodes[index];
     if (!had) return old.append(node);
     // A button never changes its meaning under a finger that is already down.
-    if (had.nodeName !== node.nodeName || had.dataset?.act !== node.dataset?.act) return had.replaceWith(node);
+    if (had.nodeName !== node.nodeName || had.dataset?.act !== node.dataset?.act) {
+      const focused = had === document.activeElement && had.matches(".main");
+      had.replaceWith(node);
+      return focused && node.focus?.();
+    }
     if (node.nodeType !== Node.ELEMENT_NODE) {
       if (had.nodeValue !== node.nodeValue) had.nodeValue = node.nodeValue;
       return;

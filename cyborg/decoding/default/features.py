@@ -15,10 +15,14 @@ from cyborg.decoding.default.noise import Noise, Spectrum, loudness, powers_of
 _THETA_HZ = 5.5
 
 
-def midfrontal_theta(sites: tuple[str, ...], spectrum: Spectrum) -> Sources:
+def midfrontal_theta(
+    sites: tuple[str, ...], reference: tuple[str, ...], spectrum: Spectrum
+) -> Sources:
     theta = int(np.abs(spectrum.hz - _THETA_HZ).argmin())
     band = next(index for index, band in enumerate(spectrum.bands) if theta < band.stop)
-    midfrontal = physiology.field(sites, physiology.THETA_SITE, physiology.THETA_SPREAD_M)
+    midfrontal = physiology.field(
+        sites, physiology.THETA_SITE, physiology.THETA_SPREAD_M, reference
+    )
     return Sources(np.array([band], float), midfrontal[None], np.array([-1.0]))
 
 

@@ -43,6 +43,8 @@ class Frame:
     that is all locked to the scene, from that."""
     scene_samples: int = 0
     """So many samples from the scene's onset come before those around the click."""
+    reference: tuple[str, ...] = ()
+    """The sites whose mean the rows are against. None, for earlobes or an unknown place."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,7 @@ def fit(
     """Start from an `earlier` model, the person's own if `returning`, or else from physiology."""
     transform = _spectrum(trials, frame.rate_hz)
     spectra, votes, bands = transform.of(trials.epochs), trials.votes, transform.bands
-    start, sources = EarlierFilter(), midfrontal_theta(frame.sites, transform)
+    start, sources = EarlierFilter(), midfrontal_theta(frame.sites, frame.reference, transform)
     belief = Belief.of(_WAVE, _USUAL, _OWN, _RT)
     if earlier:
         known, weights = earlier.experts, earlier.calibration.weights
@@ -88,7 +90,7 @@ def fit(
 
     background = fit_background(spectra, bands)
     times_s = frame.start_s + np.arange(trials.shape[2] - frame.scene_samples) / frame.rate_hz
-    expected = physiology.expectation(frame.sites, times_s, frame.scene_samples)
+    expected = physiology.expectation(frame.sites, times_s, frame.scene_samples, frame.reference)
     finder = WaveFinder(background, transform, frame.rate_hz, expected, start)
     learner = FeatureLearner(spectra, votes, bands, background, finder, sources)
     # Stretches of time, not every fourth trial: the model is for trials that are yet to come.

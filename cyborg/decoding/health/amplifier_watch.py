@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cyborg.decoding.health.dead import block_size, commonest_cause, dead_causes, mostly_dead
-from cyborg.decoding.health.quality import HIGH_OFFSET, HIGH_OFFSET_UV, advise
+from cyborg.decoding.health.quality import HIGH_OFFSET, advise, common_leads, high_offset_uv
 from cyborg.decoding.health.status_word import BATTERY_LOW, read_status
 from cyborg.decoding.preprocessing.binding import bind
 from cyborg.decoding.preprocessing.montage import Montage
@@ -80,14 +80,14 @@ class _SeatWatch:
                 self._battery_low_at = now
 
     def _judge(self, raw: np.ndarray, montage: Montage, now: float) -> None:
-        causes = dead_causes(raw, block_size(montage.rate_hz), montage.microvolts)
+        causes = dead_causes(raw, block_size(montage.rate_hz), montage)
         if mostly_dead(causes.max(axis=1) > 0, montage, self.bad):
             if now - self._dead_at > _STEADY_S:
                 self._dead_from, self._cause = now, commonest_cause(causes)
             self._dead_at = now
             self._channels = {name: (kind, now) for name, kind in self._troubled()}
             return
-        high = np.abs(raw[:, -1]) * montage.microvolts > HIGH_OFFSET_UV
+        high = np.abs(raw[:, -1]) * montage.microvolts > high_offset_uv(montage)
         for row in np.flatnonzero(causes.any(axis=1) | high):
             self._channels[montage.names[row]] = (commonest_cause(causes[row]) or HIGH_OFFSET, now)
 
@@ -107,9 +107,9 @@ class _SeatWatch:
 
     def death(self) -> str:
         return (
-            f"The EEG is dead, and is not decoded: most channels are {self._cause}. Check CMS and "
-            "DRL, the cap's cables, the battery, and that the LSL app still sends "
-            f"{self._eeg.unit}; or go on without this EEG."
+            f"The EEG is dead, and is not decoded: most channels are {self._cause}. Check "
+            f"{common_leads(self._eeg.is_biosemi)}, the cap's cables, the battery, and that the "
+            f"LSL app still sends {self._eeg.unit}; or go on without this EEG."
         )
 
     def lesser_concerns(self) -> list[_Concern]:

@@ -52,6 +52,10 @@ def blink_test(
         return found("ok", f"The cap of {seat} blinked, and no other.")
     if seat in recent_eeg and recent_eeg[seat].binding.stream.stand_in:
         return found("warning", "Nobody wears this cap: its stream is simulated or played back.")
+    if seat in live and not live[seat].binding.montage.eyes and not blinked:
+        return found(
+            "warning", "This cap has no electrode at the eyes. Tap one, and see its trace."
+        )
     if len(blinked) > 1:
         text = f"Several caps blinked: {', '.join(blinked)}. Ask the others to keep still"
     elif blinked:

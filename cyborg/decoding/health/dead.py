@@ -14,7 +14,7 @@ from cyborg.decoding.preprocessing.montage import Montage
 from cyborg.decoding.preprocessing.ring_buffer import RingBuffer
 
 _BLOCK_S = 0.125
-_RAILED_UV = 260_000  # BioSemi's range is 262 mV. An amplifier with a smaller one rails as flat.
+_RAILED_SHARE = 260 / 262  # of the range. An amplifier with a smaller one than that rails as flat.
 # From a block's lowest sample to its highest. EEG, with mains and blinks, spans 5 to 1,000.
 _FLAT_UV, _FAINT_UV, _SWINGING_UV = 0.02, 0.3, 20_000
 
@@ -25,13 +25,13 @@ def block_size(rate_hz: float) -> int:
     return max(2, round(_BLOCK_S * rate_hz))
 
 
-def dead_causes(raw: np.ndarray, size: int, microvolts: float = 1.0) -> np.ndarray:
+def dead_causes(raw: np.ndarray, size: int, montage: Montage) -> np.ndarray:
     """Judge (channels, samples) in whole blocks of `size` samples.
 
     Returns (channels, blocks): 0 where the channel lives, or else 1 + its place in CAUSES.
     """
     blocks = raw[:, : raw.shape[1] // size * size].reshape(len(raw), -1, size)
-    ends = np.array([blocks.min(axis=2), blocks.max(axis=2)], float) * microvolts
+    ends = np.array([blocks.min(axis=2), blocks.max(axis=2)], float) * montage.microvolts
     broken = ~np.isfinite(ends).all(axis=0)
     ends[:, broken] = 0
     spans = ends[1] - ends[0]
@@ -44,7 +44,7 @@ def dead_causes(raw: np.ndarray, size: int, microvolts: float = 1.0) -> np.ndarr
         filled = (zero[:, 1:] & zero[:, :-1]).any(axis=1)
     tests = (
         broken,
-        np.abs(ends).max(axis=0) > _RAILED_UV,
+        np.abs(ends).max(axis=0) > _RAILED_SHARE * 1e3 * montage.range_mv,
         spans > _SWINGING_UV,
         faint,
         (spans < _FLAT_UV) | filled,
@@ -77,7 +77,7 @@ class DeadChannels:
     """Follows one unbroken stretch of samples. The size of the chunks makes no difference."""
 
     def __init__(self, montage: Montage, raw: RingBuffer) -> None:
-        self._size, self._microvolts = block_size(montage.rate_hz), montage.microvolts
+        self._size, self._montage = block_size(montage.rate_hz), montage
         self._raw, self._blocks = raw, 0
         self._spells: list[_Spell] = []
         self._dead = np.zeros(len(montage.columns), bool)
@@ -90,7 +90,7 @@ class DeadChannels:
         if first == self._blocks:
             return {}
         whole = self._raw.between(first * size, self._blocks * size)
-        judged = dead_causes(whole, size, self._microvolts)
+        judged = dead_causes(whole, size, self._montage)
         if not (judged.any() or self._dead.any()):
             return {}
         revived = {}
@@ -111,7 +111,7 @@ class DeadChannels:
         """
         size, end = self._size, last + 1
         tail = self._raw.between(max(0, end - size), end)
-        dead: Flags = dead_causes(tail, tail.shape[1], self._microvolts)[:, 0] > 0
+        dead: Flags = dead_causes(tail, tail.shape[1], self._montage)[:, 0] > 0
         for spell in reversed(self._spells):
             if spell.last_block < first // size - 1:
                 break

@@ -2,16 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from cyborg.arrays import Floats
 from cyborg.decoding.health.dead import block_size, commonest_cause, dead_causes
+from cyborg.decoding.preprocessing.montage import Montage
 from cyborg.errors import refusal
 from cyborg.protocol.rig import MICROVOLTS
 
-HIGH_OFFSET, HIGH_OFFSET_UV = "off by over 50 mV", 50_000  # good contact is within 40 mV
+HIGH_OFFSET = "at a high offset"
 _NOISY_TIMES, _NOISY_UV = 5, 20  # a channel's noise against the typical channel's, and at least
 MAINS_HZ = (50, 60)
 _PLAUSIBLE_UV = (0.15, 7000)  # the SD of a typical channel, mains and all
@@ -42,8 +43,19 @@ class ChannelQuality:
     """A key of ADVICE, or empty."""
 
 
-def read_channels(data_uv: Floats, rate_hz: float) -> ChannelQuality:
+def high_offset_uv(montage: Montage) -> float:
+    """A BioSemi's good contact is within 40 mV. Elsewhere only the end of the range matters."""
+    return 50_000 if montage.biosemi else 0.9e3 * montage.range_mv
+
+
+def common_leads(biosemi: bool) -> str:
+    """Name the electrodes on which all channels depend."""
+    return "CMS and DRL" if biosemi else "the reference and the ground"
+
+
+def read_channels(data_uv: Floats, montage: Montage) -> ChannelQuality:
     """Judge (channels, samples) of a second or more."""
+    rate_hz = montage.rate_hz
     step = max(1, int(rate_hz // 256))  # as telling as every sample, at a share of the cost
     data = data_uv[:, ::step].copy()
     broken = ~np.isfinite(data).all(axis=1)
@@ -57,9 +69,10 @@ def read_channels(data_uv: Floats, rate_hz: float) -> ChannelQuality:
     hums = {mains: power[:, np.abs(hz - mains) <= 2].sum(axis=1) for mains in MAINS_HZ}
     mains_hz = max(hums, key=lambda mains: hums[mains].sum())
     noise = np.sqrt(power[:, (hz > 20) & (np.abs(hz - mains_hz) > 2)].sum(axis=1))
-    causes = dead_causes(data_uv, block_size(rate_hz))
+    causes = dead_causes(data_uv, block_size(rate_hz), replace(montage, microvolts=1))
     noisy = noise > max(_NOISY_UV, _NOISY_TIMES * float(np.median(noise)))
-    lesser = np.select([np.abs(offsets) > HIGH_OFFSET_UV, noisy], [HIGH_OFFSET, "noisy"], "")
+    high = np.abs(offsets) > high_offset_uv(montage)
+    lesser = np.select([high, noisy], [HIGH_OFFSET, "noisy"], "")
     troubles = tuple(
         commonest_cause(own) or str(other) for own, other in zip(causes, lesser, strict=True)
     )
@@ -79,10 +92,16 @@ def is_eeg_scale(spreads_uv: np.ndarray) -> bool:
     return bool(_PLAUSIBLE_UV[0] <= np.median(spreads_uv) <= _PLAUSIBLE_UV[1])
 
 
+def likely_unit(spread: float, factors: Mapping[str, float] = MICROVOLTS) -> str:
+    """Return the unit in which this standard deviation is most like EEG's."""
+    return min(factors, key=lambda unit: abs(np.log(spread * factors[unit] / _USUAL_UV)))
+
+
 def check_scale(
     spreads_uv: np.ndarray,
     factors: Mapping[str, float] = MICROVOLTS,
     remedy: str = "set unit: {} in the rig",
+    biosemi: bool = False,
 ) -> None:
     """Refuse channels that cannot be EEG.
 
@@ -90,10 +109,11 @@ def check_scale(
     """
     varying = spreads_uv[spreads_uv > 0]
     if 2 * len(varying) < len(spreads_uv):
-        raise refusal("most electrodes are flat or railed; check the cap, CMS and DRL, and the box")
+        leads = common_leads(biosemi)
+        raise refusal(f"most electrodes are flat or railed; check the cap, {leads}, and the box")
     if not is_eeg_scale(varying):
         typical = float(np.median(varying))
-        likely = min(factors, key=lambda unit: abs(np.log(typical * factors[unit] / _USUAL_UV)))
+        likely = likely_unit(typical, factors)
         advice = f"if the samples are really {likely}, {remedy.format(likely)}"
         if not is_eeg_scale(varying * factors[likely]):
             advice = "no other unit would make them so; have them scaled to microvolts"

@@ -13,7 +13,7 @@ from cyborg.messages.eeg import Chunk
 
 KEPT_S = 8.0
 _READ_S = 2.0
-_RATE_EVERY_S, _RATE_POINTS = 0.05, 1200
+_RATE_EVERY_S, _RATE_POINTS = 0.2, 300
 
 
 @dataclass(frozen=True)
@@ -35,20 +35,22 @@ class RecentEeg:
         self._lock = threading.Lock()
         self._chunks: deque[Chunk] = deque()
         self._held = self._count = 0
-        self._marks: deque[tuple[float, int]] = deque(maxlen=_RATE_POINTS)
+        self._marks: deque[tuple[float, float]] = deque(maxlen=_RATE_POINTS)
+        """Each stretch's least lag of a stamp, and when that was due. Bursts do not move it."""
 
     def push(self, chunk: Chunk, now: float) -> None:
         montage = self.binding.montage
         with self._lock:
-            if self._chunks and abs(chunk.stamps[0] - self._chunks[-1].stamps[-1]) > montage.gap_s:
-                self._marks.clear()
             self._chunks.append(chunk)
             self._held += len(chunk.stamps)
             self._count += len(chunk.stamps)
             while self._held - len(self._chunks[0].stamps) >= KEPT_S * montage.rate_hz:
                 self._held -= len(self._chunks.popleft().stamps)
-            if not self._marks or chunk.stamps[-1] - self._marks[-1][0] >= _RATE_EVERY_S:
-                self._marks.append((float(chunk.stamps[-1]), self._count))
+            due_s = self._count / montage.rate_hz
+            mark = (float(chunk.stamps[-1]) - due_s, due_s)
+            if self._marks and self._marks[-1][1] // _RATE_EVERY_S == due_s // _RATE_EVERY_S:
+                mark = min(mark, self._marks.pop())
+            self._marks.append(mark)
             self.arrived, self.offset_s = now, chunk.offset_s
 
     def last(self, seconds: float) -> Floats:
@@ -76,14 +78,18 @@ class RecentEeg:
         """None until there are samples enough."""
         data, montage = self.last(_READ_S), self.binding.montage
         enough = data.shape[1] >= montage.rate_hz
-        return read_channels(data, montage.rate_hz) if enough else None
+        return read_channels(data, montage) if enough else None
 
     def pace(self) -> Pace | None:
         """Over up to a minute since the last gap. None for its first second."""
         with self._lock:
-            marks = np.array(self._marks)
-        if len(marks) < 5 or np.ptp(marks[:, 0]) < 1:
+            marks = np.array(self._marks)[:-1]  # the last may be in the middle of a burst
+        if len(marks) < 5:
             return None
-        seconds, counts = (marks - marks[0]).T
-        (slope, _), covariance = np.polyfit(seconds, counts, 1, cov=True)
+        steps, montage = np.diff(marks[:, 0]), self.binding.montage
+        gaps = np.flatnonzero(np.abs(steps - np.median(steps)) > montage.gap_s)
+        if len(marks := marks[gaps.max(initial=-1) + 1 :]) < 5:
+            return None
+        lags_s, due_s = (marks - marks[0]).T
+        (slope, _), covariance = np.polyfit(due_s + lags_s, due_s * montage.rate_hz, 1, cov=True)
         return Pace(float(slope), float(np.sqrt(covariance[0, 0])))

@@ -28,7 +28,7 @@ class StatusWord:
 def read_status(samples: Samples, stream: StreamDescription, eeg: Eeg) -> StatusWord:
     """Return what holds for most of these (samples, columns): resampling smears single ones."""
     labels = [label.strip().lower() for label in stream.labels]
-    if eeg.trigger.lower() not in labels:
+    if not eeg.is_biosemi or eeg.trigger.lower() not in labels:
         return StatusWord()
     middle = np.sort(samples[:, labels.index(eeg.trigger.lower())])[len(samples) // 2]
     word = int(middle) if np.isfinite(middle) else 0

@@ -2,17 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
+from cyborg.decoding.preprocessing.labels import is_site, reference_sites, scalp_sites
 from cyborg.decoding.preprocessing.montage import Montage
 from cyborg.errors import Fault, InputError, refusal
 from cyborg.messages.eeg import Chunk, StreamDescription
 from cyborg.protocol.firewall import firewall_advice
-from cyborg.protocol.rig import FOREHEAD, MICROVOLTS, Eeg, FurtherStream, Seat
+from cyborg.protocol.rig import FEWEST_SITES, FOREHEAD, MICROVOLTS, Eeg, FurtherStream, Seat
 
-_IN_BOX = re.compile(r"(.*)_box(\d+)", re.IGNORECASE)
+IN_BOX = re.compile(r"(.*)_box(\d+)", re.IGNORECASE)
 _RATE_TOLERANCE = 0.001
 
 
@@ -25,12 +25,8 @@ class Binding:
     columns: tuple[int, ...]
     """The seat's share of the stream: its own box, and what belongs to no box (the trigger)."""
     montage: Montage
-    channel_types: tuple[str, ...] = ()
-    """Of those columns: the sender's, and where it has none, what the rig uses them for."""
-
-    @cached_property
-    def description(self) -> StreamDescription:
-        return replace(self.stream.only(self.columns), channel_types=self.channel_types)
+    description: StreamDescription
+    """Of those columns. The rig adds the reference, and types where the sender has none."""
 
     def pick(self, chunk: Chunk) -> Chunk:
         whole = len(self.columns) == len(self.stream.labels)
@@ -82,7 +78,7 @@ def choose(
 
 
 def bind(seat: str, eeg: Eeg, stream: StreamDescription, monitor_lag_ms: float = 0) -> Binding:
-    boxed = [_IN_BOX.fullmatch(label) for label in stream.labels]
+    boxed = [IN_BOX.fullmatch(label) for label in stream.labels]
     boxes = sorted({int(match[2]) for match in boxed if match})
     if (eeg.box not in boxes) if eeg.box else boxes:
         has = f"boxes {', '.join(map(str, boxes))}" if boxes else "no boxes"
@@ -97,14 +93,16 @@ def bind(seat: str, eeg: Eeg, stream: StreamDescription, monitor_lag_ms: float =
         for column, match in enumerate(boxed)
         if match is None or int(match[2]) == eeg.box
     }
+    share = stream.only(list(own))
+    share = replace(share, reference=eeg.reference or share.reference)
     montage = replace(
-        _montage(eeg, list(own.values()), stream),
+        _montage(eeg, list(own.values()), share),
         scene_lag_s=(monitor_lag_ms + eeg.lag_ms) / 1e3,
         click_lag_s=eeg.lag_ms / 1e3,
     )
-    given = stream.only(list(own)).channel_types or ("",) * len(own)
+    given = share.channel_types or ("",) * len(own)
     types = _channel_types(given, list(own.values()), eeg, montage)
-    return Binding(seat, stream, tuple(own), montage, types)
+    return Binding(seat, stream, tuple(own), montage, replace(share, channel_types=types))
 
 
 def _channel_types(
@@ -119,37 +117,74 @@ def _channel_types(
     return tuple(kind or used.get(column, "Misc") for column, kind in enumerate(given))
 
 
-def _montage(eeg: Eeg, labels: list[str], stream: StreamDescription) -> Montage:
+def _sites(eeg: Eeg, labels: list[str], stream: StreamDescription) -> dict[str, str]:
+    """Return the label of each site to decode. The reference's own channel is flat, and is none."""
     sites = eeg.sites
+    if eeg.cap == "labelled":
+        taken = {each.lower() for each in (*sites.values(), *eeg.earlobes, *eeg.eye_labels)}
+        taken |= set(map(str.lower, sites))
+        free = ((s, label) for s, label in scalp_sites(labels) if not {s.lower(), label} & taken)
+        sites = dict(free) | sites
     # Decided for the cap as a whole: under 10-20 names, A1 and A2 are earlobes, not Fp1 and AF7.
-    if 2 * sum(site.lower() in labels for site in sites) > len(sites):
+    elif 2 * sum(site.lower() in labels for site in sites) > len(sites):
         mapped = {site.lower() for site in eeg.channels}
         sites = {site: label if site.lower() in mapped else site for site, label in sites.items()}
-    counts, faults = Counter(labels), []
+    sites = {s: label for s, label in sites.items() if s.lower() != stream.reference.lower()}
+    if len(sites) < FEWEST_SITES:
+        raise refusal(
+            f"{stream} has {len(sites)} labels such as Cz, among {', '.join(stream.labels[:4])}, "
+            f"...; label them in its app, or list them as in channels: {{Cz: {stream.labels[0]}}}"
+        )
+    return sites
+
+
+def _faults(
+    eeg: Eeg, sites: Mapping[str, str], labels: list[str], stream: StreamDescription
+) -> Iterator[str]:
+    counts, in_app = Counter(labels), "turn them on in its app"
     for what, wanted, remedy in (
-        ("electrodes", tuple(sites.values()), "set the channel count in its app, or the rig's cap"),
-        ("earlobe channels", eeg.earlobes, "turn them on in its app, or correct earlobes"),
-        ("eye channels", eeg.eyes, "turn them on in its app, or correct eyes"),
+        ("electrodes", [*sites.values()], "set the channel count in its app, or the rig's cap"),
+        ("earlobe channels", eeg.earlobes, f"{in_app}, or correct earlobes, which may be []"),
+        ("eye channels", eeg.eye_labels, f"{in_app}, or correct eyes"),
     ):
         if missing := [label for label in wanted if not counts[label.lower()]]:
             listed = ", ".join(missing[:4]) + (", ..." if len(missing) > 4 else "")
-            message = f"{stream} lacks {len(missing)} of the {len(wanted)} {what} ({listed})"
-            faults.append(Fault(f"{message}; {remedy}"))
+            yield (
+                f"{stream} lacks {len(missing)} of the {len(wanted)} {what} ({listed}); {remedy}. "
+                "`cyborg streams` prints the lines that fit it"
+            )
         if repeated := [label for label in wanted if counts[label.lower()] > 1]:
-            faults.append(Fault(f"{stream} has several channels labelled {repeated[0]}"))
-    uses = Counter(label.lower() for label in (*sites.values(), *eeg.earlobes, *eeg.eyes))
+            yield f"{stream} has several channels labelled {repeated[0].upper()}"
+    uses = Counter(label.lower() for label in (*sites.values(), *eeg.earlobes, *eeg.eye_labels))
     if twice := [label.upper() for label, count in uses.items() if count > 1]:
-        faults.append(Fault(f"{twice[0]} is already an electrode of the cap; give it one purpose"))
-    if faults:
-        raise InputError(*faults)
-    columns = {site.lower(): labels.index(label.lower()) for site, label in sites.items()}
-    eyes = [labels.index(label.lower()) for label in eeg.eyes] or [columns[s] for s in FOREHEAD]
+        yield f"{twice[0]} is already an electrode of the cap; give it one purpose"
+    if not eeg.eyes and not {*FOREHEAD} <= {*map(str.lower, sites)}:
+        yield f"{stream} lacks Fp1 or Fp2; name the eye electrodes as eyes, or write eyes: none"
+    if eeg.reference and not is_site(eeg.reference):
+        yield f"the reference {eeg.reference} is no 10-05 site, such as FCz, or M1 for a mastoid"
+
+
+def _montage(eeg: Eeg, labels: list[str], stream: StreamDescription) -> Montage:
+    sites = _sites(eeg, labels, stream)
+    if faults := list(_faults(eeg, sites, labels, stream)):
+        raise InputError(*map(Fault, faults))
+    scalp, earlobes, eyes = (
+        tuple(labels.index(label.lower()) for label in own)
+        for own in (sites.values(), eeg.earlobes, eeg.eye_labels)
+    )
+    if not eeg.eyes:
+        eyes = tuple(scalp[[*map(str.lower, sites)].index(site)] for site in FOREHEAD)
+    if len(scales := {stream.scale(column) for column in (*scalp, *earlobes, *eyes)}) > 1:
+        raise refusal(f"the electrodes of {stream} have several scaling factors; give them one")
     return Montage(
         rate_hz=stream.rate_hz,
-        scalp=tuple(columns.values()),
-        earlobes=tuple(labels.index(label.lower()) for label in eeg.earlobes),
-        eyes=tuple(eyes),
+        scalp=scalp,
+        earlobes=earlobes,
+        eyes=eyes,
         gap_s=eeg.gap_ms / 1e3,
-        names=(*sites, *eeg.eyes, *eeg.earlobes),
-        microvolts=MICROVOLTS[eeg.unit],
+        names=(*sites, *eeg.eye_labels, *eeg.earlobes),
+        microvolts=MICROVOLTS[eeg.unit] * scales.pop(),
+        reference=() if earlobes else reference_sites(stream.reference),
+        range_mv=eeg.range_mv,
+        biosemi=eeg.is_biosemi,
     )

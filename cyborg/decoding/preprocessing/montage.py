@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cyborg.arrays import Flags
+from cyborg.protocol.rig import BIOSEMI_RANGE_MV
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,11 @@ class Montage:
     scene_lag_s: float = 0.0
     """From a scene's marker to the sample that was taken as it lit up."""
     click_lag_s: float = 0.0
+    reference: tuple[str, ...] = ()
+    """The sites whose mean the epochs are against. None, for earlobes or an unknown place."""
+    range_mv: float = BIOSEMI_RANGE_MV
+    biosemi: bool = False
+    """Whether offsets tell of the electrodes' contact, and CMS and DRL stand for the reference."""
 
     def among(self, names: Collection[str]) -> Flags:
         """Return (columns,): which of them have one of these names."""

@@ -19,7 +19,7 @@ def write_brainvision(eeg: PersonEeg, header: Path, advance: Callable[[], None])
             file.write(eeg.read(begin, min(begin + BLOCK_SAMPLES, len(eeg.samples))).data)
     advance()
     common = [f"; {eeg.data} data", "[Common Infos]", "Codepage=UTF-8", f"DataFile={data.name}"]
-    scale = f"{eeg.montage.microvolts:g},\N{MICRO SIGN}V"
+    scale = f"{eeg.montage.microvolts:.9g},\N{MICRO SIGN}V"
     _write(
         header,
         "Brain Vision Data Exchange Header File Version 1.0",

@@ -117,7 +117,8 @@ def _task(visit: Visit) -> dict[str, object]:
 def _amplifier(visit: Visit, eeg: PersonEeg, mains_hz: float | None) -> dict[str, object]:
     simulated = eeg.data == "simulated"
     biosemi = "biosemi" in eeg.stream.name.lower() and not simulated
-    reference = "CMS (common mode sense)" if biosemi else "As the amplifier sent it"
+    usual = "CMS (common mode sense)" if biosemi else "As the amplifier sent it"
+    reference = eeg.stream.reference or usual
     if earlobes := eeg.named("earlobe"):
         reference += f"; not re-referenced. The decoder used the mean of {' and '.join(earlobes)}"
     simulated_hz = visit.folder.protocol.simulation.mains_hz if simulated else None

@@ -1,13 +1,13 @@
 """The map: what a recording's markers mean, and whose EEG is where."""
 
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from cyborg.exchange.patterns import CAPTURE
 from cyborg.protocol.loading import validate
-from cyborg.protocol.rig import MOST_SEATS
+from cyborg.protocol.rig import MOST_SEATS, Unit
 from cyborg.protocol.section import AnyCase, Names, OneOrMore, SettingError, Settings, none_in_words
 from cyborg.protocol.yaml_tree import Tree, read_tree
 from cyborg.storage.folder import DataKind
@@ -75,7 +75,8 @@ class EegSource(Settings):
     channels: dict[str, str] = Field({}, max_length=512)
     earlobes: Names | None = None
     eyes: Names | None = None
-    unit: Annotated[Literal["microvolts", "millivolts", "volts"], AnyCase] | None = None
+    reference: str | None = None
+    unit: Annotated[Unit, AnyCase] | None = None
     lag_ms: LagMs = 0
 
 

@@ -3,10 +3,8 @@
 import re
 from dataclasses import dataclass, replace
 
-import numpy as np
 from pydantic import ValidationError
 
-from cyborg.decoding.physiology import places
 from cyborg.decoding.preprocessing.binding import bind
 from cyborg.decoding.preprocessing.montage import Montage
 from cyborg.errors import refusal
@@ -16,6 +14,7 @@ from cyborg.exchange.recordings.selection import likely_eeg, streams_named
 from cyborg.exchange.recordings.track import RecordingFile, Track
 from cyborg.protocol.caps import cap_labels
 from cyborg.protocol.rig import FOREHEAD, MICROVOLTS, Eeg
+from cyborg.protocol.section import none_in_words
 
 # As BioSemi's LSL app and ActiView name the channels of a daisy chain.
 _BOXED = re.compile(r"(?P<label>.+)_box(?P<box>\d)|(?P<box_>\d)-(?P<label_>.+)", re.IGNORECASE)
@@ -58,11 +57,11 @@ def share_of(recording: RecordingFile, wish: EegSource, seat: str) -> Share:
             f"set stream to one of {listed}" if listed else "there is none; write eeg: none"
         )
     track = _own_channels(fitting[0], wish, seat)
-    channels = choose_channels(
-        track, wish.earlobes, wish.eyes or None, wish.unit, "set unit: {} in the map"
-    )
+    eyes = list(filter(none_in_words, wish.eyes)) if wish.eyes else None
+    remedy = "set unit: {} in the map"
+    channels = choose_channels(track, wish.earlobes, eyes, wish.unit, remedy, wish.reference)
     eeg = _described(track, channels.montage, wish)
-    bind(seat, eeg, track.description)  # as the session will, which could then only fail
+    bind(seat, eeg, channels.track.description)  # as the session will, which could then only fail
     return Share(channels, eeg, (track.name, wish.box))
 
 
@@ -91,14 +90,7 @@ def _described(track: Track, montage: Montage, wish: EegSource) -> Eeg:
     }
     sites = set(map(str.lower, channels))
     eyes = [stream.labels[column] for column in montage.eyes if column not in montage.scalp]
-    if not eyes and not set(FOREHEAD) <= sites:
-        forwards = np.nan_to_num(places(list(channels))[:, 1], nan=-1)
-        front = [list(channels.values())[n] for n in np.argsort(-forwards, kind="stable")[:2]]
-        raise refusal(
-            "the decoder needs to know where the eyes are, and finds no EOG, Fp1 or Fp2 among "
-            f"{', '.join(stream.labels)}. Name the electrodes nearest to them, as in channels: "
-            f"{{Fp1: {front[0]}, Fp2: {front[1]}}}, or list further ones as eyes"
-        )
+    eyes = eyes or ([] if {*FOREHEAD} <= sites and montage.eyes else ["none"])
     caps = (c for c in ("biosemi64", "biosemi32") if {*map(str.lower, cap_labels(c))} == sites)
     settings = {
         "stream": stream.name,
@@ -107,7 +99,9 @@ def _described(track: Track, montage: Montage, wish: EegSource) -> Eeg:
         "cap": next(caps, "custom"),
         "channels": channels,
         "earlobes": [stream.labels[column] for column in montage.earlobes],
+        "reference": wish.reference,
         "eyes": eyes,
+        "range_mv": montage.range_mv,
         "unit": next(unit for unit, size in MICROVOLTS.items() if size == montage.microvolts),
         "gap_ms": montage.gap_s * 1e3,
         "lag_ms": wish.lag_ms,

@@ -57,6 +57,7 @@ _EEG = """\
       # channels: {Fp1: Ch1, Fp2: Ch2}  # site: label, where labels are no 10-20 names
       # earlobes: [EXG1, EXG2]  # found if usual; [] keeps the recording's reference
       # eyes: [EXG3, EXG4]      # else EOG channels, or Fp1 and Fp2
+      # reference: FCz  # without earlobes: the site against which it was recorded
       # unit: microvolts
       # lag_ms: 0               # from a voltage to its sample's stamp
 """

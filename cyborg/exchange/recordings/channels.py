@@ -7,20 +7,21 @@ import numpy as np
 
 from cyborg.arrays import Floats
 from cyborg.decoding.health.quality import check_scale, is_eeg_scale
-from cyborg.decoding.preprocessing.montage import Montage
-from cyborg.errors import refusal
-from cyborg.exchange.recordings.behaviour import CODES, COUNTS, FLAT, Behaviour, behaviour_of
-from cyborg.exchange.recordings.labels import (
+from cyborg.decoding.preprocessing.labels import (
     EXTERNAL,
     TRIGGER,
     is_eye,
     is_site,
     purpose_of,
+    reference_sites,
     site_names,
 )
+from cyborg.decoding.preprocessing.montage import Montage
+from cyborg.errors import refusal
+from cyborg.exchange.recordings.behaviour import CODES, COUNTS, FLAT, Behaviour, behaviour_of
 from cyborg.exchange.recordings.track import Track
 from cyborg.exchange.recordings.units import microvolts_in
-from cyborg.protocol.rig import FOREHEAD, MICROVOLTS
+from cyborg.protocol.rig import BIOSEMI_RANGE_MV, FOREHEAD, MICROVOLTS, WIDEST_RANGE_MV
 
 _EARLOBES = (("a1", "a2"), ("m1", "m2"), ("ex1", "ex2"), ("exg1", "exg2"))
 _EYE = "an eye electrode"
@@ -73,12 +74,17 @@ def choose_channels(
     eyes: Sequence[str] | None = None,
     unit: str | None = None,
     remedy: str = "give the unit {}",
+    reference: str | None = None,
 ) -> Channels:
     """Refuse a stream that is nowhere EEG.
 
     `earlobes` and `eyes` are labels; None looks for them. `unit` is that of the file's numbers,
-    and `remedy` says how to state it.
+    and `remedy` says how to state it. `reference` is the site against which it was recorded.
     """
+    if reference and not is_site(reference):
+        raise refusal(f"the reference {reference} is no 10-05 site, such as FCz")
+    reference = reference or track.description.reference
+    track = replace(track, description=replace(track.description, reference=reference))
     labels, names = track.description.labels, site_names(track.description.labels)
     lowered, claims = [name.lower() for name in names], _claims(track, names)
     sizes = np.array([microvolts_in(each) or 1.0 for each in track.description.units])
@@ -97,16 +103,17 @@ def choose_channels(
         living = {name: n for n, name in enumerate(lowered) if not seen.faults[n]}
         # BioSemi's A1 and A2 are on the scalp, and come with an A3.
         pairs = (p for p in _EARLOBES["a3" in lowered :] if living.keys() >= set(p))
-        reference = [living[name] for name in next(pairs, ())]
+        ears = [living[name] for name in next(pairs, ())]
     else:
-        reference = columns(earlobes)
+        ears = columns(earlobes)
     ocular = [n for n, claim in enumerate(claims) if claim == _EYE and not seen.faults[n]]
     ocular = ocular if eyes is None else columns(eyes)
     reasons = {
         n: _reason(claims[n], seen, n, is_site(name))
         for n, name in enumerate(names)
-        if n not in (*reference, *ocular)
+        if n not in (*ears, *ocular)
     }
+    reasons |= {n: "the reference" for n in reasons if lowered[n] == reference.lower()}
     left_out = {n: why for n, why in reasons.items() if why}
     scalp = [n for n, why in reasons.items() if not why]
     if len(scalp) < 2:
@@ -120,13 +127,22 @@ def choose_channels(
     montage = Montage(
         rate_hz=track.description.rate_hz,
         scalp=tuple(scalp),
-        earlobes=tuple(reference),
+        earlobes=tuple(ears),
         eyes=tuple(ocular or forehead),
         gap_s=0.5 / track.description.rate_hz,  # a track's times are exact
-        names=tuple(names[n] for n in (*scalp, *ocular, *reference)),
+        names=tuple(names[n] for n in (*scalp, *ocular, *ears)),
         microvolts=microvolts,
+        reference=() if ears else reference_sites(reference),
+        range_mv=_range_mv(track, scalp, microvolts),
     )
     return Channels(track, montage, left_out, guessed)
+
+
+def _range_mv(track: Track, scalp: list[int], microvolts: float) -> float:
+    """Where samples lie past BioSemi's range, the true one is unknown, and rails show as flat."""
+    middle = len(track.times) // 2
+    sizes_mv = np.abs(track.read(middle, middle + 1)[0, scalp], dtype=float) * microvolts / 1e3
+    return WIDEST_RANGE_MV if (sizes_mv > 1.01 * BIOSEMI_RANGE_MV).any() else BIOSEMI_RANGE_MV
 
 
 def listed(track: Track, left_out: Mapping[int, str]) -> str:

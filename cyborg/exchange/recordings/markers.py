@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cyborg.decoding.preprocessing.labels import TRIGGER, is_site, purpose_of, site_names
 from cyborg.errors import refusal
 from cyborg.exchange.recordings.behaviour import CODES, FLAT, behaviour_of
-from cyborg.exchange.recordings.labels import TRIGGER, is_site, purpose_of, site_names
 from cyborg.exchange.recordings.track import RecordingFile, Track
 from cyborg.timing.trigger_words import TRIGGER_BITS, codes, words_of
 

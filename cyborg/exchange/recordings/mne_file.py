@@ -13,9 +13,9 @@ import mne
 import numpy as np
 
 from cyborg.arrays import Floats
+from cyborg.decoding.preprocessing.labels import is_site, site_names
 from cyborg.errors import InputError, refusal
 from cyborg.exchange.recordings.edf_records import Annotation, EdfRecords, Signal
-from cyborg.exchange.recordings.labels import is_site, site_names
 from cyborg.exchange.recordings.pauses import (
     Pause,
     PausedFile,

@@ -50,13 +50,15 @@ def eeg_channels(
     earlobes: Sequence[str] | None = None,
     eyes: Sequence[str] | None = None,
     unit: str | None = None,
+    reference: str | None = None,
     option: str = "--{} {}",
 ) -> Channels:
     """`option` is how the user gives a setting's name and value."""
     track = _eeg_track(recording, stream, option.format("stream", "NAME"))
     try:
         track = named(track, names) if names else track
-        return choose_channels(track, earlobes, eyes, unit, f"add {option.format('unit', '{}')}")
+        remedy = f"add {option.format('unit', '{}')}"
+        return choose_channels(track, earlobes, eyes, unit, remedy, reference)
     except InputError as error:
         raise refusal(error.faults[0].message, recording.path) from error
 

@@ -1,7 +1,7 @@
 """What was understood of a recording, in a few lines."""
 
+from cyborg.decoding.preprocessing.labels import is_site
 from cyborg.exchange.recordings.channels import Channels, listed
-from cyborg.exchange.recordings.labels import is_site
 from cyborg.exchange.recordings.track import Track, TrackGap
 
 _MOST_GAPS = 4
@@ -39,14 +39,14 @@ def _gap(track: Track, gap: TrackGap) -> str:
 
 def channel_lines(channels: Channels, naming: str) -> list[str]:
     """`naming` says how the user can give the channels their sites."""
-    montage, labels = channels.montage, channels.track.description.labels
+    montage, stream = channels.montage, channels.track.description
     placed = sum(map(is_site, channels.scalp.values()))
     reference, eyes = (
-        ", ".join(labels[n] for n in own) for own in (montage.earlobes, montage.eyes)
+        ", ".join(stream.labels[n] for n in own) for own in (montage.earlobes, montage.eyes)
     )
     lines = [
         f"{len(channels.scalp)} EEG channels at {montage.rate_hz:g} Hz, {placed} at known sites; "
-        f"reference {reference or 'as recorded'}; eyes {eyes or 'none'}"
+        f"reference {reference or stream.reference or 'as recorded'}; eyes {eyes or 'none'}"
     ]
     if 2 * placed < len(channels.scalp):
         lines.append(f"The decoder does better if it knows the sites: name them with {naming}.")

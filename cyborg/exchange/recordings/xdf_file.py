@@ -41,7 +41,8 @@ _IDLE_WARNING = "Segments and clock-segments differ"  # as they do whenever it r
 def open_xdf(path: Path) -> RecordingFile:
     if (size := path.stat().st_size) > MOST_GB * 1e9:
         raise refusal(f"this is over {MOST_GB} GB, more than cyborg reads of an XDF file", path)
-    outline, numeric, whole, damaged = _outline(path)
+    described: dict[int, StreamDescription] = {}
+    outline, numeric, whole, damaged = _outline(path, described)
     if not whole:
         raise refusal("this is not an XDF file", path)
     streams, header, complaints = _load(outline, numeric)
@@ -53,7 +54,8 @@ def open_xdf(path: Path) -> RecordingFile:
     ]
     streams = [stream for stream in streams if len(stream["time_stamps"])]
     remarks += _unsynchronised(streams)
-    tracks = [_track(s, numeric.get(s["info"]["stream_id"])) for s in streams]
+    numbered = ((stream["info"]["stream_id"], stream) for stream in streams)
+    tracks = [_track(stream, described[n], numeric.get(n)) for n, stream in numbered]
     origins = clock_origins([track.times for track in tracks])
     notes = (header or {}).get("info")
     return RecordingFile(
@@ -80,9 +82,11 @@ def _chunks(path: Path) -> Iterator[RawChunk]:
         begin = boundary + len(xdf.BOUNDARY_MARK)
 
 
-def _outline(path: Path) -> tuple[io.BytesIO, dict[int, NumericStream], int, bool]:
+def _outline(
+    path: Path, described: dict[int, StreamDescription]
+) -> tuple[io.BytesIO, dict[int, NumericStream], int, bool]:
     """Return the file without its numeric samples, where those lie, how many of its bytes are
-    whole chunks, and whether any of them is damaged."""
+    whole chunks, and whether any of them is damaged. `described` is filled by stream."""
     outline, numeric, whole, damaged = io.BytesIO(), dict[int, NumericStream](), 0, False
     outline.write(xdf.MAGIC)
     for chunk in _chunks(path):
@@ -97,10 +101,10 @@ def _outline(path: Path) -> tuple[io.BytesIO, dict[int, NumericStream], int, boo
         outline.write(chunk.head + chunk.content)
         if chunk.tag == xdf.STREAM_HEADER:
             info = ElementTree.fromstring(chunk.content[4:].decode(errors="replace"))
+            said = described[chunk.stream] = _describe(chunk.stream, info)
             if (value_format := info.findtext("channel_format", "")) in VALUE_TYPES:
-                channels, rate = (info.findtext(n, "") for n in ("channel_count", "nominal_srate"))
                 numeric[chunk.stream] = NumericStream(
-                    path, value_format, int(channels), float(rate)
+                    path, value_format, len(said.labels), said.rate_hz
                 )
                 # A chunk of no samples, in whose place pyxdf is given the stamps of them all.
                 outline.write(b"\1\10\3\0" + chunk.content[:4] + b"\1\0")
@@ -157,40 +161,33 @@ def _first(node: Any, *names: str) -> Any:
     return node
 
 
-def _text(node: Any, *names: str) -> str:
-    """Return the first of these fields that is filled in."""
-    texts = (_first(node, each) for name in names for each in (name, name.capitalize()))
-    return next((text.strip() for text in texts if isinstance(text, str) and text.strip()), "")
-
-
-def _describe(info: Any) -> StreamDescription:
-    count, details = int(_first(info, "channel_count")), _first(info, "desc")
-    holder = _first(details, "channels") or details  # some senders leave out <channels>
-    channels = holder.get("channel", []) if isinstance(holder, dict) else []
-    channels = (channels + [None] * count)[:count]
-    labels = [_text(c, "label", "name") or f"Ch{n}" for n, c in enumerate(channels, start=1)]
-    uses = Counter(labels)
-    return StreamDescription(
-        name=_text(info, "name") or "recording",
-        source_id=_text(info, "source_id") or f"stream{info['stream_id']}",
-        rate_hz=float(_first(info, "nominal_srate") or 0),
-        labels=tuple(each if uses[each] == 1 else f"{each}{n}" for n, each in enumerate(labels, 1)),
-        units=tuple(_text(channel, "unit", "units") for channel in channels),
-        type=_text(info, "type"),
+def _describe(stream: int, info: ElementTree.Element) -> StreamDescription:
+    said = StreamDescription.of(info)
+    uses, numbered = Counter(said.labels), enumerate(said.labels, 1)
+    return replace(
+        said,
+        name=said.name or "recording",
+        source_id=said.source_id or f"stream{stream}",
+        labels=tuple(each if uses[each] == 1 else f"{each}{n}" for n, each in numbered),
         stand_in=True,
-        channel_types=tuple(_text(channel, "type") for channel in channels),
     )
 
 
-def _track(stream: Any, samples: NumericStream | None) -> Track:
-    """Its times are still stamps."""
-    described, stamps = _describe(stream["info"]), stream.pop("time_stamps")
+def _track(stream: Any, described: StreamDescription, samples: NumericStream | None) -> Track:
+    """Its times are still stamps. Counts are scaled as they are read."""
+    stamps, value_format = stream.pop("time_stamps"), _first(stream["info"], "channel_format")
     read = samples.read if samples else slices(np.array(stream["time_series"], object))
+    if samples and set(scales := described.scales) - {1}:
+        described, value_format = replace(described, scales=()), "float32"
+
+        def read(begin: int, end: int) -> np.ndarray:
+            return np.asarray(samples.read(begin, end) * np.array(scales), np.float32)
+
     if not np.isfinite(stamps).all():
         raise ValueError(f"some stamps of {described.name} are no numbers")
     markers = Track(
         replace(described, rate_hz=0.0),
-        _first(stream["info"], "channel_format"),
+        value_format,
         stamps,
         read,
         declared_hz=described.rate_hz,

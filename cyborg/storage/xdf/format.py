@@ -10,7 +10,8 @@ BOUNDARY_MARK = bytes.fromhex("43a546dccbf5410fb30ed5467383cbe4")
 STAMP_BYTES = 8
 FIRST_STAMP = 10  # bytes into a chunk of samples: its stream, their count and the stamp's size
 
-VERSION = 2  # 1 has neither plain markers nor channel types
+# 2 has no scaling factors, places or reference, and 1 no plain markers or channel types either.
+VERSION = 3
 # Each of this stream's samples is the SHA-256 of the file up to its own chunk. It comes with
 # each sync. The last says that it is, and only its stream's footer follows.
 CHECKSUM_STREAM, LAST_CHECKSUM = 1, b'"last": true'

@@ -161,15 +161,7 @@ def eeg_parts(path: Path) -> Iterator[tuple[StreamDescription | float | np.ndarr
 
 
 def _describe(info: ElementTree.Element) -> StreamDescription:
-    channels = info.findall("desc/channels/channel")
-    if not 0 < (rate_hz := float(info.findtext("nominal_srate", ""))) < 1e9:
-        raise ValueError(rate_hz)
-    return StreamDescription(
-        name=info.findtext("name", ""),
-        source_id=info.findtext("source_id", ""),
-        rate_hz=rate_hz,
-        labels=tuple(channel.findtext("label", "") for channel in channels),
-        units=tuple(channel.findtext("unit", "") for channel in channels),
-        type=info.findtext("type", ""),
-        channel_types=tuple(channel.findtext("type", "") for channel in channels),
-    )
+    described = StreamDescription.of(info)
+    if not 0 < described.rate_hz < 1e9:
+        raise ValueError(described.rate_hz)
+    return described

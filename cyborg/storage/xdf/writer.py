@@ -13,7 +13,7 @@ import numpy as np
 
 from cyborg.arrays import Floats, Samples
 from cyborg.files.private import private, sync
-from cyborg.messages.eeg import StreamDescription
+from cyborg.messages.eeg import StreamDescription, element
 from cyborg.storage.xdf import format as xdf
 
 
@@ -46,7 +46,7 @@ class XdfWriter:
     def __init__(self, path: Path, notes: Mapping[str, str], now: float) -> None:
         self._begin(path)
         self._notes = {"cyborg_format": str(xdf.VERSION), **notes}
-        self._chunk(xdf.FILE_HEADER, _xml(_element("info", {"version": "1.0", **self._notes})))
+        self._chunk(xdf.FILE_HEADER, _xml(element("info", {"version": "1.0", **self._notes})))
         self.add_text_stream("checksums", "Checksums", now)
 
     def _begin(self, path: Path) -> None:
@@ -143,10 +143,9 @@ class XdfWriter:
             "channel_format": value_format,
             "source_id": description.source_id,
         }
-        info, details = _element("info", fields), _element("desc", {**self._notes, **more})
+        info, details = element("info", fields), element("desc", {**self._notes, **more})
         info.append(details)
-        channels = ElementTree.SubElement(details, "channels")
-        channels.extend([_element("channel", each) for each in description.channel_fields()])
+        details.extend(description.details())
         self._chunk(xdf.STREAM_HEADER, struct.pack("<I", stream) + _xml(info))
         return stream
 
@@ -161,7 +160,7 @@ class XdfWriter:
             "last_timestamp": tally.last,
             "sample_count": tally.count,
         }
-        self._chunk(xdf.STREAM_FOOTER, struct.pack("<I", stream) + _xml(_element("info", fields)))
+        self._chunk(xdf.STREAM_FOOTER, struct.pack("<I", stream) + _xml(element("info", fields)))
 
     def _chunk(self, tag: int, content: bytes) -> None:
         chunk = struct.pack("<BIH", 4, len(content) + 2, tag) + content
@@ -169,12 +168,5 @@ class XdfWriter:
         self._file.write(chunk)
 
 
-def _element(name: str, fields: Mapping[str, object]) -> ElementTree.Element:
-    element = ElementTree.Element(name)
-    for key, value in fields.items():
-        ElementTree.SubElement(element, key).text = str(value)
-    return element
-
-
-def _xml(element: ElementTree.Element) -> bytes:
-    return b'<?xml version="1.0"?>' + ElementTree.tostring(element, encoding="unicode").encode()
+def _xml(root: ElementTree.Element) -> bytes:
+    return b'<?xml version="1.0"?>' + ElementTree.tostring(root, encoding="unicode").encode()

@@ -21,6 +21,7 @@ _PURPOSES = {
     ),
     EXTERNAL: r"\bex\b|exg|^x $",
 }
+_EARS = ("A1", "A2", "M1", "M2")
 _EYE = re.compile(r"eog|^(loc|roc|[lis]o[12])$", re.IGNORECASE)
 _DECORATION = re.compile(r"^eeg[ ._-]*(?=[a-z])|[ .]+$|[-:](ref|le|avg?|[am][12])$", re.IGNORECASE)
 
@@ -62,3 +63,14 @@ def site_names(labels: Sequence[str]) -> list[str]:
     if {"a3", "a4"} <= wired:  # on a cap that we do not know, C3 is no site but a wire's number
         return [f"{name} (wire)" if name.lower() in wired else name for name in plain]
     return [_spellings().get(name.lower(), name) for name in plain]
+
+
+def scalp_sites(labels: Sequence[str]) -> list[tuple[str, str]]:
+    """Return (site, label) for each label that names a place on the scalp, and not at the ears."""
+    named = zip(site_names(labels), labels, strict=True)
+    return [(site, label) for site, label in named if is_site(site) and site not in _EARS]
+
+
+def reference_sites(name: str | None) -> tuple[str, ...]:
+    """Return a reference as a montage has it. At an ear it is as good as the earlobes."""
+    return tuple(site for site, _ in scalp_sites([name])) if name else ()
