@@ -1,8 +1,9 @@
-"""The decoder against the ear, as recorded, and against a site on the scalp, with that site stated or not.
+"""The decoder against the ear, and against a site on the scalp that is stated or not.
 
 python benchmarks/reference.py [--shared ../shared] [--tiny]
 
-Hybrid data: real average potentials after errors, added to a person's real EEG.
+Hybrid data: a person's real EEG, with real average potentials added, or the wave that the decoder
+expects.
 """
 
 import argparse
@@ -14,9 +15,11 @@ import cyborg.cli  # noqa: F401 (limits BLAS to one thread before numpy loads)
 
 # isort: split
 import mne
+import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score
 
+from cyborg.decoding.physiology import expected_difference
 from cyborg.exchange import decode as offline
 from cyborg.exchange.events.table import read_event_table
 from cyborg.exchange.recordings import open_recording
@@ -35,6 +38,17 @@ def scores(file, events, reference):
         correct = [event.correct for event in events[train:]]
         found[train] = roc_auc_score(correct, [each.eeg_evidence or 0 for each in decoded])
     return found
+
+
+def add_expected_wave(prefix):
+    raw = mne.io.read_raw(f"{prefix}_raw.fif", preload=True)
+    rate_hz = round(raw.info["sfreq"])
+    wave = 1e-6 * expected_difference(raw.ch_names, np.arange(rate_hz) / rate_hz - 0.2)
+    for event in read_event_table(Path(f"{prefix}_events.tsv")).events:
+        begin = round((event.onset_s + event.response_s - 0.2) * rate_hz)
+        if not event.correct:
+            raw[:, begin : begin + rate_hz] = raw.get_data(None, begin, begin + rate_hz) - wave
+    raw.save(f"{prefix}_raw.fif", overwrite=True)
 
 
 def person(prefix, sites):
@@ -56,8 +70,12 @@ if __name__ == "__main__":
     tool = runpy.run_path(str(given.shared / "tools/make_hybrid.py"))
     files = sorted((given.shared / "data/error-erps").glob("*.txt"))[: 1 if given.tiny else 24]
     with tempfile.TemporaryDirectory() as scratch:
+        prefix, sites = f"{scratch}/hybrid", SITES[:1] if given.tiny else SITES
         for seed, potentials in enumerate(files):
-            tool["write_hybrid"](potentials, f"{scratch}/hybrid", "evoked", seed)
-            rows += person(f"{scratch}/hybrid", SITES[:1] if given.tiny else SITES)
+            tool["write_hybrid"](potentials, prefix, "evoked", seed)
+            rows += ({"wave": "real"} | row for row in person(prefix, sites))
+            tool["write_hybrid"](potentials, prefix, "none", seed)
+            add_expected_wave(prefix)
+            rows += ({"wave": "expected"} | row for row in person(prefix, sites))
     print(f"Mean AUC of {len(files)} people, by training trials")
-    print(pd.DataFrame(rows).groupby("against", sort=False).mean().round(3))
+    print(pd.DataFrame(rows).groupby(["wave", "against"], sort=False).mean().round(3))

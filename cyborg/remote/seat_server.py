@@ -192,8 +192,10 @@ class SeatServer:
         folder = self._folder
         hidden: dict[str, object] = {"reason": None, "study_file": None}
         for name in ("members", "teammates"):
-            people = getattr(folder.info, name)
-            hidden[name] = tuple(p.model_copy(update={"participant": p.seat}) for p in people)
+            hidden[name] = tuple(
+                each.model_copy(update={"participant": each.seat.replace(" ", "-")})
+                for each in getattr(folder.info, name)
+            )
         paths = (folder.path / "protocol.yaml", folder.path / "rig.yaml", *folder.images.values())
         files = {path.relative_to(folder.path).as_posix(): file_hash(path) for path in paths}
         return Offer(info=folder.info.model_copy(update=hidden), files=files)

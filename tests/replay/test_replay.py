@@ -9,6 +9,7 @@ import pyxdf
 
 from cyborg.messages.bodies import Drop, Ready, Rewind
 from cyborg.messages.envelope import Envelope
+from cyborg.replay.rerun import adopt_settings
 from cyborg.replay.verify import Verifier
 from cyborg.runtime.operator import Operator
 from cyborg.runtime.recorded_roles import RecordedConductor
@@ -293,3 +294,13 @@ def test_a_session_whose_second_seat_was_dropped_from_the_start_replays_and_trai
     assert list(recorded_streams(folder)) == ["seat1"]
     assert "counted votes: 0 of 4" in cyborg("replay", folder.path, "--out", tmp_path / "again")
     cyborg("train", folder.path, "--out", tmp_path / "lab.npz")
+
+
+def test_a_file_that_says_nothing_of_machines_keeps_those_that_were_there(tmp_path):
+    protocol = write_protocol(tmp_path, machines="none", texts={"end": "Bye"})
+    cyborg("simulate", protocol, "--participants", 1, "--eeg-rate", 256, "--out", tmp_path / "s")
+    (tmp_path / "change.yaml").write_text("fusion: {miss_cost: 2}")
+    changed, _, unchangeable = adopt_settings(
+        SessionFolder.open(tmp_path / "s"), tmp_path / "change.yaml"
+    )
+    assert (changed.machines, changed.fusion.miss_cost, unchangeable) == ((), 2, [])
