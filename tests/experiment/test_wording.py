@@ -39,6 +39,14 @@ def test_the_instructions_explain_this_group_its_advice_and_its_limits():
     assert [each for each in told if each not in text] == [] and "hollow" not in text
 
 
+@pytest.mark.parametrize(("rule", "heeds"), [("reported", False), ("majority_resnet", True)])
+def test_the_instructions_say_whether_the_machine_counts_in_the_decision(rule, heeds):
+    wording = Wording(protocol_with(fusion={"announce": rule}), people=2, others=("b",))
+    text = instructions(wording)
+    assert ("All answers are combined" in text) == heeds
+    assert ("made from the people's answers" in text) != heeds
+
+
 def test_default_texts_name_no_mouse_face_group_or_rating_that_is_not_there():
     steps = [{"scene": {"image": ["image", "other"], "until": "answer"}}, "answer"]
     protocol = protocol_with(trial={"steps": steps}, answers=["same", "{odd}"], machines="none")
