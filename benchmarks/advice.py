@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import yaml
 
-from cyborg.messages.bodies import MachineVote, Rating, Response
+from cyborg.record.messages.bodies import MachineVote, Rating, Response
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.recorded import RecordedSession
 

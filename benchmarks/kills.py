@@ -26,11 +26,11 @@ import psutil
 import pyxdf
 import yaml
 
-from cyborg.messages.bodies import Decision, Shown
+from cyborg.record.messages.bodies import Decision, Shown
+from cyborg.runtime.streams.network import Network, now
 from cyborg.storage.eeg import recorded_eeg
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.recorded import RecordedSession
-from cyborg.streams.network import Network, now
 
 VICTIMS = (
     "conductor", "decoder", "vision", "fusion", "recorder", "display-seat1", "all", "amplifiers",

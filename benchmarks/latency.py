@@ -23,22 +23,22 @@ import cyborg.cli  # noqa: F401  # sets the environment that the command gives i
 from cyborg.decoding import engines
 from cyborg.decoding.preprocessing.binding import bind
 from cyborg.decoding.trials import Trials
-from cyborg.messages import bodies as say
-from cyborg.messages import roles
-from cyborg.messages.mailbox import Mailbox
-from cyborg.messages.runs import START
 from cyborg.protocol.protocol import Decoder, Protocol
 from cyborg.protocol.schedule import Schedule
 from cyborg.protocol.simulation import Simulation
+from cyborg.record.messages import bodies as say
+from cyborg.record.messages import roles
+from cyborg.record.messages.mailbox import Mailbox
+from cyborg.record.messages.runs import START
 from cyborg.runtime.child_process import Child
 from cyborg.runtime.processes import stop
+from cyborg.runtime.streams.bus import Bus
+from cyborg.runtime.streams.network import Network, configuration, now
+from cyborg.runtime.streams.outlet import Outlet
 from cyborg.runtime.ticket import Ticket
 from cyborg.runtime.topology import peers
 from cyborg.simulation.amplifier import Amplifier
 from cyborg.storage.folder import SessionFolder
-from cyborg.streams.bus import Bus
-from cyborg.streams.network import Network, configuration, now
-from cyborg.streams.outlet import Outlet
 from cyborg.study.create import describe, seat_members, simulated_rig
 
 SESSION = "benchmark" + str(psutil.Process().pid)

@@ -21,12 +21,12 @@ import psutil
 from kills import role_of
 from playwright.sync_api import sync_playwright
 
-from cyborg.messages.bodies import Closed
+from cyborg.record.messages.bodies import Closed
+from cyborg.runtime.streams.network import now
 from cyborg.storage.eeg import recorded_eeg
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.recorded import RecordedSession
 from cyborg.storage.rows import trial_rows
-from cyborg.streams.network import now
 
 # The simulated stamps jitter by up to 6.5 ms; losing one chunk would move them by 13.
 LARGEST_JITTER_MS = 7.0

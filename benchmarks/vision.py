@@ -9,8 +9,8 @@ import cyborg.cli  # noqa: F401 (limits BLAS to one thread before numpy loads)
 import vision_accuracy
 import vision_speed
 
-from cyborg.errors import InputError
 from cyborg.stimuli.manifest import load_set
+from cyborg.util.errors import InputError
 from cyborg.vision.catalogue import ENGINES
 
 PARTS = ("speed", "accuracy", "rarity", "tuning", "robustness")

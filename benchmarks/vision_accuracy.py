@@ -18,9 +18,9 @@ from vision_table import print_header, print_row
 from cyborg.analysis.groups.intervals import estimate
 from cyborg.analysis.table.moments import find_moments
 from cyborg.arrays import Flags, Floats, Pixels
-from cyborg.errors import refusal
 from cyborg.stimuli.images import read_rgb
 from cyborg.stimuli.manifest import ManifestRow, Scene, StimulusSet, load_set, write_manifest
+from cyborg.util.errors import refusal
 from cyborg.vision import default
 from cyborg.vision.catalogue import create_engine, learn_targets
 from cyborg.vision.default import DefaultEngine

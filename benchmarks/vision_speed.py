@@ -14,9 +14,9 @@ from vision_settings import PEER, Settings
 from vision_table import print_header, print_row
 
 from cyborg.arrays import Floats, Pixels
-from cyborg.errors import refusal
 from cyborg.stimuli.images import read_rgb
 from cyborg.stimuli.manifest import Scene, StimulusSet
+from cyborg.util.errors import refusal
 from cyborg.vision.catalogue import create_engine, learn_targets
 from cyborg.vision.engine import Engine, Match
 from cyborg.vision.offline import seeded_order

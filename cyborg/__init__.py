@@ -25,12 +25,12 @@ if TYPE_CHECKING:
     from cyborg.api.study import Study, open_study
     from cyborg.decoding.estimators import DefaultDecoder, PaperDecoder
     from cyborg.decoding.trials import Trials
-    from cyborg.errors import InputError
+    from cyborg.util.errors import InputError
 else:
     # Each name loads at its first use, so that no command or role waits for MNE or pandas.
     _HOMES = {
         "DefaultDecoder": "decoding.estimators",
-        "InputError": "errors",
+        "InputError": "util.errors",
         "PaperDecoder": "decoding.estimators",
         "Recording": "api.recording",
         "Session": "api.session",

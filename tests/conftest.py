@@ -156,7 +156,7 @@ def x_display():
 @pytest.fixture(scope="session")
 def network():
     """LSL, confined to this PC."""
-    from cyborg.streams.network import Network
+    from cyborg.runtime.streams.network import Network
 
     return Network()
 
@@ -168,8 +168,8 @@ def biosemi_app(network):
 
     from cyborg.protocol.rig import Eeg
     from cyborg.protocol.simulation import Simulation
+    from cyborg.runtime.streams.network import now
     from cyborg.simulation.amplifier import Amplifier
-    from cyborg.streams.network import now
 
     over, threads = threading.Event(), []
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from cyborg.errors import InputError
+from cyborg.util.errors import InputError
 from cyborg.vision.sface.files import MODELS, checked_folder
 
 FOLDER = user_cache_path("cyborg-tests") / "models"

@@ -11,10 +11,10 @@ import psutil
 import yaml
 
 from cyborg.decoding.preprocessing.binding import bind
-from cyborg.messages.eeg import Chunk
 from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.rig import Eeg
 from cyborg.protocol.simulation import Simulation
+from cyborg.record.messages.eeg import Chunk
 from cyborg.simulation.amplifier import Amplifier
 
 # A session of a few seconds: one block of drawn scenes, and nothing to wait for.

@@ -4,7 +4,9 @@ import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from cyborg.messages.bodies import (
+from cyborg.protocol.protocol import Protocol
+from cyborg.protocol.timeline import Timeline
+from cyborg.record.messages.bodies import (
     Click,
     Confidence,
     Inputs,
@@ -14,9 +16,7 @@ from cyborg.messages.bodies import (
     SecondRating,
     SecondResponse,
 )
-from cyborg.protocol.protocol import Protocol
-from cyborg.protocol.timeline import Timeline
-from cyborg.state.trial import TrialState
+from cyborg.record.state.trial import TrialState
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,11 @@ from cyborg.aggregation.bayes import Crowd
 from cyborg.aggregation.influence import Case, Influence, fit_influence
 from cyborg.aggregation.rules import RULES, Setting, margins
 from cyborg.aggregation.votes import Votes
-from cyborg.messages.bodies import Advice, Alarm, Outcome, is_practice
 from cyborg.odds import sigmoid
-from cyborg.plugins import PluginError
 from cyborg.protocol.protocol import Protocol
-from cyborg.state.trial import JOINT, Counted, TrialState
+from cyborg.record.messages.bodies import Advice, Alarm, Outcome, is_practice
+from cyborg.record.state.trial import JOINT, Counted, TrialState
+from cyborg.util.plugins import PluginError
 
 
 def counted_votes(seats: Sequence[str], machines: Sequence[str], counted: Counted) -> Votes:

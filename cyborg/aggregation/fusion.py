@@ -11,7 +11,9 @@ from cyborg.aggregation.deadlines import Stocktaking, Voters
 from cyborg.aggregation.evaluator import RuleEvaluator
 from cyborg.aggregation.missed_votes import MissedVotes
 from cyborg.aggregation.rules import announced_rule, available_rules
-from cyborg.messages.bodies import (
+from cyborg.protocol.protocol import Protocol
+from cyborg.protocol.timeline import Timeline
+from cyborg.record.messages.bodies import (
     Advice,
     Broken,
     Closed,
@@ -29,13 +31,11 @@ from cyborg.messages.bodies import (
     Start,
     is_final,
 )
-from cyborg.messages.core import Core, Event
-from cyborg.messages.envelope import Envelope
-from cyborg.messages.labels import LabelQueue
-from cyborg.plugins import PluginError
-from cyborg.protocol.protocol import Protocol
-from cyborg.protocol.timeline import Timeline
-from cyborg.state.trial import TrialState
+from cyborg.record.messages.core import Core, Event
+from cyborg.record.messages.envelope import Envelope
+from cyborg.record.messages.labels import LabelQueue
+from cyborg.record.state.trial import TrialState
+from cyborg.util.plugins import PluginError
 
 _Input = (
     Start | Advice | Shown | Response | Confidence | Rating | MachineVote | SecondResponse

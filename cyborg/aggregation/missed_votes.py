@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from cyborg.messages.bodies import Alarm, Inputs
-from cyborg.state.trial import TrialState
+from cyborg.record.messages.bodies import Alarm, Inputs
+from cyborg.record.state.trial import TrialState
 
 _IN_A_ROW = 3
 ABOUT = "missed votes of "

@@ -14,9 +14,9 @@ import numpy as np
 from cyborg.aggregation.bayes import Crowd
 from cyborg.aggregation.votes import Votes
 from cyborg.arrays import Floats, Samples
-from cyborg.errors import InputError
-from cyborg.plugins import RULE
 from cyborg.protocol.protocol import Protocol
+from cyborg.util.errors import InputError
+from cyborg.util.plugins import RULE
 
 _TIE = 1e-9  # ratings such as 0.1 + 0.2 against 0.3 must tie
 

@@ -6,11 +6,11 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator
 
-from cyborg.hashing import scene_key
-from cyborg.messages.bodies import Body, Confidence, Rating, Response, Start, is_practice
-from cyborg.messages.core import Core, Event
-from cyborg.messages.envelope import Envelope
 from cyborg.protocol.protocol import Protocol
+from cyborg.record.messages.bodies import Body, Confidence, Rating, Response, Start, is_practice
+from cyborg.record.messages.core import Core, Event
+from cyborg.record.messages.envelope import Envelope
+from cyborg.util.hashing import scene_key
 
 
 class RecordedAnswer(BaseModel):

@@ -14,9 +14,9 @@ from cyborg.analysis.table.of_sessions import of_sessions
 from cyborg.analysis.table.of_votes import read_votes
 from cyborg.analysis.table.sessions import Reading, Session, open_sessions
 from cyborg.analysis.table.vote_cells import ROLES, VoteOptions
-from cyborg.errors import refusal
 from cyborg.storage.recorded import RecordedSession
-from cyborg.tables.csv_rows import named_columns
+from cyborg.util.errors import refusal
+from cyborg.util.tables.csv_rows import named_columns
 
 Progress = Callable[[str, int | None], AbstractContextManager[Callable[[], None]]]
 

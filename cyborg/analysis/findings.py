@@ -20,7 +20,7 @@ from cyborg.analysis.groups.intervals import estimate
 from cyborg.analysis.measures.cells import credit
 from cyborg.analysis.table.answers import Answers
 from cyborg.protocol.analysis import BEST_MEMBER, PEOPLE
-from cyborg.state.trial import JOINT
+from cyborg.record.state.trial import JOINT
 
 FINDING_COLUMNS = (
     "finding", "of", "against", "difference", "low", "high", "p", "unit", "n", "verdict",

@@ -16,8 +16,8 @@ from cyborg.analysis.groups.curves import Curves, Variant
 from cyborg.analysis.groups.pools import Pool, pools_of
 from cyborg.analysis.table.answers import TABLE, Answers
 from cyborg.analysis.table.exclusions import reasons
-from cyborg.errors import InputError
-from cyborg.state.trial import JOINT
+from cyborg.record.state.trial import JOINT
+from cyborg.util.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from cyborg.analysis import findings
+from cyborg.analysis.continuous.trigger_lags import trigger_lags
 from cyborg.analysis.report import words
 from cyborg.analysis.report.report import Report, is_grouped, live_tables, quality_tables
 from cyborg.analysis.results import Results
 from cyborg.analysis.table.of_sessions import of_sessions
 from cyborg.analysis.table.sessions import Reading, Session
-from cyborg.files.drafts import write_beside
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.recorded import RecordedSession
-from cyborg.timing.trigger_lags import trigger_lags
+from cyborg.util.files.drafts import write_beside
 
 
 def write_session_report(folder: SessionFolder, record: RecordedSession) -> Path:

@@ -13,8 +13,8 @@ from cyborg.analysis.table.answers import Answers
 from cyborg.analysis.table.of_votes import read_votes
 from cyborg.analysis.table.vote_cells import ROLES
 from cyborg.analysis.tables.of_groups import groups
-from cyborg.errors import Fault, InputError, refusal
-from cyborg.tables.csv_rows import column_key
+from cyborg.util.errors import Fault, InputError, refusal
+from cyborg.util.tables.csv_rows import column_key
 
 
 def evaluate_groups(votes: pd.DataFrame | str | os.PathLike[str], seed: int = 0) -> pd.DataFrame:

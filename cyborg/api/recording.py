@@ -13,7 +13,6 @@ from mne.io.constants import FIFF
 from cyborg.analysis.continuous.events import EDGE, GAP
 from cyborg.analysis.continuous.raw import LazyRaw, place_sites
 from cyborg.arrays import Floats
-from cyborg.errors import refusal
 from cyborg.exchange import recordings
 from cyborg.exchange.recordings.channels import Channels
 from cyborg.exchange.recordings.clocks import other_clocks, step_back
@@ -21,6 +20,7 @@ from cyborg.exchange.recordings.markers import MarkerSource, sources_beside, sou
 from cyborg.exchange.recordings.selection import eeg_channels
 from cyborg.exchange.recordings.summary import channel_lines, time_lines
 from cyborg.protocol.rig import Unit
+from cyborg.util.errors import refusal
 
 _MNE_TYPES = {"scalp": "eeg", "earlobe": "eeg", "eye": "eog", "trigger": "stim", "other": "misc"}
 

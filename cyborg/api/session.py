@@ -11,9 +11,8 @@ import pandas as pd
 
 from cyborg.analysis.continuous.person import PersonEeg, person_eeg
 from cyborg.analysis.continuous.raw import SessionRaw
+from cyborg.analysis.continuous.trigger_lags import TriggerLags, trigger_lags
 from cyborg.api.epochs import as_decoded, cut
-from cyborg.errors import InputError, refusal
-from cyborg.hashing import scene_key
 from cyborg.protocol.protocol import Protocol
 from cyborg.storage.advice_rows import ADVICE_COLUMNS, advice_rows
 from cyborg.storage.eeg import montage_of, recorded_answers
@@ -21,7 +20,8 @@ from cyborg.storage.folder import DataKind, SessionFolder
 from cyborg.storage.recorded import RecordedSession
 from cyborg.storage.rows import Row, all_trial_rows, decision_columns, decision_rows, trial_columns
 from cyborg.storage.summary import summarise
-from cyborg.timing.trigger_lags import TriggerLags, trigger_lags
+from cyborg.util.errors import InputError, refusal
+from cyborg.util.hashing import scene_key
 
 
 def open_session(path: str | os.PathLike[str], verify: bool = True) -> "Session":

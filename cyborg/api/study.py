@@ -15,7 +15,7 @@ from cyborg.analysis.tables.of_members import members
 from cyborg.api.session import Session, read_record
 from cyborg.storage.folder import SessionFolder
 from cyborg.study.register import sessions_folder
-from cyborg.tables.csv_rows import unshadowed
+from cyborg.util.tables.csv_rows import unshadowed
 
 _Path = str | os.PathLike[str]
 

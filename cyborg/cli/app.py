@@ -26,7 +26,7 @@ from cyborg.cli import (
     vision,
 )
 from cyborg.cli.options import EachOptionOnce
-from cyborg.errors import InputError
+from cyborg.util.errors import InputError
 
 app = typer.Typer(
     cls=EachOptionOnce,

@@ -10,7 +10,7 @@ import typer
 
 from cyborg.cli.options import ChannelNames
 from cyborg.cli.progress import progress_bar
-from cyborg.errors import refusal
+from cyborg.util.errors import refusal
 
 if TYPE_CHECKING:
     from cyborg.exchange.decode import Cut, Decoded
@@ -93,8 +93,8 @@ def decode(
     from cyborg.exchange.recordings import open_recording
     from cyborg.exchange.recordings.selection import eeg_channels
     from cyborg.exchange.recordings.summary import channel_lines, time_lines
-    from cyborg.files.drafts import result_file, starts_with
-    from cyborg.plugins import DECODER
+    from cyborg.util.files.drafts import result_file, starts_with
+    from cyborg.util.plugins import DECODER
 
     if reason := DECODER.why_not(decoder.lower()):
         raise refusal(reason)

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cyborg.errors import refusal
+from cyborg.util.errors import refusal
 
 if TYPE_CHECKING:
-    from cyborg.doctor.findings import Finding
+    from cyborg.room.doctor.findings import Finding
 
 
 def doctor(
@@ -24,9 +24,9 @@ def doctor(
     ] = 60,
 ) -> None:
     """Try this PC for a minute, without an amplifier, and write a report that names nobody."""
-    from cyborg.doctor.examination import examine
-    from cyborg.doctor.privacy import Scrubber, own_names
-    from cyborg.doctor.report import new_report, report_text
+    from cyborg.room.doctor.examination import examine
+    from cyborg.room.doctor.privacy import Scrubber, own_names
+    from cyborg.room.doctor.report import new_report, report_text
 
     if not folder.is_dir():
         raise refusal("this is no folder; name the one in which sessions will be stored", folder)

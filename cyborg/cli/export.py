@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from cyborg.cli.progress import progress_bar
-from cyborg.errors import refusal
+from cyborg.util.errors import refusal
 
 
 def export(

@@ -7,7 +7,7 @@ import typer
 
 from cyborg.cli.options import SessionOut
 from cyborg.cli.progress import progress_bar
-from cyborg.errors import refusal
+from cyborg.util.errors import refusal
 
 
 def import_(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer.core import TyperGroup, TyperOption
 
-from cyborg.errors import refusal
+from cyborg.util.errors import refusal
 
 if TYPE_CHECKING:
     from cyborg.storage.folder import DataKind

@@ -58,9 +58,9 @@ def replay(
 
 
 def _verify(folder: "SessionFolder", record: "RecordedSession", pixels: bool) -> None:
-    from cyborg.replay.verify import Verifier
     from cyborg.storage.tables import rebuild
     from cyborg.study.conclude import write_report
+    from cyborg.study.replay.verify import Verifier
 
     verifier = Verifier(folder, record, pixels)
     with progress_bar("Recomputing", verifier.steps) as advance:
@@ -98,8 +98,8 @@ def _rerun(
     out: Path | None,
 ) -> None:
     from cyborg.cli.terminal.follow import follow
-    from cyborg.replay.rerun import adopt_settings, compare, create_rerun, relabel
     from cyborg.study.input_files import InputFiles
+    from cyborg.study.replay.rerun import adopt_settings, compare, create_rerun, relabel
 
     protocol, inputs = source.protocol, InputFiles(source.inputs)
     if protocol_file:

@@ -11,17 +11,17 @@ import typer
 
 from cyborg.cli.terminal.keys import lines
 from cyborg.cli.terminal.undisturbed import undisturbed
-from cyborg.console.context import ConsoleContext
-from cyborg.errors import Fault, InputError
 from cyborg.experiment import key_test
-from cyborg.messages.bodies import Check
-from cyborg.preflight.start_gate import OperatorHooks, blocking, worded
+from cyborg.record.messages.bodies import Check
+from cyborg.room.console.context import ConsoleContext
+from cyborg.room.preflight.start_gate import OperatorHooks, blocking, worded
+from cyborg.room.supervisor.run import run_session
 from cyborg.runtime.operator import Operator
 from cyborg.storage.folder import DataKind
 from cyborg.study.create import desktop_faults
 from cyborg.study.new_session import trial_run
 from cyborg.study.plan import Plan
-from cyborg.supervisor.run import run_session
+from cyborg.util.errors import Fault, InputError
 
 _MARKS = {"ok": "ok", "warning": "WARNING", "failed": "FAILED", "pending": "FAILED"}
 

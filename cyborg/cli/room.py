@@ -7,13 +7,13 @@ import typer
 
 from cyborg.cli.options import Headless, SessionPath
 from cyborg.cli.progress import progress_bar
-from cyborg.errors import refusal
+from cyborg.util.errors import refusal
 
 
 def resume(session: SessionPath, headless: Headless = False) -> None:
     """Go on with a session after a crash, a power cut or an abort, at its next trial."""
     from cyborg.cli.terminal.follow import follow
-    from cyborg.supervisor.resume import reopen
+    from cyborg.room.supervisor.resume import reopen
 
     with progress_bar("Checking the recordings"):
         folder = reopen(session, headless)
@@ -37,7 +37,7 @@ def seat(
     from cyborg.cli.terminal.undisturbed import undisturbed
     from cyborg.protocol.loading import load
     from cyborg.protocol.rig import Rig
-    from cyborg.remote.seat_client import RemoteSeat
+    from cyborg.room.remote.seat_client import RemoteSeat
 
     room = load(Rig, rig)
     remote = {each.name.lower(): each.name for each in room.seats if each.host}

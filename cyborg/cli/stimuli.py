@@ -8,7 +8,7 @@ import typer
 
 from cyborg.cli.progress import progress_bar
 from cyborg.cli.terminal.keys import has_terminal
-from cyborg.errors import refusal
+from cyborg.util.errors import refusal
 
 if TYPE_CHECKING:
     from cyborg.stimuli.manifest import StimulusSet
@@ -35,8 +35,8 @@ def fetch(
     ] = None,
 ) -> None:
     """Download the paper's 288 scenes, for research use, into a set."""
-    from cyborg.files.drafts import check_vacant
     from cyborg.stimuli.fetch import TERMS, URL, fetch_set, published_checksums
+    from cyborg.util.files.drafts import check_vacant
 
     check_vacant(out)
     typer.echo(f"{TERMS}\n")

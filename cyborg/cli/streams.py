@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cyborg.errors import InputError, refusal
+from cyborg.util.errors import InputError, refusal
 
 if TYPE_CHECKING:
-    from cyborg.messages.eeg import Chunk
+    from cyborg.record.messages.eeg import Chunk
 
 _LISTEN_S = 2.0
 
@@ -20,11 +20,11 @@ def streams(
     ] = None,
 ) -> None:
     """List the LSL streams, each amplifier with the lines for its seat in a rig."""
-    from cyborg.preflight.seat_lines import seat_lines
     from cyborg.protocol.loading import load
     from cyborg.protocol.rig import FEWEST_SITES, Rig
-    from cyborg.streams.inlet import Finder
-    from cyborg.streams.network import Network
+    from cyborg.room.preflight.seat_lines import seat_lines
+    from cyborg.runtime.streams.inlet import Finder
+    from cyborg.runtime.streams.network import Network
 
     finder = Finder(Network(load(Rig, rig).all_hosts if rig else ()))
     inlets = sorted(finder.look(), key=lambda inlet: str(inlet.description))

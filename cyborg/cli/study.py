@@ -8,7 +8,7 @@ import typer
 
 from cyborg.cli.options import ProtocolFile, RigFile, StimulusFolder, data_kind
 from cyborg.cli.progress import progress_bar
-from cyborg.errors import Fault, refusal
+from cyborg.util.errors import Fault, refusal
 
 
 def init(

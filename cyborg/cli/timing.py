@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cyborg.cli.progress import progress_bar
-from cyborg.errors import InputError, refusal
+from cyborg.util.errors import InputError, refusal
 
 if TYPE_CHECKING:
     from cyborg.protocol.rig import Rig, Seat
-    from cyborg.timing.lags import Timing
+    from cyborg.room.timing.lags import Timing
 
 
 def timing(
@@ -41,14 +41,14 @@ def timing(
     """Measure a seat's monitor and amplifier lags with a photodiode, and store them in the rig."""
     from cyborg.protocol.loading import load
     from cyborg.protocol.rig import Rig
-    from cyborg.timing.rig_file import store, with_lags
-    from cyborg.timing.yaml_editing import with_remark
+    from cyborg.room.timing.rig_file import store, with_lags
+    from cyborg.room.timing.yaml_editing import with_remark
 
     rig = load(Rig, rig_file)
     seat = _seat(rig, rig_file, name, simulate)
     if out and (out.exists() or not out.parent.is_dir()):
         raise refusal("choose a new file in a folder that exists", out)
-    from cyborg.timing.measure import Request, measure
+    from cyborg.room.timing.measure import Request, measure
 
     request = Request(rig, seat, flashes, most_spread_ms, simulate, rehearsal)
     try:
@@ -114,7 +114,7 @@ def _report(seat: "Seat", found: "Timing", where: str, simulated: bool) -> dict[
             "placed rightly; clicks still rest on eeg.lag_ms."
         )
     if simulated:
-        from cyborg.timing.simulated_light import AMPLIFIER_LAG_MS, MONITOR_LAG_MS
+        from cyborg.room.timing.simulated_light import AMPLIFIER_LAG_MS, MONITOR_LAG_MS
 
         typer.echo(
             f"The simulated monitor lags by {MONITOR_LAG_MS:g} ms, and the amplifier by "

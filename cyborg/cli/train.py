@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from cyborg.cli.progress import progress_bar
-from cyborg.errors import refusal
+from cyborg.util.errors import refusal
 
 
 def train(
@@ -24,12 +24,12 @@ def train(
     ] = False,
 ) -> None:
     """Learn a prior for new and returning people, which a protocol's learning.prior can name."""
-    from cyborg.files.drafts import result_file, write_whole
     from cyborg.protocol.loading import load
     from cyborg.protocol.protocol import Protocol
     from cyborg.storage.folder import SessionFolder
     from cyborg.storage.models import LAB, encode
     from cyborg.study.train import train as learn
+    from cyborg.util.files.drafts import result_file, write_whole
 
     if not (out or leave_one_out):
         raise refusal("name the model's file with --out, or only measure with --leave-one-out")

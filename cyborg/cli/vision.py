@@ -29,8 +29,8 @@ def vision(
     ] = None,
 ) -> None:
     """Let the machine vote on every scene of a set, and score it over 8 folds."""
-    from cyborg.files.drafts import result_file, staged_folder
     from cyborg.stimuli.manifest import MANIFEST_NAME, load_set
+    from cyborg.util.files.drafts import result_file, staged_folder
     from cyborg.vision.annotate import annotate as draw
     from cyborg.vision.catalogue import create_engine
     from cyborg.vision.offline import evaluate

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from cyborg.decoding import engines
 from cyborg.decoding.seat import SeatDecoder
 from cyborg.decoding.training import ResponseEpoch, Trainer
-from cyborg.messages.bodies import (
+from cyborg.record.messages.bodies import (
     BadChannels,
     Body,
     Broken,
@@ -18,10 +18,10 @@ from cyborg.messages.bodies import (
     Shown,
     Start,
 )
-from cyborg.messages.core import Core, Event
-from cyborg.messages.eeg import Chunk, StreamDescription
-from cyborg.messages.envelope import Envelope
-from cyborg.messages.labels import LabelQueue
+from cyborg.record.messages.core import Core, Event
+from cyborg.record.messages.eeg import Chunk, StreamDescription
+from cyborg.record.messages.envelope import Envelope
+from cyborg.record.messages.labels import LabelQueue
 
 
 @dataclass(frozen=True)

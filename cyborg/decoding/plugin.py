@@ -16,8 +16,8 @@ from cyborg.arrays import Flags
 from cyborg.decoding.default.model import Frame
 from cyborg.decoding.trials import SUREST, Judgement, Trials
 from cyborg.odds import logit
-from cyborg.plugins import DECODER
 from cyborg.protocol.protocol import Decoder
+from cyborg.util.plugins import DECODER
 
 Arrays = Mapping[str, np.ndarray]
 MOST_MB = 20

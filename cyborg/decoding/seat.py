@@ -9,7 +9,8 @@ from cyborg.decoding.preprocessing.epochs import SETTLE_S, Epoch, Epocher
 from cyborg.decoding.preprocessing.montage import Montage
 from cyborg.decoding.preprocessing.stamps import is_stale
 from cyborg.decoding.training import Fitted, Refit, ResponseEpoch, Trainer, as_trials, failure_of
-from cyborg.messages.bodies import (
+from cyborg.protocol.protocol import Decoder
+from cyborg.record.messages.bodies import (
     Alarm,
     BadChannels,
     Body,
@@ -24,9 +25,8 @@ from cyborg.messages.bodies import (
     Start,
     is_practice,
 )
-from cyborg.messages.eeg import Chunk
-from cyborg.messages.labels import TrialLabel
-from cyborg.protocol.protocol import Decoder
+from cyborg.record.messages.eeg import Chunk
+from cyborg.record.messages.labels import TrialLabel
 
 _PATIENCE_S = 4.0  # for an epoch's samples. Fusion has its own, shorter deadline.
 

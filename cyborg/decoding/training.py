@@ -12,8 +12,8 @@ from cyborg.decoding import engines
 from cyborg.decoding.preprocessing.interpolation import interpolation
 from cyborg.decoding.preprocessing.montage import Montage
 from cyborg.decoding.trials import Trials
-from cyborg.plugins import PluginError
 from cyborg.protocol.protocol import Decoder
+from cyborg.util.plugins import PluginError
 
 
 @dataclass(frozen=True)

@@ -12,12 +12,12 @@ from cyborg.decoding import engines
 from cyborg.decoding.preprocessing.epochs import Epoch, Epocher
 from cyborg.decoding.preprocessing.montage import Montage
 from cyborg.decoding.training import ResponseEpoch, as_trials, mostly_dead_channels
-from cyborg.errors import refusal
 from cyborg.exchange.events.table import TrialEvent
 from cyborg.exchange.recordings.track import Track
-from cyborg.plugins import PluginError
 from cyborg.protocol.protocol import Decoder
-from cyborg.tables.csv_rows import as_text
+from cyborg.util.errors import refusal
+from cyborg.util.plugins import PluginError
+from cyborg.util.tables.csv_rows import as_text
 
 COLUMNS = ("trial", "correct", "p_correct")
 _READ_S, _SLOWEST_HZ = 10, 30

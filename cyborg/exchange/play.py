@@ -8,8 +8,8 @@ import numpy as np
 
 from cyborg.arrays import Floats
 from cyborg.exchange.recordings.track import UNKNOWN_PAUSE_S, Track
-from cyborg.streams.network import Network, now
-from cyborg.streams.outlet import Outlet
+from cyborg.runtime.streams.network import Network, now
+from cyborg.runtime.streams.outlet import Outlet
 
 _CHUNK_S = 0.013
 _READ_AHEAD = 4096  # samples; some formats can only be read a whole record at a time

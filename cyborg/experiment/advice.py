@@ -3,11 +3,11 @@
 import math
 from collections.abc import Collection, Iterator, Sequence
 
-from cyborg.messages.bodies import Advice, Opinion
 from cyborg.protocol import steps
 from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.timeline import Stage
-from cyborg.state.session import SessionState
+from cyborg.record.messages.bodies import Advice, Opinion
+from cyborg.record.state.session import SessionState
 
 
 class Adviser:

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Collection, Sequence
 
-from cyborg.messages import roles
-from cyborg.messages.bodies import Drop, Filtering, Flowing, Presence, Ready
-from cyborg.messages.envelope import Envelope
-from cyborg.messages.runs import NEW_RUN
-from cyborg.state.session import SessionState
+from cyborg.record.messages import roles
+from cyborg.record.messages.bodies import Drop, Filtering, Flowing, Presence, Ready
+from cyborg.record.messages.envelope import Envelope
+from cyborg.record.messages.runs import NEW_RUN
+from cyborg.record.state.session import SessionState
 
 
 class Attendance:

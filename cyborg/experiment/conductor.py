@@ -8,8 +8,10 @@ from cyborg.experiment.advice import Adviser
 from cyborg.experiment.attendance import Attendance
 from cyborg.experiment.page_content import block_scores, page_content
 from cyborg.experiment.script import PageStep, TrialStep, targets_of, write_script
-from cyborg.messages import roles
-from cyborg.messages.bodies import (
+from cyborg.protocol.protocol import Protocol
+from cyborg.protocol.schedule import Block, Schedule
+from cyborg.record.messages import roles
+from cyborg.record.messages.bodies import (
     Advice,
     Body,
     Broken,
@@ -25,13 +27,11 @@ from cyborg.messages.bodies import (
     Synced,
     is_practice,
 )
-from cyborg.messages.core import Core, Event
-from cyborg.messages.eeg import Chunk
-from cyborg.messages.envelope import Envelope
-from cyborg.messages.runs import NEW_RUN, started
-from cyborg.protocol.protocol import Protocol
-from cyborg.protocol.schedule import Block, Schedule
-from cyborg.state.session import SessionState
+from cyborg.record.messages.core import Core, Event
+from cyborg.record.messages.eeg import Chunk
+from cyborg.record.messages.envelope import Envelope
+from cyborg.record.messages.runs import NEW_RUN, started
+from cyborg.record.state.session import SessionState
 
 _STATE_EVERY_S = 1.0
 _SYNC_WITHIN_S = 15.0  # after a decision; an input that the recorder lacks by then died unrecorded

@@ -12,10 +12,20 @@ from cyborg.experiment.samples import samples
 from cyborg.experiment.screens import Focus, InputDevice, Key, Press, Renderer, Screen, Uncovered
 from cyborg.experiment.trial_task import TrialTask
 from cyborg.experiment.wording import Wording
-from cyborg.messages.bodies import Advice, Body, Check, Command, Done, End, Page, Start, State
-from cyborg.messages.core import Core, Event
 from cyborg.protocol.keys import OPERATORS_KEYS, Keys
 from cyborg.protocol.protocol import Protocol
+from cyborg.record.messages.bodies import (
+    Advice,
+    Body,
+    Check,
+    Command,
+    Done,
+    End,
+    Page,
+    Start,
+    State,
+)
+from cyborg.record.messages.core import Core, Event
 
 _MOUSE = Keys()
 _KEYS = "Operator: Escape resumes, Q aborts, C shows the console."

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from cyborg.experiment.screens import Screen, Source, Tile
 from cyborg.experiment.wording import Wording
-from cyborg.messages.bodies import Page, Told
 from cyborg.protocol.protocol import Protocol
-from cyborg.state.trial import ClosedTrial
+from cyborg.record.messages.bodies import Page, Told
+from cyborg.record.state.trial import ClosedTrial
 
 
 def gather(protocol: Protocol, trial: ClosedTrial, seats: Sequence[str]) -> Told:

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator
 
 from cyborg.experiment.screens import Screen
 from cyborg.experiment.wording import Wording, capital
-from cyborg.messages.bodies import Targets
 from cyborg.protocol.steps import AdviceStep
+from cyborg.record.messages.bodies import Targets
 
 _WHAT = {
     "truth": "the right answer",

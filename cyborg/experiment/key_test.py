@@ -3,8 +3,8 @@
 from typing import Literal
 
 from cyborg.experiment.screens import Key, Press, Screen
-from cyborg.messages.bodies import Check
 from cyborg.protocol.keys import MOUSE, Keys
+from cyborg.record.messages.bodies import Check
 
 NAME, WAIT_S = "keys", 20.0
 

@@ -7,9 +7,9 @@ from cyborg.experiment import feedback
 from cyborg.experiment.script import PageStep
 from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.schedule import Block, single_target
-from cyborg.state.scores import scoreboard
-from cyborg.state.session import SessionState
-from cyborg.state.trial import ClosedTrial
+from cyborg.record.state.scores import scoreboard
+from cyborg.record.state.session import SessionState
+from cyborg.record.state.trial import ClosedTrial
 
 
 def page_content(

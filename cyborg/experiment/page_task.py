@@ -9,7 +9,7 @@ from cyborg.experiment.feedback import feedback_screen
 from cyborg.experiment.instructions import instruction_screens
 from cyborg.experiment.screens import Screen
 from cyborg.experiment.wording import Wording
-from cyborg.messages.bodies import Body, Page
+from cyborg.record.messages.bodies import Body, Page
 
 
 def _screens(wording: Wording, seat: str, page: Page, own: bool | None) -> list[Screen]:

@@ -16,7 +16,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cyborg.errors import InputError, refusal
+from cyborg.util.errors import InputError, refusal
 
 _log = logging.getLogger(__name__)
 

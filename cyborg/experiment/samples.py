@@ -9,8 +9,8 @@ from cyborg.experiment.steps.answer import question_screen
 from cyborg.experiment.steps.base import SeatTrial
 from cyborg.experiment.steps.rating import rating_screen
 from cyborg.experiment.wording import Wording
-from cyborg.messages.bodies import Opinion, Page, Start
 from cyborg.protocol.steps import AdviceStep
+from cyborg.record.messages.bodies import Opinion, Page, Start
 
 
 def samples(wording: Wording, seat: str, page: Page) -> Iterator[Screen]:

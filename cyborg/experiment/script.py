@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from cyborg.experiment.instructions import instruction_screens
 from cyborg.experiment.screens import Screen
 from cyborg.experiment.wording import Wording
-from cyborg.messages.bodies import PageName, Targets
 from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.schedule import Block, Schedule, single_target
+from cyborg.record.messages.bodies import PageName, Targets
 
 
 @dataclass(frozen=True)

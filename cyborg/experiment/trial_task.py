@@ -9,7 +9,7 @@ from cyborg.experiment.screens import Renderer, Screen
 from cyborg.experiment.steps import advice, answer, rating, scene, timed
 from cyborg.experiment.steps.base import SeatTrial, StepTask
 from cyborg.experiment.wording import Wording
-from cyborg.messages.bodies import Advice, Body, Start, Stepped, Stood
+from cyborg.record.messages.bodies import Advice, Body, Start, Stepped, Stood
 
 _STEPS: dict[str, tuple[Callable[[SeatTrial, int], StepTask], ...]] = {
     "fixation": (timed.FixationTask,),

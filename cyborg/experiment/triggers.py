@@ -8,12 +8,12 @@ from contextlib import suppress
 
 import serial
 
-from cyborg.errors import InputError, refusal
-from cyborg.messages.bodies import Alarm, Click, SecondResponse, Shown
-from cyborg.messages.core import Core, Event
-from cyborg.messages.eeg import Chunk
-from cyborg.messages.envelope import Envelope
 from cyborg.protocol.rig import Triggers
+from cyborg.record.messages.bodies import Alarm, Click, SecondResponse, Shown
+from cyborg.record.messages.core import Core, Event
+from cyborg.record.messages.eeg import Chunk
+from cyborg.record.messages.envelope import Envelope
+from cyborg.util.errors import InputError, refusal
 
 PULSE_S = 0.02  # two samples of the slowest amplifier that a rig allows
 _WRITE_WITHIN_S = 0.1

@@ -14,7 +14,6 @@ from psychopy import logging as psychopy_logging
 from psychopy import monitors, visual
 
 from cyborg.arrays import Pixels
-from cyborg.errors import InputError, refusal
 from cyborg.experiment import foreground
 from cyborg.experiment.bindings import present_side
 from cyborg.experiment.drawing.composer import Composer
@@ -27,6 +26,7 @@ from cyborg.protocol.fonts import font_for
 from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.rig import Seat
 from cyborg.protocol.section import SettingError
+from cyborg.util.errors import InputError, refusal
 
 _log = logging.getLogger(__name__)
 

@@ -9,10 +9,10 @@ import yaml
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from cyborg.errors import Fault, InputError
 from cyborg.protocol.names import TO_RUN
 from cyborg.protocol.section import CODE_HINT, CODE_PATTERN, SettingError, Settings
 from cyborg.protocol.yaml_tree import Location, Tree, read_tree
+from cyborg.util.errors import Fault, InputError
 
 S = TypeVar("S", bound=Settings)
 

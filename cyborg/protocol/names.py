@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import GetCoreSchemaHandler, ValidationInfo
 from pydantic_core import CoreSchema, core_schema
 
-from cyborg.plugins import NAME_PATTERN, Kind
+from cyborg.util.plugins import NAME_PATTERN, Kind
 
 TO_RUN = "to_run"
 

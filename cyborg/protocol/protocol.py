@@ -5,7 +5,6 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_serializer, model_validator
 
-from cyborg.plugins import DECODER, RULE, VISION, Kind
 from cyborg.protocol.analysis import Analysis
 from cyborg.protocol.blocks import Blocks, Stimuli
 from cyborg.protocol.look import Look, RatingScale
@@ -30,6 +29,7 @@ from cyborg.protocol.step_order import order_faults
 from cyborg.protocol.steps import PUBLISHED_STEPS, ListedStep
 from cyborg.protocol.texts import Texts
 from cyborg.protocol.timeline import Timeline
+from cyborg.util.plugins import DECODER, RULE, VISION, Kind
 
 Button = Annotated[Literal["left", "middle", "right"], AnyCase]
 _PAPER_DECODER = {"epoch_rate_hz": 32, "fewest_trials": 24, "fewest_of_each": 4}

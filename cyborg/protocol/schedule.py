@@ -9,7 +9,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 from cyborg.protocol.protocol import Protocol
-from cyborg.tables.csv_rows import column_key
+from cyborg.util.tables.csv_rows import column_key
 
 COIN_COLUMN = "truth_by_coin"  # marks imported trials of which only right or wrong is known
 

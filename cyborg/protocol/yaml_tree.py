@@ -10,7 +10,7 @@ from pathlib import Path
 
 import yaml
 
-from cyborg.errors import Fault, refusal
+from cyborg.util.errors import Fault, refusal
 
 MOST_BYTES = 200_000
 MOST_VALUES = 20_000  # counted with aliases expanded, which can multiply a small file

@@ -4,10 +4,10 @@ import os
 import subprocess
 from pathlib import Path
 
-from cyborg.files.private import private
 from cyborg.runtime.processes import spawn
 from cyborg.runtime.ticket import Ticket
 from cyborg.storage.folder import SessionFolder
+from cyborg.util.files.private import private
 
 FAILED, REFUSED = 1, 2
 

@@ -4,19 +4,19 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from cyborg.arrays import Pixels
-from cyborg.errors import refusal
-from cyborg.files.drafts import write_whole
-from cyborg.messages import roles
-from cyborg.messages.core import Core
-from cyborg.messages.eeg import StreamDescription
-from cyborg.messages.envelope import Envelope
-from cyborg.messages.labels import LabelQueue
 from cyborg.protocol.rig import Seat
+from cyborg.record.messages import roles
+from cyborg.record.messages.core import Core
+from cyborg.record.messages.eeg import StreamDescription
+from cyborg.record.messages.envelope import Envelope
+from cyborg.record.messages.labels import LabelQueue
 from cyborg.runtime import starting_models
 from cyborg.runtime.recorded_roles import RecordedAmplifiers, RecordedConductor, RecordedDisplay
 from cyborg.runtime.topology import peers, remembers
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.recorded import RecordedSession, history
+from cyborg.util.errors import refusal
+from cyborg.util.files.drafts import write_whole
 
 if TYPE_CHECKING:
     from cyborg.experiment.screens import InputDevice, Renderer

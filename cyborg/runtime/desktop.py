@@ -6,9 +6,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from cyborg.arrays import Pixels
-from cyborg.errors import InputError, refusal
 from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.rig import Seat
+from cyborg.util.errors import InputError, refusal
 
 if TYPE_CHECKING:
     from cyborg.experiment.window import Window

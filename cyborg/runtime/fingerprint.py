@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import cyborg
-from cyborg.hashing import file_hash
-from cyborg.messages.bodies import Seated
 from cyborg.protocol.loading import dump
+from cyborg.record.messages.bodies import Seated
 from cyborg.storage.folder import SessionFolder
+from cyborg.util.hashing import file_hash
 
 if TYPE_CHECKING:
     from cyborg.experiment.screens import Renderer

@@ -9,20 +9,20 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from importlib.metadata import version
 
-from cyborg.messages import bodies, roles
-from cyborg.messages.core import Core
-from cyborg.messages.eeg import Chunk, StreamDescription
-from cyborg.messages.envelope import Envelope, Packet
-from cyborg.messages.mailbox import ALIVE_S, Mailbox, cursor_after
-from cyborg.messages.runs import started
+from cyborg.record.messages import bodies, roles
+from cyborg.record.messages.core import Core
+from cyborg.record.messages.eeg import Chunk, StreamDescription
+from cyborg.record.messages.envelope import Envelope, Packet
+from cyborg.record.messages.mailbox import ALIVE_S, Mailbox, cursor_after
+from cyborg.record.messages.runs import started
 from cyborg.runtime.session_clock import SessionClock
 from cyborg.runtime.stream_feed import StreamFeed
+from cyborg.runtime.streams.bus import Bus
+from cyborg.runtime.streams.network import Network
+from cyborg.runtime.streams.outlet import Outlet
 from cyborg.runtime.ticket import Ticket
 from cyborg.runtime.topology import Actor, hears, peers, remembers
 from cyborg.storage.folder import SessionFolder
-from cyborg.streams.bus import Bus
-from cyborg.streams.network import Network
-from cyborg.streams.outlet import Outlet
 
 _log = logging.getLogger(__name__)
 

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from cyborg.decoding.health.recent_eeg import RecentEeg
-from cyborg.messages.bodies import Alarm, Body, Command
-from cyborg.messages.eeg import Chunk
+from cyborg.record.messages.bodies import Alarm, Body, Command
+from cyborg.record.messages.eeg import Chunk
 from cyborg.runtime.stream_feed import StreamFeed
 from cyborg.storage.folder import SessionFolder
 

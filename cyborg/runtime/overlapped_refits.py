@@ -9,8 +9,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 from cyborg.decoding.decoder_role import Decoders
 from cyborg.decoding.training import Fitted, Refit, Trainer
-from cyborg.messages.bodies import Body, End, Response
-from cyborg.messages.core import Event
+from cyborg.record.messages.bodies import Body, End, Response
+from cyborg.record.messages.core import Event
 
 
 class ThreadTrainer(Trainer):

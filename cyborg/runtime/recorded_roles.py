@@ -4,8 +4,8 @@ import math
 from collections import deque
 from collections.abc import Collection, Iterable, Sequence
 
-from cyborg.messages import roles
-from cyborg.messages.bodies import (
+from cyborg.record.messages import roles
+from cyborg.record.messages.bodies import (
     Advice,
     BadChannels,
     Body,
@@ -22,10 +22,10 @@ from cyborg.messages.bodies import (
     State,
     is_final,
 )
-from cyborg.messages.core import Core, Event
-from cyborg.messages.eeg import Chunk
-from cyborg.messages.envelope import Envelope
-from cyborg.state.trial import JOINT
+from cyborg.record.messages.core import Core, Event
+from cyborg.record.messages.eeg import Chunk
+from cyborg.record.messages.envelope import Envelope
+from cyborg.record.state.trial import JOINT
 from cyborg.storage.eeg import recorded_eeg, recorded_streams
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.recorded import history

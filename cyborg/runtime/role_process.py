@@ -10,10 +10,9 @@ import sys
 import threading
 from pathlib import Path
 
-from cyborg.errors import InputError
-from cyborg.messages import roles
-from cyborg.messages.bodies import Body
-from cyborg.messages.core import Core
+from cyborg.record.messages import roles
+from cyborg.record.messages.bodies import Body
+from cyborg.record.messages.core import Core
 from cyborg.runtime.child_process import FAILED, REFUSED, refusal_file
 from cyborg.runtime.core_builder import CoreBuilder
 from cyborg.runtime.fingerprint import seated
@@ -24,6 +23,7 @@ from cyborg.runtime.ticket import Ticket
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.locks import role_lock
 from cyborg.storage.logs import logged
+from cyborg.util.errors import InputError
 
 
 def _play(

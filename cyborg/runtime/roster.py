@@ -4,10 +4,10 @@ import threading
 from collections import Counter
 from collections.abc import Callable
 
-from cyborg.messages import roles
-from cyborg.messages.bodies import Alarm, Body, Presence, Ready
-from cyborg.messages.envelope import Envelope
-from cyborg.messages.mailbox import Cursor
+from cyborg.record.messages import roles
+from cyborg.record.messages.bodies import Alarm, Body, Presence, Ready
+from cyborg.record.messages.envelope import Envelope
+from cyborg.record.messages.mailbox import Cursor
 from cyborg.runtime.ticket import Ticket
 
 

@@ -2,9 +2,9 @@
 
 import socket
 
-from cyborg.messages.bodies import Body, Clock, Page, Start, State
-from cyborg.streams.clock import ClockFit
-from cyborg.streams.network import now
+from cyborg.record.messages.bodies import Body, Clock, Page, Start, State
+from cyborg.runtime.streams.clock import ClockFit
+from cyborg.runtime.streams.network import now
 
 _ADJUST_EVERY_S = 5.0
 

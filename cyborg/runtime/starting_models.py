@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 from cyborg.aggregation.bayes import Crowd
 from cyborg.aggregation.rules import find_rule
 from cyborg.decoding.preprocessing.montage import Montage
-from cyborg.errors import Fault, InputError
-from cyborg.plugins import DECODER, RULE
 from cyborg.protocol.protocol import Machine, Protocol
 from cyborg.protocol.yaml_tree import Location
 from cyborg.storage.folder import PRIOR_FILE, SessionFolder, votes_file
+from cyborg.util.errors import Fault, InputError
+from cyborg.util.plugins import DECODER, RULE
 
 if TYPE_CHECKING:
     from cyborg.decoding.engines import Earlier

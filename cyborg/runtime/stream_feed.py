@@ -7,13 +7,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from cyborg.decoding.preprocessing.binding import Binding, bind, choose
-from cyborg.errors import InputError, refusal
-from cyborg.messages.bodies import Clock
-from cyborg.messages.eeg import Chunk, StreamDescription
 from cyborg.protocol.rig import Eeg, FurtherStream, Rig, Seat
-from cyborg.streams.inlet import Finder, Inlet
-from cyborg.streams.network import Network, now
-from cyborg.threads import keep_running
+from cyborg.record.messages.bodies import Clock
+from cyborg.record.messages.eeg import Chunk, StreamDescription
+from cyborg.runtime.streams.inlet import Finder, Inlet
+from cyborg.runtime.streams.network import Network, now
+from cyborg.util.errors import InputError, refusal
+from cyborg.util.threads import keep_running
 
 _log = logging.getLogger(__name__)
 

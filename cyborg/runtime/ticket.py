@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from cyborg.messages.mailbox import Cursor
+from cyborg.record.messages.mailbox import Cursor
 
 
 class Ticket(BaseModel):

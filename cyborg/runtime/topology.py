@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Sequence
 
-from cyborg.messages import roles
-from cyborg.messages.bodies import End, Finished, Ready
-from cyborg.messages.core import Core, Event
-from cyborg.messages.eeg import Chunk
-from cyborg.messages.envelope import Envelope
-from cyborg.messages.mailbox import Mailbox
+from cyborg.record.messages import roles
+from cyborg.record.messages.bodies import End, Finished, Ready
+from cyborg.record.messages.core import Core, Event
+from cyborg.record.messages.eeg import Chunk
+from cyborg.record.messages.envelope import Envelope
+from cyborg.record.messages.mailbox import Mailbox
 from cyborg.storage.folder import SessionFolder
 
 

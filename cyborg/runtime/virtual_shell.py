@@ -5,11 +5,11 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 
 from cyborg.decoding.preprocessing.binding import Binding, bind_all
-from cyborg.messages import roles
-from cyborg.messages.core import Core
-from cyborg.messages.eeg import Chunk
-from cyborg.messages.envelope import Envelope
-from cyborg.messages.mailbox import Mailbox, cursor_after
+from cyborg.record.messages import roles
+from cyborg.record.messages.core import Core
+from cyborg.record.messages.eeg import Chunk
+from cyborg.record.messages.envelope import Envelope
+from cyborg.record.messages.mailbox import Mailbox, cursor_after
 from cyborg.runtime.core_builder import CoreBuilder
 from cyborg.runtime.operator import Operator
 from cyborg.runtime.topology import Actor, hears, peers, roles_of

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cyborg.hashing import scene_key
 from cyborg.protocol.schedule import Item
 from cyborg.protocol.simulation import Simulation
 from cyborg.simulation import behaviour
+from cyborg.util.hashing import scene_key
 
 
 def generator(*names: object) -> np.random.Generator:

@@ -6,8 +6,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from cyborg.errors import Fault, InputError, refusal
-from cyborg.files.drafts import staged_folder
 from cyborg.stimuli.images import check_image
 from cyborg.stimuli.manifest import (
     MANIFEST_NAME,
@@ -16,6 +14,8 @@ from cyborg.stimuli.manifest import (
     load_set,
     write_manifest,
 )
+from cyborg.util.errors import Fault, InputError, refusal
+from cyborg.util.files.drafts import staged_folder
 
 _CAMERAS = "LCR"
 _SUFFIXES = {".jpg", ".jpeg", ".png", ".pgm", ".ppm", ".bmp", ".tif", ".tiff", ".gif", ".webp"}

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from cyborg.errors import Fault, InputError, refusal
 from cyborg.stimuli.labels import Label, SceneSource
 from cyborg.stimuli.manifest import MAX_BLOCKS
+from cyborg.util.errors import Fault, InputError, refusal
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,6 @@ from pathlib import Path
 
 from PIL import Image, ImageOps
 
-from cyborg.errors import Fault, InputError
-from cyborg.files.drafts import check_vacant, staged_folder
 from cyborg.stimuli.audit import audit
 from cyborg.stimuli.balance import BlockLayout, Deal, LeftOut, deal
 from cyborg.stimuli.images import read_picture
@@ -21,7 +19,9 @@ from cyborg.stimuli.manifest import (
     write_manifest,
 )
 from cyborg.stimuli.video import read_frames
-from cyborg.tables.csv_rows import as_text
+from cyborg.util.errors import Fault, InputError
+from cyborg.util.files.drafts import check_vacant, staged_folder
+from cyborg.util.tables.csv_rows import as_text
 
 LEFT_OUT_NAME = "left-out.csv"
 SIDE_RANGE_PX = (64, 4096)

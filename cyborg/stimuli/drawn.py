@@ -8,8 +8,6 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from cyborg.errors import Fault, InputError
-from cyborg.files.drafts import staged_folder
 from cyborg.stimuli.crowd import MIN_FACE_PX, Hall, draw_portrait, face_px
 from cyborg.stimuli.manifest import (
     MANIFEST_NAME,
@@ -22,6 +20,8 @@ from cyborg.stimuli.manifest import (
     write_manifest,
 )
 from cyborg.stimuli.people import DrawnPerson, Hair, look_alike, random_person
+from cyborg.util.errors import Fault, InputError
+from cyborg.util.files.drafts import staged_folder
 
 MAX_SIDE_PX = 4096
 PRACTICE = (2, 10)

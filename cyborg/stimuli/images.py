@@ -13,8 +13,8 @@ import simplejpeg
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from cyborg.arrays import Pixels
-from cyborg.errors import InputError, refusal
-from cyborg.hashing import file_hash
+from cyborg.util.errors import InputError, refusal
+from cyborg.util.hashing import file_hash
 
 MAX_PIXELS = 64_000_000
 MAX_IMAGE_MB = 600  # that many pixels, uncompressed at 16 bits in four channels

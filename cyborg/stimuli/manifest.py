@@ -5,10 +5,10 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from cyborg.errors import refusal
 from cyborg.stimuli.images import check_image, content_hash
-from cyborg.tables.csv_rows import Row, column_key
-from cyborg.tables.sheet import Sheet
+from cyborg.util.errors import refusal
+from cyborg.util.tables.csv_rows import Row, column_key
+from cyborg.util.tables.sheet import Sheet
 
 MANIFEST_NAME = "manifest.csv"
 PRACTICE_NAME = "practice.csv"

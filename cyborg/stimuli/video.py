@@ -11,8 +11,8 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 from PIL import Image
 
-from cyborg.errors import refusal
 from cyborg.stimuli.images import MAX_PIXELS
+from cyborg.util.errors import refusal
 
 MOST_FRAMES = 3_000_000  # over a day at 30 a second
 # Naming the formats keeps FFmpeg from following a playlist to other files or to the network.

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from cyborg.messages.bodies import Advised, Opinion, is_practice
-from cyborg.state.session import SessionState
-from cyborg.state.trial import TrialState
+from cyborg.record.messages.bodies import Advised, Opinion, is_practice
+from cyborg.record.state.session import SessionState
+from cyborg.record.state.trial import TrialState
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.rows import Row
 

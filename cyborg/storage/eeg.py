@@ -9,12 +9,12 @@ import numpy as np
 
 from cyborg.decoding.preprocessing.binding import bind
 from cyborg.decoding.preprocessing.montage import Montage
-from cyborg.errors import InputError, refusal
-from cyborg.messages.eeg import Chunk, StreamDescription
 from cyborg.protocol.protocol import Decoder
-from cyborg.state.session import SessionState
+from cyborg.record.messages.eeg import Chunk, StreamDescription
+from cyborg.record.state.session import SessionState
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.xdf.reader import read_eeg, read_eeg_description
+from cyborg.util.errors import InputError, refusal
 
 if TYPE_CHECKING:  # SciPy takes a second to load, and only epochs need it
     from cyborg.decoding.training import ResponseEpoch

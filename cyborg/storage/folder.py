@@ -11,19 +11,24 @@ from typing import Final, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from cyborg.engine_versions import current_versions, first_versions
-from cyborg.errors import refusal
-from cyborg.files.drafts import check_vacant, write_whole
-from cyborg.files.private import secure
-from cyborg.messages import roles
 from cyborg.protocol.loading import dump, load
 from cyborg.protocol.protocol import AS_IN_FORMAT_1, Protocol
 from cyborg.protocol.rig import Rig, Seat
 from cyborg.protocol.schedule import Schedule
 from cyborg.protocol.section import CODE_PATTERN
+from cyborg.record.messages import roles
 from cyborg.storage import uses
-from cyborg.storage.engines import EngineHistory, EngineVersions, engines_of
+from cyborg.storage.engine_versions import (
+    EngineHistory,
+    EngineVersions,
+    current_versions,
+    engines_of,
+    first_versions,
+)
 from cyborg.storage.xdf.format import Integrity
+from cyborg.util.errors import refusal
+from cyborg.util.files.drafts import check_vacant, write_whole
+from cyborg.util.files.private import secure
 
 DataKind = Literal["real", "pilot", "rehearsal", "simulated"]
 Status = Literal["running", "complete", "aborted"]

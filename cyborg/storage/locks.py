@@ -5,9 +5,9 @@ from contextlib import contextmanager
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from cyborg.errors import refusal
-from cyborg.messages.roles import OPERATOR
+from cyborg.record.messages.roles import OPERATOR
 from cyborg.storage.folder import SessionFolder
+from cyborg.util.errors import refusal
 
 _LAST_BREATH_S = 20.0  # for the roles of a command that was killed to close their files
 

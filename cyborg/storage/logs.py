@@ -7,10 +7,10 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from cyborg.files.private import private
-from cyborg.messages import roles
-from cyborg.messages.bodies import Alarm
+from cyborg.record.messages import roles
+from cyborg.record.messages.bodies import Alarm
 from cyborg.storage.folder import SessionFolder
+from cyborg.util.files.private import private
 
 _REPEAT_AFTER_S = 60.0
 

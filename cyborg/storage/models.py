@@ -13,9 +13,9 @@ from pydantic import BaseModel
 from cyborg.aggregation.bayes import Crowd
 from cyborg.decoding.engines import MODELS, Earlier, Model
 from cyborg.decoding.plugin import Arrays, PluginModel
-from cyborg.errors import InputError, refusal
-from cyborg.plugins import DECODER
 from cyborg.protocol.protocol import Decoder
+from cyborg.util.errors import InputError, refusal
+from cyborg.util.plugins import DECODER
 
 VERSION = 3  # 2 has no reference, and 1 also an array of the default decoder's that nothing needs
 LAB = ""  # in place of a participant's code: the model of everybody together

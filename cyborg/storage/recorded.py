@@ -8,11 +8,11 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from cyborg.errors import Fault
-from cyborg.messages.envelope import Envelope
-from cyborg.state.session import SessionState
+from cyborg.record.messages.envelope import Envelope
+from cyborg.record.state.session import SessionState
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.xdf.reader import check_integrity, read_texts
+from cyborg.util.errors import Fault
 
 
 class RecordedSession(SessionState):

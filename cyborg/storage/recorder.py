@@ -5,8 +5,7 @@ from collections.abc import Collection, Sequence
 
 from cyborg.decoding.health.amplifier_watch import AmplifierWatch
 from cyborg.decoding.preprocessing.gaps import GapFinder
-from cyborg.files.private import sync_names
-from cyborg.messages.bodies import (
+from cyborg.record.messages.bodies import (
     Broken,
     Closed,
     Drop,
@@ -19,16 +18,17 @@ from cyborg.messages.bodies import (
     Synced,
     is_final,
 )
-from cyborg.messages.core import Core, Event
-from cyborg.messages.eeg import Chunk, Further
-from cyborg.messages.envelope import Envelope
-from cyborg.messages.roles import RECORDER
-from cyborg.messages.runs import NEW_RUN
+from cyborg.record.messages.core import Core, Event
+from cyborg.record.messages.eeg import Chunk, Further
+from cyborg.record.messages.envelope import Envelope
+from cyborg.record.messages.roles import RECORDER
+from cyborg.record.messages.runs import NEW_RUN
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.xdf.plain_markers import PlainMarkers
 from cyborg.storage.xdf.repair import mend
 from cyborg.storage.xdf.sampled_stream import SampledStream
 from cyborg.storage.xdf.writer import XdfWriter
+from cyborg.util.files.private import sync_names
 
 _SEAL_EVERY_S = 0.5
 _LAST_WORDS_S = 5.0  # how long a role that has died can hold up the end

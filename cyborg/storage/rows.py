@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
 
-from cyborg.messages.bodies import Confidence, Decided, is_practice
-from cyborg.state.session import SessionState
-from cyborg.state.trial import ClosedTrial, TrialState
+from cyborg.record.messages.bodies import Confidence, Decided, is_practice
+from cyborg.record.state.session import SessionState
+from cyborg.record.state.trial import ClosedTrial, TrialState
 from cyborg.storage.folder import SessionFolder
-from cyborg.tables.csv_rows import unshadowed
+from cyborg.util.tables.csv_rows import unshadowed
 
 Row = dict[str, Any]
 

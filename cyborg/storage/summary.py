@@ -3,8 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from cyborg.state.scores import Scoreboard, scoreboard
-from cyborg.state.session import SessionState
+from cyborg.record.state.scores import Scoreboard, scoreboard
+from cyborg.record.state.session import SessionState
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.rows import trial_rows
 

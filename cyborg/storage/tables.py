@@ -4,13 +4,13 @@ import csv
 import io
 from pathlib import Path
 
-from cyborg.errors import Fault
-from cyborg.files.drafts import spare, write_beside
 from cyborg.storage.advice_rows import ADVICE_COLUMNS, advice_rows, gives_advice
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.recorded import RecordedSession
 from cyborg.storage.rows import all_trial_rows, decision_columns, decision_rows, trial_columns
-from cyborg.tables.csv_rows import as_text
+from cyborg.util.errors import Fault
+from cyborg.util.files.drafts import spare, write_beside
+from cyborg.util.tables.csv_rows import as_text
 
 
 def _cell(value: object) -> str:

@@ -4,7 +4,7 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
-from cyborg.files.private import private
+from cyborg.util.files.private import private
 
 USES_FILE = "uses.jsonl"
 

@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from cyborg.errors import Fault, InputError
-from cyborg.hashing import file_hash
 from cyborg.protocol.facts import protocol_facts
 from cyborg.runtime.fingerprint import software
-from cyborg.storage.engines import engines_of
+from cyborg.storage.engine_versions import engines_of
 from cyborg.study.plan import Plan, blocks_of
 from cyborg.study.register import Register
+from cyborg.util.errors import Fault, InputError
+from cyborg.util.hashing import file_hash
 
 
 def facts_of(plan: Plan) -> dict[str, str]:

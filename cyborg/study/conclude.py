@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from cyborg.errors import refusal
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.recorded import RecordedSession, history
 from cyborg.storage.tables import rebuild
 from cyborg.storage.xdf.repair import mend
+from cyborg.util.errors import refusal
 
 
 def close_recordings(folder: SessionFolder) -> float:

@@ -11,21 +11,20 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Literal
 
-from cyborg.engine_versions import current_versions
-from cyborg.errors import Fault, refusal
-from cyborg.files.drafts import write_whole
-from cyborg.messages.bodies import is_practice
 from cyborg.protocol.desktops import desktop_conflicts
 from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.rig import Eeg, Rig, Seat
 from cyborg.protocol.section import CODE_HINT, CODE_PATTERN
+from cyborg.record.messages.bodies import is_practice
 from cyborg.runtime.desktop import has_screen
 from cyborg.runtime.fingerprint import software
-from cyborg.storage.engines import EngineVersions, engines_of
+from cyborg.storage.engine_versions import EngineVersions, current_versions, engines_of
 from cyborg.storage.folder import DataKind, Member, SessionFolder, SessionInfo
 from cyborg.study.input_files import refuse_unreal_prior
 from cyborg.study.plan import Plan
 from cyborg.study.recorded_teammates import gather_teammates
+from cyborg.util.errors import Fault, refusal
+from cyborg.util.files.drafts import write_whole
 
 _LIBRARIES = (
     "cyborg-groups",

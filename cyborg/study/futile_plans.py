@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from cyborg.errors import InputError
 from cyborg.protocol.analysis import BEST_MEMBER, FEWEST_RATINGS, PEOPLE, Primary
 from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.yaml_tree import read_tree
 from cyborg.study.plan import Plan
 from cyborg.study.register import Register
+from cyborg.util.errors import InputError
 
 _SESSIONS_TRIED = 12
 

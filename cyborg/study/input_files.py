@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
-from cyborg.errors import Fault, InputError, refusal
 from cyborg.protocol.protocol import Decoder, Machine, Protocol
 from cyborg.protocol.rig import Eeg, Seat
 from cyborg.protocol.schedule import Item
@@ -14,8 +13,9 @@ from cyborg.protocol.yaml_tree import Tree
 from cyborg.stimuli.manifest import MAX_MANIFEST_MB, MAX_SCENES
 from cyborg.storage.folder import PRIOR_FILE, votes_file
 from cyborg.storage.uses import note_use, uses_of_model
-from cyborg.tables.csv_rows import composed
-from cyborg.tables.sheet import Sheet
+from cyborg.util.errors import Fault, InputError, refusal
+from cyborg.util.tables.csv_rows import composed
+from cyborg.util.tables.sheet import Sheet
 from cyborg.vision.machines import Listed, VoteList
 
 if TYPE_CHECKING:

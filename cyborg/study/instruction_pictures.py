@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from cyborg.errors import Fault, InputError
 from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.texts import Texts
 from cyborg.protocol.yaml_tree import Tree
 from cyborg.stimuli.images import check_image, content_hash
 from cyborg.study.input_files import beside
+from cyborg.util.errors import Fault, InputError
 
 
 def hashed_pictures(tree: Tree, protocol: Protocol) -> tuple[Protocol, dict[str, Path]]:

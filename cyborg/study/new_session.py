@@ -6,7 +6,6 @@ from dataclasses import replace
 from itertools import chain, count, islice
 from pathlib import Path
 
-from cyborg.errors import Fault, InputError, refusal
 from cyborg.protocol.loading import load
 from cyborg.protocol.reference import config_folder
 from cyborg.protocol.rig import MOST_SEATS, Rig, Seat
@@ -26,6 +25,7 @@ from cyborg.study.create import (
 from cyborg.study.futile_plans import judge_plan
 from cyborg.study.plan import Faults, Plan, open_plan
 from cyborg.study.register import FACTS_FILE, Facts, Register, sessions_folder
+from cyborg.util.errors import Fault, InputError, refusal
 
 
 def _simulated_codes(people: int, seed: int = 0) -> list[str]:

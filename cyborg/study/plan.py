@@ -12,8 +12,6 @@ from typing import TypeVar
 from pydantic import ValidationError
 
 from cyborg.aggregation.rules import announced_rule, lacking
-from cyborg.errors import Fault, InputError
-from cyborg.plugins import KINDS, VISION
 from cyborg.protocol.blocks import Stimuli
 from cyborg.protocol.fonts import font_for
 from cyborg.protocol.loading import validate
@@ -30,6 +28,8 @@ from cyborg.study.design_faults import design_faults
 from cyborg.study.input_files import InputFiles, anchored, beside, gather
 from cyborg.study.instruction_pictures import hashed_pictures
 from cyborg.study.preregistration import plan_faults
+from cyborg.util.errors import Fault, InputError
+from cyborg.util.plugins import KINDS, VISION
 
 T = TypeVar("T")
 _PUBLISHED_BLOCKS = ("1L", "1C", "1R", "2L", "2C", "2R")

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from cyborg.aggregation.bayes import Crowd
 from cyborg.analysis.power.assumptions import Assumptions
 from cyborg.analysis.power.layout import StudyLayout
-from cyborg.errors import refusal
 from cyborg.protocol.analysis import Primary
-from cyborg.state.trial import JOINT
+from cyborg.record.state.trial import JOINT
 from cyborg.storage.folder import votes_file
 from cyborg.study.plan import Plan
+from cyborg.util.errors import refusal
 from cyborg.vision.machines import VoteList
 
 MOST_ANSWERS = 2_000_000

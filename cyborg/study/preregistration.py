@@ -7,12 +7,12 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 
 from cyborg.aggregation.rules import available_rules
-from cyborg.errors import Fault
 from cyborg.protocol.analysis import BEST_MEMBER, OF_ANYONE, PEOPLE, Primary
 from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.schedule import Item
 from cyborg.protocol.yaml_tree import Tree
-from cyborg.state.trial import JOINT
+from cyborg.record.state.trial import JOINT
+from cyborg.util.errors import Fault
 
 _PLACE = ("analysis", "primary")
 _OF_RATINGS = ("first_rating", "rating_auc", "m_ratio", "rating_gap")

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cyborg.aggregation.teammates import RecordedAnswer, RecordedAnswers
-from cyborg.errors import Fault, InputError, refusal
-from cyborg.hashing import scene_key
-from cyborg.messages.bodies import Confidence
 from cyborg.protocol.schedule import Item
+from cyborg.record.messages.bodies import Confidence
 from cyborg.storage.folder import DataKind, Member, SessionFolder
 from cyborg.storage.recorded import RecordedSession
+from cyborg.util.errors import Fault, InputError, refusal
+from cyborg.util.hashing import scene_key
 
 MOST_TEAMMATES = 30
 _SAID_AGAIN = {"seat", "trial", "status", "weight", "eeg_evidence", "rt_evidence"}

@@ -9,13 +9,13 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ValidationError
 
-from cyborg.engine_versions import EngineName, current_versions, first_versions
-from cyborg.errors import refusal
-from cyborg.files.drafts import write_whole
-from cyborg.files.private import private, sync
 from cyborg.protocol.facts import changes, completed
+from cyborg.storage.engine_versions import EngineName, current_versions, first_versions
 from cyborg.storage.folder import INFO_FILE, DataKind, SessionFolder
 from cyborg.storage.xdf.redaction import ERASED
+from cyborg.util.errors import refusal
+from cyborg.util.files.drafts import write_whole
+from cyborg.util.files.private import private, sync
 
 FACTS_FILE = "study.json"
 _NO_DIFFERENCE = ("cyborg", "version")  # a release or a format as such changes no result

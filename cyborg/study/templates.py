@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from cyborg.errors import refusal
 from cyborg.protocol.reference import config_folder
 from cyborg.stimuli.drawn import DrawnBlock, crowds, draw_blocks
 from cyborg.stimuli.gratings import oddball_intervals
@@ -16,6 +15,7 @@ from cyborg.stimuli.manifest import ManifestRow, Scene, StimulusSet
 from cyborg.stimuli.portraits import face_pairs, faces_in_noise
 from cyborg.storage.folder import refuse_existing
 from cyborg.study.init import first_rig, write_study
+from cyborg.util.errors import refusal
 
 _VOTES = "advice.csv"
 _SUREST = 0.995

@@ -15,12 +15,12 @@ from cyborg.decoding import engines
 from cyborg.decoding.preprocessing.montage import Montage
 from cyborg.decoding.training import ResponseEpoch, as_trials
 from cyborg.decoding.trials import Trials
-from cyborg.errors import Fault, InputError, refusal
 from cyborg.protocol.protocol import Decoder
 from cyborg.storage.eeg import montage_of, recorded_streams, usable_answers
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.models import LAB, Description, Prior
 from cyborg.storage.recorded import RecordedSession
+from cyborg.util.errors import Fault, InputError, refusal
 
 MOST_SESSIONS = 200
 _MOST_POOLED_TRIALS = 4000  # more would add memory and no knowledge

@@ -9,11 +9,11 @@ import numpy as np
 from cyborg.analysis.contrasts.t_test import Difference, one_sample
 from cyborg.analysis.report import words
 from cyborg.decoding import engines
-from cyborg.errors import refusal
 from cyborg.odds import auc, stratified_auc
 from cyborg.protocol.protocol import Decoder
 from cyborg.storage.folder import SessionFolder
 from cyborg.study.train import pooled, read_examples
+from cyborg.util.errors import refusal
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,9 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from cyborg.errors import refusal
-from cyborg.files.drafts import write_whole
-from cyborg.messages.bodies import Note
-from cyborg.messages.roles import OPERATOR
 from cyborg.protocol.loading import dump
+from cyborg.record.messages.bodies import Note
+from cyborg.record.messages.roles import OPERATOR
 from cyborg.storage.folder import PRIOR_FILE, SessionFolder
 from cyborg.storage.locks import sole_use
 from cyborg.storage.models import load_prior
@@ -20,6 +18,8 @@ from cyborg.storage.xdf.reader import check_integrity
 from cyborg.storage.xdf.redaction import ERASED, Redaction, rewrite
 from cyborg.study.conclude import close_recordings, write_report
 from cyborg.study.register import Register
+from cyborg.util.errors import refusal
+from cyborg.util.files.drafts import write_whole
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from cyborg.files.drafts import write_whole
+from cyborg.util.files.drafts import write_whole
 
 FOLDER_VARIABLE = "CYBORG_CACHE"
 

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from cyborg.errors import Fault, InputError
 from cyborg.stimuli.images import read_rgb, target_photos
+from cyborg.util.errors import Fault, InputError
 from cyborg.vision.engine import Engine, TargetFaceError
 from cyborg.vision.plugin import CheckedEngine, vision_plugin
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from cyborg.arrays import Flags, Floats
-from cyborg.errors import Fault, InputError
-from cyborg.plugins import PluginError
-from cyborg.state.scores import Score
+from cyborg.record.state.scores import Score
 from cyborg.stimuli.images import read_rgb
 from cyborg.stimuli.manifest import Scene, StimulusSet
+from cyborg.util.errors import Fault, InputError
+from cyborg.util.plugins import PluginError
 from cyborg.vision.catalogue import learn_targets
 from cyborg.vision.engine import Engine, Match
 from cyborg.vision.folds import FOLDS, FoldedVotes, cross_validate

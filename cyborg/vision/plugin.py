@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from cyborg.arrays import Pixels
-from cyborg.plugins import VISION
+from cyborg.util.plugins import VISION
 from cyborg.vision.engine import Engine, Face, Match, TargetFaceError
 
 FARTHEST = 10.0

@@ -4,12 +4,12 @@ import math
 from collections.abc import Callable, Sequence
 
 from cyborg.arrays import Pixels
-from cyborg.errors import InputError
-from cyborg.messages.bodies import Alarm, Broken, Closed, MachineVote, Page, Shown, Start
-from cyborg.messages.core import Core, Event
-from cyborg.messages.envelope import Envelope
-from cyborg.messages.labels import LabelQueue
 from cyborg.protocol.protocol import Protocol
+from cyborg.record.messages.bodies import Alarm, Broken, Closed, MachineVote, Page, Shown, Start
+from cyborg.record.messages.core import Core, Event
+from cyborg.record.messages.envelope import Envelope
+from cyborg.record.messages.labels import LabelQueue
+from cyborg.util.errors import InputError
 from cyborg.vision.machines import MachineMember
 
 

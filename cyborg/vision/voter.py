@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from cyborg.messages.bodies import MachineVote, is_practice
+from cyborg.record.messages.bodies import MachineVote, is_practice
 from cyborg.vision.calibration import DistanceCalibration
 from cyborg.vision.catalogue import own_threshold
 from cyborg.vision.engine import Match

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TextIO
 
 from cyborg.stimuli.manifest import StimulusSet
-from cyborg.tables.csv_rows import as_text, unshadowed
+from cyborg.util.tables.csv_rows import as_text, unshadowed
 from cyborg.vision.offline import Evaluation
 
 COLUMNS = ("image", "present", "distance", "vote", "weight", "p_present", "latency_ms")

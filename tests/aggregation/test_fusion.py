@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from cyborg.aggregation.bayes import Crowd
 from cyborg.aggregation.fusion import FusionRole
-from cyborg.messages.bodies import (
+from cyborg.record.messages.bodies import (
     Advice,
     Closed,
     Confidence,

@@ -1,6 +1,6 @@
 from cyborg.aggregation.missed_votes import MissedVotes
-from cyborg.messages.bodies import Inputs
-from cyborg.state.trial import TrialState
+from cyborg.record.messages.bodies import Inputs
+from cyborg.record.state.trial import TrialState
 
 
 def test_a_member_who_keeps_missing_trials_is_named_until_they_vote():

@@ -6,7 +6,7 @@ import pytest
 from cyborg.aggregation.bayes import Crowd
 from cyborg.aggregation.evaluator import RuleEvaluator
 from cyborg.aggregation.rules import announced_rule, available_rules
-from cyborg.state.trial import Counted
+from cyborg.record.state.trial import Counted
 from tests.support import protocol_with
 
 WORKED = {"a": (True, 0.95, 10), "b": (False, 0.3, 90), "c": (False, 0.5, 40)}

@@ -12,14 +12,14 @@ from rich.console import Console
 import cyborg
 from cyborg.analysis.analyse import Options, analyse
 from cyborg.cli.terminal.summary_view import print_summary
-from cyborg.messages.bodies import Closed, Drop
+from cyborg.record.messages.bodies import Closed, Drop
+from cyborg.room.supervisor.run import run_session
 from cyborg.runtime.operator import Operator
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.recorded import RecordedSession
 from cyborg.storage.summary import summarise
 from cyborg.study.new_session import virtual_session
 from cyborg.study.withdraw import withdraw
-from cyborg.supervisor.run import run_session
 from tests.analysis.tables import words_of
 from tests.support import write_protocol, write_yaml
 

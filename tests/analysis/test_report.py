@@ -11,7 +11,7 @@ from cyborg.analysis.analyse import Options, analyse
 from cyborg.analysis.report.analysis_report import AnalysisReport
 from cyborg.analysis.report.folder import ResultFolder
 from cyborg.analysis.results import Results
-from cyborg.errors import InputError
+from cyborg.util.errors import InputError
 from tests.analysis.tables import answers_of, crowd, rows_of, words_of
 
 NAMES = ["<script>document.title='run'</script>", "=SUM(A1)", "../x", r"$\frac$ 名", "gone"]

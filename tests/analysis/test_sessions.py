@@ -23,12 +23,12 @@ from cyborg.analysis.table.sessions import Reading, Session, open_sessions
 from cyborg.analysis.tables import of_quality
 from cyborg.decoding.preprocessing.montage import Montage
 from cyborg.decoding.trials import Trials
-from cyborg.errors import InputError
-from cyborg.messages.bodies import Note
 from cyborg.protocol.protocol import Decoder
+from cyborg.record.messages.bodies import Note
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.recorded import RecordedSession
 from cyborg.storage.summary import summarise
+from cyborg.util.errors import InputError
 from cyborg.vision.folds import cross_validate
 from tests.analysis.tables import rows_of, words_of
 from tests.support import cyborg, read_tsv, write_protocol, write_yaml

@@ -8,7 +8,7 @@ import pytest
 from cyborg.analysis.analyse import Options, analyse
 from cyborg.analysis.table.of_votes import read_votes
 from cyborg.analysis.table.vote_cells import VoteOptions
-from cyborg.errors import InputError
+from cyborg.util.errors import InputError
 from tests.analysis.tables import crowd, words_of
 from tests.support import cyborg
 

@@ -3,10 +3,10 @@ from dataclasses import replace
 import pytest
 
 from cyborg.decoding.preprocessing.binding import bind, bind_all
-from cyborg.errors import InputError
-from cyborg.messages.eeg import StreamDescription
 from cyborg.protocol.caps import cap_labels
 from cyborg.protocol.rig import Eeg, Seat
+from cyborg.record.messages.eeg import StreamDescription
+from cyborg.util.errors import InputError
 
 CAP = cap_labels("biosemi64")
 LABELS = ("Trig1", *CAP.values(), "EX1", "EX2")

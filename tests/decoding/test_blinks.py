@@ -4,7 +4,7 @@ import pytest
 from cyborg.decoding.health.blinks import WATCH_S, blink_test, in_rhythm
 from cyborg.decoding.health.recent_eeg import RecentEeg
 from cyborg.protocol.rig import Eeg
-from tests.console.stage import Caps
+from tests.room.console.stage import Caps
 from tests.support import simulated_eeg
 
 FIVE = (1.5, 2.4, 3.5, 4.4, 5.3)

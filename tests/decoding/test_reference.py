@@ -9,11 +9,11 @@ from cyborg.analysis.eeg.folds import against_average
 from cyborg.decoding.physiology import expected_difference
 from cyborg.decoding.preprocessing.binding import bind
 from cyborg.decoding.trials import Trials
-from cyborg.errors import InputError
-from cyborg.messages.eeg import StreamDescription
 from cyborg.protocol.protocol import Decoder
 from cyborg.protocol.rig import Eeg
+from cyborg.record.messages.eeg import StreamDescription
 from cyborg.storage.models import Description, Prior, misfits
+from cyborg.util.errors import InputError
 
 LABELS = "FP1", "Fp2", "EEG Fz", "Cz", "Pz", "Oz", "M1", "Counter"
 

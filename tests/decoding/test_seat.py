@@ -11,7 +11,9 @@ from cyborg.decoding.decoder_role import Decoders
 from cyborg.decoding.preprocessing.binding import bind
 from cyborg.decoding.seat import SeatDecoder
 from cyborg.decoding.training import Trainer
-from cyborg.messages.bodies import (
+from cyborg.protocol.protocol import Decoder
+from cyborg.protocol.rig import Eeg
+from cyborg.record.messages.bodies import (
     Alarm,
     BadChannels,
     Broken,
@@ -24,11 +26,9 @@ from cyborg.messages.bodies import (
     Shown,
     Start,
 )
-from cyborg.messages.eeg import Chunk
-from cyborg.messages.labels import LabelQueue
-from cyborg.protocol.protocol import Decoder
-from cyborg.protocol.rig import Eeg
-from cyborg.streams.offset import ClockOffset
+from cyborg.record.messages.eeg import Chunk
+from cyborg.record.messages.labels import LabelQueue
+from cyborg.runtime.streams.offset import ClockOffset
 from tests.support import of_kind, simulated_eeg
 
 RATE = 256

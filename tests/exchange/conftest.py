@@ -2,10 +2,10 @@ import shutil
 
 import pytest
 
+from cyborg.room.supervisor.run import run_session
 from cyborg.runtime.operator import Operator
 from cyborg.storage.folder import SessionFolder
 from cyborg.study.new_session import virtual_session
-from cyborg.supervisor.run import run_session
 from tests.support import write_protocol, write_yaml
 
 

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cyborg.errors import InputError
 from cyborg.exchange.events.clock import stands_on_markers
 from cyborg.exchange.events.options import TableOptions
 from cyborg.exchange.events.placing import on_markers
 from cyborg.exchange.events.table import read_event_table
+from cyborg.util.errors import InputError
 
 RNG = np.random.default_rng(0)
 N = 40

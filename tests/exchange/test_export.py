@@ -14,14 +14,14 @@ from deno import find_deno_bin
 from scipy import signal
 
 from cyborg.decoding.preprocessing.filtering import band_pass
-from cyborg.errors import InputError
 from cyborg.exchange.bids.export import export, open_sessions
 from cyborg.exchange.events.table import read_event_table
-from cyborg.messages.bodies import BadChannels, Note
+from cyborg.record.messages.bodies import BadChannels, Note
 from cyborg.storage.eeg import montage_of, recorded_answers, recorded_eeg, recorded_stream
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.recorded import RecordedSession, history
 from cyborg.storage.xdf.writer import XdfWriter
+from cyborg.util.errors import InputError
 from tests.support import cyborg
 
 SEAT = "booth-pc-1"

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
 from cyborg import open_session
-from cyborg.errors import InputError
+from cyborg.analysis.continuous.trigger_words import codes
 from cyborg.exchange.importing.mapping import Map
 from cyborg.exchange.importing.new_session import prepared
 from cyborg.exchange.importing.reading import read
@@ -21,13 +21,13 @@ from cyborg.exchange.importing.template import describe
 from cyborg.exchange.patterns import Patterns
 from cyborg.exchange.recordings import open_recording
 from cyborg.protocol.loading import walk
-from cyborg.replay.verify import Verifier
+from cyborg.room.supervisor.run import run_session
 from cyborg.runtime.operator import Operator
 from cyborg.stimuli.drawn import draw_set
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.recorded import RecordedSession
-from cyborg.supervisor.run import run_session
-from cyborg.timing.trigger_words import codes
+from cyborg.study.replay.verify import Verifier
+from cyborg.util.errors import InputError
 from tests.exchange import foreign
 from tests.support import cyborg, merged, read_tsv, write_yaml
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import pyxdf
 
-from cyborg.streams.network import configuration
+from cyborg.runtime.streams.network import configuration
 from tests.support import cyborg, finish, read_until, start
 
 

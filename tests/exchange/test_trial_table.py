@@ -3,9 +3,9 @@
 import pandas as pd
 import pytest
 
-from cyborg.errors import InputError
 from cyborg.exchange.importing.trial_table import apply_table
 from cyborg.exchange.importing.trials import MarkedAnswer, MarkedTrial
+from cyborg.util.errors import InputError
 
 TRUTH = [True, False, False, True, False, True, True, False]
 RIGHT = [True, True, False, True, True, False, True, True]

@@ -5,8 +5,8 @@ from itertools import groupby
 
 from cyborg.experiment.display import Display
 from cyborg.experiment.screens import InputDevice, Renderer
-from cyborg.messages.bodies import Page, Start
 from cyborg.protocol.keys import Keys
+from cyborg.record.messages.bodies import Page, Start
 from tests.support import protocol_with
 
 START = Start(step=3, trial=1, block="1", scene="s", target="t", at=0.05)

@@ -4,7 +4,8 @@ import pytest
 
 from cyborg.experiment.conductor import Conductor
 from cyborg.experiment.script import PageStep, write_script
-from cyborg.messages.bodies import (
+from cyborg.protocol.schedule import Item, build_schedule
+from cyborg.record.messages.bodies import (
     Broken,
     Closed,
     Command,
@@ -24,9 +25,8 @@ from cyborg.messages.bodies import (
     State,
     Synced,
 )
-from cyborg.messages.envelope import Envelope
-from cyborg.messages.runs import NEW_RUN, START
-from cyborg.protocol.schedule import Item, build_schedule
+from cyborg.record.messages.envelope import Envelope
+from cyborg.record.messages.runs import NEW_RUN, START
 from tests.support import protocol_with
 
 BLOCKS = {

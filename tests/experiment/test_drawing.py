@@ -14,8 +14,8 @@ from cyborg.experiment.drawing.marks import (
 )
 from cyborg.experiment.layout import Layout
 from cyborg.experiment.screens import Press, Screen, Scroll, Tile
-from cyborg.messages.bodies import Advice, Opinion
 from cyborg.protocol.rig import Monitor
+from cyborg.record.messages.bodies import Advice, Opinion
 from tests.experiment.room import Room
 from tests.support import of_kind, protocol_with
 

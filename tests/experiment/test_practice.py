@@ -4,9 +4,18 @@ import pytest
 
 from cyborg.experiment.conductor import Conductor
 from cyborg.experiment.script import PageStep, write_script
-from cyborg.messages.bodies import Decision, End, Inputs, Outcome, Page, Response, Start, Synced
-from cyborg.messages.runs import NEW_RUN, START
 from cyborg.protocol.schedule import Item, build_schedule
+from cyborg.record.messages.bodies import (
+    Decision,
+    End,
+    Inputs,
+    Outcome,
+    Page,
+    Response,
+    Start,
+    Synced,
+)
+from cyborg.record.messages.runs import NEW_RUN, START
 from tests.experiment.test_conductor import ROLES, Room
 from tests.support import protocol_with
 

@@ -4,7 +4,8 @@ import pytest
 from pydantic import ValidationError
 
 from cyborg.experiment.screens import Key, Press, Scroll
-from cyborg.messages.bodies import (
+from cyborg.protocol.keys import Keys
+from cyborg.record.messages.bodies import (
     Advice,
     Advised,
     Done,
@@ -17,7 +18,6 @@ from cyborg.messages.bodies import (
     Stepped,
     Told,
 )
-from cyborg.protocol.keys import Keys
 from tests.experiment.room import START, Room
 from tests.support import of_kind
 

@@ -6,11 +6,11 @@ from contextlib import closing
 
 import pytest
 
-from cyborg.errors import InputError
 from cyborg.experiment.triggers import Triggered, TriggerPort
-from cyborg.messages.bodies import Alarm, Done, Response, Shown
-from cyborg.messages.core import Core
 from cyborg.protocol.rig import Triggers
+from cyborg.record.messages.bodies import Alarm, Done, Response, Shown
+from cyborg.record.messages.core import Core
+from cyborg.util.errors import InputError
 from tests.support import of_kind, wait_for
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "openpty"), reason="there is no pseudo-terminal")

@@ -7,21 +7,21 @@ import matplotlib
 import pytest
 from PIL import Image
 
-from cyborg.errors import InputError
 from cyborg.experiment.instructions import instruction_screens
 from cyborg.experiment.screens import Press
 from cyborg.experiment.script import PageStep, write_script
 from cyborg.experiment.wording import Wording
-from cyborg.messages.bodies import Done, Page
 from cyborg.protocol import fonts
 from cyborg.protocol.facts import changes, completed, protocol_facts
 from cyborg.protocol.keys import Keys
 from cyborg.protocol.protocol import AS_IN_FORMAT_1
 from cyborg.protocol.schedule import Item, Schedule, build_schedule
 from cyborg.protocol.texts import PUBLISHED
+from cyborg.record.messages.bodies import Done, Page
 from cyborg.storage.folder import SessionFolder
 from cyborg.study.new_session import virtual_session
 from cyborg.study.plan import open_plan
+from cyborg.util.errors import InputError
 from tests.experiment.room import Room
 from tests.support import protocol_with, write_protocol
 

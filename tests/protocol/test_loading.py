@@ -2,12 +2,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cyborg.errors import InputError
 from cyborg.protocol.loading import dump, load, validate
 from cyborg.protocol.protocol import AS_IN_FORMAT_1, FORMAT, Protocol
 from cyborg.protocol.reference import config_folder
 from cyborg.protocol.rig import Rig
 from cyborg.protocol.yaml_tree import read_tree
+from cyborg.util.errors import InputError
 
 PAPER = config_folder() / "paper.yaml"
 

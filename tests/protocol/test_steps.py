@@ -1,8 +1,8 @@
 import pytest
 
-from cyborg.errors import InputError
 from cyborg.protocol.loading import dump, load
 from cyborg.protocol.protocol import Protocol
+from cyborg.util.errors import InputError
 
 
 @pytest.fixture

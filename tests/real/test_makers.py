@@ -11,9 +11,9 @@ import yaml
 
 from cyborg import open_recording, open_session
 from cyborg.decoding.health.recent_eeg import RecentEeg
-from cyborg.preflight import checks
 from cyborg.protocol.loading import load
 from cyborg.protocol.rig import Rig
+from cyborg.room.preflight import checks
 from cyborg.runtime.stream_feed import StreamFeed
 from tests.real.lab import Lab
 from tests.real.makers import MAKERS

@@ -6,13 +6,13 @@ from itertools import groupby, pairwise
 
 import pytest
 
-from cyborg.errors import InputError
 from cyborg.experiment.display import Display
 from cyborg.experiment.pacing import frames_for
 from cyborg.experiment.refresh import FrameClock, measure_refresh
 from cyborg.experiment.screens import InputDevice, Renderer
-from cyborg.messages.bodies import Hidden, Page, Shown, Start, Stepped
-from cyborg.timing.flashes import Flasher
+from cyborg.record.messages.bodies import Hidden, Page, Shown, Start, Stepped
+from cyborg.room.timing.flashes import Flasher
+from cyborg.util.errors import InputError
 from tests.real.driver.refreshes import Refreshes
 from tests.support import of_kind, protocol_with
 

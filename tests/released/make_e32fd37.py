@@ -10,11 +10,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+from cyborg.messages.bodies import Closed, Command, Drop
 from cyborg.session.conduct import conduct
 from cyborg.session.operator import Operator
 from cyborg.session.requests import virtual_session
 
-from cyborg.messages.bodies import Closed, Command, Drop
 from cyborg.simulation.amplifier import RAILED_UV, Amplifier
 
 PROTOCOL = """version: 1

@@ -18,7 +18,7 @@ from cyborg.protocol import facts, steps
 from cyborg.protocol.loading import load
 from cyborg.protocol.rig import Rig
 from cyborg.runtime.fingerprint import software
-from cyborg.storage.engines import engines_of
+from cyborg.storage.engine_versions import engines_of
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.models import load_prior
 from cyborg.study.admission import facts_of

@@ -1,5 +1,5 @@
-from cyborg.messages.bodies import Ready
-from cyborg.messages.envelope import Envelope
+from cyborg.record.messages.bodies import Ready
+from cyborg.record.messages.envelope import Envelope
 from cyborg.runtime.roster import Roster
 
 

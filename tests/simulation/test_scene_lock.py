@@ -2,11 +2,11 @@ import pandas as pd
 import pytest
 
 from cyborg.odds import auc
-from cyborg.replay.verify import Verifier
+from cyborg.room.supervisor.run import run_session
 from cyborg.runtime.operator import Operator
 from cyborg.study.new_session import virtual_session
-from cyborg.supervisor.run import run_session
-from tests.state.bad_network import SMALL_CAP
+from cyborg.study.replay.verify import Verifier
+from tests.record.state.bad_network import SMALL_CAP
 from tests.support import write_protocol, write_yaml
 
 

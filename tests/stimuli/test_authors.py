@@ -1,8 +1,8 @@
 import pytest
 from PIL import Image
 
-from cyborg.errors import InputError
 from cyborg.stimuli.authors import import_set
+from cyborg.util.errors import InputError
 
 
 @pytest.fixture

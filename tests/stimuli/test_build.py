@@ -6,9 +6,9 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from cyborg.cli.stimuli import app
-from cyborg.errors import InputError
 from cyborg.stimuli.balance import BlockLayout
 from cyborg.stimuli.build import build_set, plan_set
+from cyborg.util.errors import InputError
 
 HEADER = "image,present,target"
 

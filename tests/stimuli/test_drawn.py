@@ -2,10 +2,10 @@ import pytest
 from typer.testing import CliRunner
 
 from cyborg.cli.stimuli import app
-from cyborg.errors import InputError
 from cyborg.stimuli.drawn import draw_set
 from cyborg.stimuli.images import read_rgb
 from cyborg.stimuli.manifest import load_set
+from cyborg.util.errors import InputError
 
 SMALL = {"blocks": 2, "scenes_per_block": 8, "size_px": (480, 360), "faces": 3}
 

@@ -4,9 +4,9 @@ import pytest
 from typer.testing import CliRunner
 
 from cyborg.cli import stimuli as command
-from cyborg.errors import InputError
 from cyborg.stimuli import fetch
 from cyborg.stimuli.fetch import fetch_set, published_checksums
+from cyborg.util.errors import InputError
 
 NAMES = ["bg1_1L.jpg", "bg1_2L_T.jpg", "target_bg1.pgm"]
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageOps
 
-from cyborg.errors import InputError
 from cyborg.stimuli.images import check_image, content_hash, read_rgb
+from cyborg.util.errors import InputError
 
 GREY = np.random.default_rng(0).integers(0, 256, (30, 40), dtype=np.uint8)
 PLAIN = np.dstack([GREY] * 3)

@@ -1,10 +1,10 @@
 import pytest
 from PIL import Image
 
-from cyborg.errors import InputError
 from cyborg.stimuli import manifest
 from cyborg.stimuli.images import content_hash
 from cyborg.stimuli.manifest import ManifestRow, load_set, write_manifest
+from cyborg.util.errors import InputError
 
 HEADER = "image,block,target,present"
 PLAIN = f"{HEADER},Note\nin/a.png,z,t.png,1,café\nin/b.png,y,u.png,0,\nin/c.png,z,t.png,0,x\n"

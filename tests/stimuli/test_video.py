@@ -4,8 +4,8 @@ import av
 import numpy as np
 import pytest
 
-from cyborg.errors import InputError
 from cyborg.stimuli.video import FrameTimes, read_frames, read_timeline
+from cyborg.util.errors import InputError
 
 
 def frames(path, numbers):

@@ -6,7 +6,7 @@ import pytest
 from cyborg.protocol.rig import Rig, Seat
 from cyborg.storage.folder import Member, SessionFolder, SessionInfo
 from cyborg.storage.logs import logged
-from cyborg.threads import keep_running
+from cyborg.util.threads import keep_running
 from tests.support import protocol_with, wait_for
 
 LOG = logging.getLogger("cyborg.test")

@@ -11,10 +11,11 @@ import pyxdf
 from cyborg import open_session
 from cyborg.decoding.preprocessing.binding import bind
 from cyborg.exchange.recordings import open_recording
-from cyborg.messages.bodies import Broken, Closed, Hidden, Note, Response, Shown
-from cyborg.messages.eeg import StreamDescription
 from cyborg.protocol.rig import Eeg
-from cyborg.state.session import SessionState
+from cyborg.record.messages.bodies import Broken, Closed, Hidden, Note, Response, Shown
+from cyborg.record.messages.eeg import StreamDescription
+from cyborg.record.state.session import SessionState
+from cyborg.runtime.streams.inlet import Finder
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.recorded import RecordedSession
 from cyborg.storage.xdf.plain_markers import PlainMarkers
@@ -22,7 +23,6 @@ from cyborg.storage.xdf.reader import check_integrity, read_eeg_description, rea
 from cyborg.storage.xdf.redaction import Redaction, rewrite
 from cyborg.storage.xdf.repair import mend_file
 from cyborg.storage.xdf.writer import XdfWriter
-from cyborg.streams.inlet import Finder
 from tests.support import cyborg, read_tsv, start, wait_for, write_protocol, write_yaml
 
 

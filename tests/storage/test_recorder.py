@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 from cyborg.decoding.health.amplifier_watch import AmplifierWatch
-from cyborg.messages.bodies import (
+from cyborg.protocol.protocol import Protocol
+from cyborg.protocol.rig import Eeg, Rig, Seat
+from cyborg.record.messages.bodies import (
     Closed,
     Confidence,
     Decision,
@@ -19,10 +21,8 @@ from cyborg.messages.bodies import (
     Start,
     Synced,
 )
-from cyborg.messages.eeg import Chunk
-from cyborg.messages.envelope import Envelope
-from cyborg.protocol.protocol import Protocol
-from cyborg.protocol.rig import Eeg, Rig, Seat
+from cyborg.record.messages.eeg import Chunk
+from cyborg.record.messages.envelope import Envelope
 from cyborg.storage.eeg import recorded_eeg
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.recorded import RecordedSession

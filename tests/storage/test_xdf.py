@@ -3,7 +3,7 @@ import pytest
 import pyxdf
 
 from cyborg.exchange.recordings import open_recording
-from cyborg.messages.eeg import StreamDescription
+from cyborg.record.messages.eeg import StreamDescription
 from cyborg.storage.xdf.reader import check_integrity, read_eeg, read_texts
 from cyborg.storage.xdf.writer import XdfWriter
 

@@ -7,14 +7,14 @@ import yaml
 from PIL import Image
 
 from cyborg.cli.plan_view import describe_plan
-from cyborg.errors import InputError
 from cyborg.protocol.rig import Rig
-from cyborg.replay.rerun import relabel
 from cyborg.stimuli.drawn import draw_set
 from cyborg.study.admission import facts_of
 from cyborg.study.new_session import lab_session
 from cyborg.study.plan import open_plan
 from cyborg.study.register import Register
+from cyborg.study.replay.rerun import relabel
+from cyborg.util.errors import InputError
 from tests.support import write_yaml
 
 ONE_SEAT = {"operator": "localhost", "seats": [{"name": "a", "host": "localhost", "eeg": "none"}]}

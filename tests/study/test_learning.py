@@ -6,7 +6,7 @@ from sklearn.metrics import roc_auc_score
 
 from cyborg.experiment.feedback import feedback_screen
 from cyborg.experiment.wording import Wording
-from cyborg.messages.bodies import Page
+from cyborg.record.messages.bodies import Page
 from cyborg.stimuli.drawn import draw_set
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.recorded import read_envelopes

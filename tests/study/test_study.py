@@ -4,13 +4,13 @@ import json
 
 import pytest
 
-from cyborg import engine_versions
-from cyborg.errors import InputError
 from cyborg.stimuli.drawn import draw_set
+from cyborg.storage import engine_versions
 from cyborg.study import admission
 from cyborg.study.new_session import lab_session
 from cyborg.study.register import Register
 from cyborg.study.withdraw import withdraw
+from cyborg.util.errors import InputError
 from tests.support import cyborg, write_protocol, write_yaml
 
 RIG = {"operator": "localhost", "seats": [{"name": "a", "host": "localhost", "eeg": "none"}]}

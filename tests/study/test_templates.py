@@ -11,13 +11,13 @@ import yaml
 from typer.testing import CliRunner
 
 from cyborg.cli.app import app
-from cyborg.errors import InputError
 from cyborg.protocol.loading import load
 from cyborg.protocol.rig import Rig
 from cyborg.stimuli.gratings import draw_gratings
 from cyborg.stimuli.manifest import load_set
 from cyborg.study.plan import open_plan
 from cyborg.study.templates import TEMPLATES, create_from_template
+from cyborg.util.errors import InputError
 from tests.support import merged, read_tsv, write_yaml
 
 

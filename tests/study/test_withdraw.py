@@ -7,15 +7,15 @@ import sys
 import pytest
 import pyxdf
 
-from cyborg.errors import InputError
-from cyborg.messages.bodies import Closed, Note
-from cyborg.replay.verify import Verifier
+from cyborg.record.messages.bodies import Closed, Note
+from cyborg.room.supervisor.run import run_session
 from cyborg.runtime.operator import Operator
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.recorded import RecordedSession
 from cyborg.study import withdraw as erasing
 from cyborg.study.new_session import virtual_session
-from cyborg.supervisor.run import run_session
+from cyborg.study.replay.verify import Verifier
+from cyborg.util.errors import InputError
 from tests.support import cyborg, read_tsv, write_protocol
 
 CHANGES = {

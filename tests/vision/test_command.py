@@ -6,8 +6,8 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from cyborg.cli.vision import vision
-from cyborg.errors import InputError
 from cyborg.stimuli.manifest import ManifestRow, write_manifest
+from cyborg.util.errors import InputError
 from cyborg.vision.engine import Match
 
 

@@ -1,8 +1,8 @@
 import math
 
-from cyborg.messages.bodies import Alarm, Closed, Page, Shown, Start
-from cyborg.messages.labels import LabelQueue
 from cyborg.protocol.protocol import Machine
+from cyborg.record.messages.bodies import Alarm, Closed, Page, Shown, Start
+from cyborg.record.messages.labels import LabelQueue
 from cyborg.vision.engine import Match
 from cyborg.vision.machines import Recogniser
 from cyborg.vision.vision_role import Vision

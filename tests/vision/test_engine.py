@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from cyborg.errors import InputError
 from cyborg.stimuli.images import read_rgb, target_photos
+from cyborg.util.errors import InputError
 from cyborg.vision.catalogue import ENGINES, create_engine, learn_targets
 from cyborg.vision.engine import Match
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from cyborg.errors import InputError
 from cyborg.stimuli.images import read_rgb
+from cyborg.util.errors import InputError
 from cyborg.vision.cache import FOLDER_VARIABLE, cached
 from cyborg.vision.catalogue import create_engine
 from cyborg.vision.dlib_models.resnet import ResNet

@@ -4,10 +4,10 @@ import pytest
 from typer.testing import CliRunner
 
 from cyborg.cli.app import app
-from cyborg.doctor.findings import Finding
-from cyborg.doctor.models import try_sface
-from cyborg.errors import InputError
+from cyborg.room.doctor.findings import Finding
+from cyborg.room.doctor.models import try_sface
 from cyborg.stimuli.manifest import StimulusSet
+from cyborg.util.errors import InputError
 from cyborg.vision.cache import FOLDER_VARIABLE
 from cyborg.vision.catalogue import create_engine
 from cyborg.vision.sface import files

@@ -6,20 +6,20 @@ from itertools import count
 import pytest
 
 import cyborg as api
-from cyborg.errors import InputError
-from cyborg.messages.bodies import Alarm
 from cyborg.protocol.loading import load
 from cyborg.protocol.protocol import Protocol
-from cyborg.replay.rerun import create_rerun
-from cyborg.replay.verify import Verifier
+from cyborg.record.messages.bodies import Alarm
+from cyborg.room.supervisor.resume import reopen
+from cyborg.room.supervisor.run import run_session
 from cyborg.runtime.operator import Operator
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.recorded import RecordedSession
 from cyborg.study.input_files import InputFiles
 from cyborg.study.new_session import lab_session, virtual_session
 from cyborg.study.plan import open_plan
-from cyborg.supervisor.resume import reopen
-from cyborg.supervisor.run import run_session
+from cyborg.study.replay.rerun import create_rerun
+from cyborg.study.replay.verify import Verifier
+from cyborg.util.errors import InputError
 from cyborg.vision.cache import FOLDER_VARIABLE
 from cyborg.vision.sface.files import SFACE
 from cyborg.vision.sface.pipeline import SFacePipeline

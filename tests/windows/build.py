@@ -60,7 +60,9 @@ def build() -> Path:
                 wine.run(root / "python/python.exe", "-m", "venv", "--without-pip", root / "venv")
                 _install_libraries(root / "venv/Lib/site-packages")
                 wine.run(
-                    wine.python, "-c", "import cyborg.runtime.role_process, cyborg.console.hosting"
+                    wine.python,
+                    "-c",
+                    "import cyborg.runtime.role_process, cyborg.room.console.hosting",
                 )
             (root / _DONE).touch()
     return root

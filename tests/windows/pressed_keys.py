@@ -4,10 +4,10 @@ import ctypes
 import json
 import time
 
-from cyborg.errors import InputError
 from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.rig import Seat
 from cyborg.runtime.desktop import open_window
+from cyborg.util.errors import InputError
 
 # Virtual key and scan code: the pad's 2 without Num Lock, the down arrow, and F.
 MESSAGES = (0x28, 0x50), (0x28, 0x150), (0x46, 0x21)

@@ -8,11 +8,11 @@ import threading
 import pytest
 import win32security as security
 
-from cyborg.errors import InputError
-from cyborg.files import access_list
-from cyborg.files.drafts import result_file, write_beside, write_whole
-from cyborg.files.private import secure
 from cyborg.runtime.power import full_power
+from cyborg.util.errors import InputError
+from cyborg.util.files import access_list
+from cyborg.util.files.drafts import result_file, write_beside, write_whole
+from cyborg.util.files.private import secure
 
 DACL = security.DACL_SECURITY_INFORMATION
 

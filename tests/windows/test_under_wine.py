@@ -5,20 +5,20 @@ import pytest
 from tests.windows.build import lacking, place
 from tests.windows.wine import fresh_pc
 
-LIVE = "tests/supervisor/test_live.py"
+LIVE = "tests/room/supervisor/test_live.py"
 PARTS = {
     "files": [
         "tests/windows/test_native.py",
-        "tests/timing/test_rig_file.py",
+        "tests/room/timing/test_rig_file.py",
         "tests/storage/test_xdf.py",
-        "tests/inputs/test_as_people_save.py",
-        "tests/inputs/test_fuzz.py::test_images",
+        "tests/util/inputs/test_as_people_save.py",
+        "tests/util/inputs/test_fuzz.py::test_images",
     ],
     "processes and signals": [
         "tests/runtime/test_processes.py",
         f"{LIVE}::test_no_role_outlives_the_command_and_the_recordings_are_whole[True]",
     ],
-    "LSL": ["tests/streams/test_lsl.py"],
+    "LSL": ["tests/runtime/streams/test_lsl.py"],
     "command line": ["tests/cli/test_commands.py", "-k", "not test_a_new_study"],  # 288 scenes
     "live session": ["tests/cli/test_terminal.py"],
 }

@@ -7,8 +7,8 @@ from itertools import groupby
 from cyborg.analysis.continuous.alignment import Alignment
 from cyborg.analysis.continuous.moments import FURTHER, MAIN, moments
 from cyborg.decoding.preprocessing.montage import Montage
-from cyborg.messages.bodies import is_practice
-from cyborg.state.session import SessionState
+from cyborg.record.messages.bodies import is_practice
+from cyborg.record.state.session import SessionState
 
 GAP, EDGE, DEAD, UNRECORDED = "BAD_gap", "EDGE_gap", "BAD_dead_eeg", "_without_eeg"
 _STAGES = {

@@ -6,8 +6,8 @@ from typing import Literal
 
 from cyborg.decoding.physiology import template_head
 from cyborg.decoding.preprocessing.montage import Montage
-from cyborg.messages.eeg import StreamDescription
 from cyborg.protocol.rig import Eeg
+from cyborg.record.messages.eeg import StreamDescription
 
 Purpose = Literal["scalp", "earlobe", "eye", "trigger", "other"]
 _TRIGGERS = ("trig1", "status")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from cyborg.state.trial import TrialState
+from cyborg.record.state.trial import TrialState
 
 MAIN = {"scene": "The scene lit up.", "response": "The participant answered."}
 FURTHER = {

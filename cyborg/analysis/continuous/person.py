@@ -6,13 +6,13 @@ from cyborg.analysis.continuous.alignment import Alignment
 from cyborg.analysis.continuous.events import Event, events_of
 from cyborg.analysis.continuous.layout import Channel, lay_out, plain_name
 from cyborg.analysis.continuous.samples import SeatSamples
+from cyborg.analysis.continuous.trigger_words import input_lines, words_of
 from cyborg.arrays import Samples
 from cyborg.decoding.preprocessing.montage import Montage
-from cyborg.messages.eeg import StreamDescription
-from cyborg.state.session import SessionState
+from cyborg.record.messages.eeg import StreamDescription
+from cyborg.record.state.session import SessionState
 from cyborg.storage.eeg import montage_of, recorded_streams
 from cyborg.storage.folder import SessionFolder
-from cyborg.timing.trigger_words import input_lines, words_of
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from cyborg.arrays import Floats, Samples
-from cyborg.errors import refusal
-from cyborg.messages.eeg import StreamDescription
+from cyborg.record.messages.eeg import StreamDescription
 from cyborg.storage.xdf import format as xdf
 from cyborg.storage.xdf.reader import eeg_parts, read_eeg_description
+from cyborg.util.errors import refusal
 
 
 class SampleFile:

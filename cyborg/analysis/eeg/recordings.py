@@ -8,19 +8,19 @@ from pathlib import Path
 
 import pandas as pd
 
+from cyborg.analysis.continuous.trigger_lags import trigger_lags
 from cyborg.analysis.eeg.averages import averages_of, patterns_of
 from cyborg.analysis.eeg.folds import DECODED, against_average, decoded
 from cyborg.analysis.table.answers import Answers
 from cyborg.analysis.table.sessions import Reading, Session
 from cyborg.decoding.training import as_trials
-from cyborg.errors import InputError, refusal
-from cyborg.plugins import DECODER
 from cyborg.protocol.protocol import Decoder
-from cyborg.state.session import SessionState
+from cyborg.record.state.session import SessionState
 from cyborg.storage.eeg import montage_of, usable_answers
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.recorded import damage
-from cyborg.timing.trigger_lags import trigger_lags
+from cyborg.util.errors import InputError, refusal
+from cyborg.util.plugins import DECODER
 
 _WORTH_A_PROCESS_BYTES = 200e6
 

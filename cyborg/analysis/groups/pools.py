@@ -11,8 +11,8 @@ from cyborg.aggregation.groups import share
 from cyborg.aggregation.votes import Votes
 from cyborg.analysis.table.answers import TABLE, Answers, linked
 from cyborg.arrays import Flags, Floats
-from cyborg.errors import refusal
 from cyborg.odds import logit, sigmoid
+from cyborg.util.errors import refusal
 
 MOST_CELLS = 4_000_000
 _SUREST = 0.999

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 
 from cyborg.analysis.power.estimate import WANTED_POWER, Studies
 from cyborg.analysis.report import drawing
-from cyborg.errors import refusal
-from cyborg.files.drafts import result_file, starts_with
+from cyborg.util.errors import refusal
+from cyborg.util.files.drafts import result_file, starts_with
 
 _HEADER, _DATA = "groups,trials,power,low,high", "studies simulated by cyborg power"
 

@@ -11,8 +11,8 @@ from cyborg.analysis.power.layout import StudyLayout
 from cyborg.analysis.report import words
 from cyborg.analysis.report.terms import Terms
 from cyborg.protocol.analysis import BEST_MEMBER
+from cyborg.record.state.trial import JOINT
 from cyborg.simulation.behaviour import viewing_ms
-from cyborg.state.trial import JOINT
 
 
 def assumed_lines(

@@ -19,8 +19,8 @@ from cyborg.arrays import Flags, Floats
 from cyborg.odds import logit, sigmoid
 from cyborg.protocol.analysis import BEST_MEMBER, PEOPLE
 from cyborg.protocol.protocol import Protocol
+from cyborg.record.state.trial import JOINT
 from cyborg.simulation import behaviour
-from cyborg.state.trial import JOINT
 
 
 class SimulatedStudy:

@@ -16,9 +16,9 @@ from cyborg.analysis.report.report import Report, Tables, is_grouped, live_table
 from cyborg.analysis.results import Results
 from cyborg.analysis.table.sessions import Reading, Session, differences
 from cyborg.analysis.tables import of_confidence, of_designs, of_groups, of_live, of_members
-from cyborg.plugins import RULE
 from cyborg.protocol.analysis import PEOPLE
-from cyborg.state.trial import JOINT
+from cyborg.record.state.trial import JOINT
+from cyborg.util.plugins import RULE
 
 _FIXED = ("findings", "contrasts")  # their columns are all that they may have
 _OF_GROUPS_THAT_NEVER_MET = ("group", "eeg", "machine")

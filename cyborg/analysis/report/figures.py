@@ -12,7 +12,7 @@ from cyborg.analysis.groups.curves import MEASURES
 from cyborg.analysis.report import drawing
 from cyborg.analysis.report.drawing import BLACK, BLUE, GREY, RED, label
 from cyborg.protocol.analysis import PEOPLE
-from cyborg.state.trial import JOINT
+from cyborg.record.state.trial import JOINT
 
 _MOST_NUMBERED, _MOST_TICKS, _MOST_PANELS = 14, 5, 3
 _COLOURS = (BLUE, RED, drawing.GREEN, drawing.ORANGE, drawing.PURPLE, GREY)

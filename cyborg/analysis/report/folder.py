@@ -7,9 +7,9 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
-from cyborg.errors import refusal
-from cyborg.files.drafts import write_whole
 from cyborg.storage.folder import INFO_FILE
+from cyborg.util.errors import refusal
+from cyborg.util.files.drafts import write_whole
 
 INDEX = "analysis.json"
 _ALWAYS = ("report.html", "groups.csv")

@@ -13,11 +13,11 @@ from cyborg.analysis.table.sessions import Session
 from cyborg.decoding.preprocessing.montage import Montage
 from cyborg.experiment.bindings import answer_keys
 from cyborg.experiment.script import PageStep, write_script
-from cyborg.hashing import scene_key
 from cyborg.protocol.rig import Seat
 from cyborg.protocol.schedule import Block, Item, single_target
 from cyborg.protocol.timeline import Timeline
 from cyborg.storage.eeg import recorded_montages
+from cyborg.util.hashing import scene_key
 
 _ASPECTS = ("display", "limit", "rating", "second", "machines_of", "rule", "feedback", "texts")
 

@@ -13,7 +13,7 @@ import pandas as pd
 
 from cyborg.analysis.report import words
 from cyborg.analysis.report.words import Prose
-from cyborg.tables.csv_rows import as_text
+from cyborg.util.tables.csv_rows import as_text
 
 VERSION = 3
 _DECIMALS = 7

@@ -12,7 +12,7 @@ from scipy.sparse import coo_array, csgraph
 from cyborg.aggregation.bayes import Crowd
 from cyborg.aggregation.rules import Setting
 from cyborg.protocol.analysis import PEOPLE, Analysis
-from cyborg.tables.csv_rows import column_key
+from cyborg.util.tables.csv_rows import column_key
 
 TABLE = "vote table"
 MOST_PEOPLE = 2000

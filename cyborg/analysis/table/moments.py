@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cyborg.stimuli.authors import shot_of
-from cyborg.tables.csv_rows import column_key
+from cyborg.util.tables.csv_rows import column_key
 
 PASSAGE_FRAMES = 60
 """On the published scenes, the face model's errors go together over about 30 frames."""

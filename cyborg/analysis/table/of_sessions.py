@@ -12,14 +12,14 @@ from cyborg.aggregation.rules import RULES, Setting
 from cyborg.analysis.table.answers import COLUMNS, MOST_PEOPLE, Answers, numbers_in, units_of
 from cyborg.analysis.table.moments import find_moments
 from cyborg.analysis.table.sessions import Session
-from cyborg.errors import refusal
-from cyborg.hashing import scene_key
 from cyborg.protocol.analysis import PEOPLE
 from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.schedule import COIN_COLUMN, Item
-from cyborg.state.trial import JOINT
+from cyborg.record.state.trial import JOINT
 from cyborg.stimuli.authors import shot_of
 from cyborg.storage.advice_rows import ADVICE_COLUMNS, advice_rows
+from cyborg.util.errors import refusal
+from cyborg.util.hashing import scene_key
 
 _Showing = tuple[str, str, int]  # pictures, target, and which showing of the two in a session
 _RECORDED = "recorded"

@@ -10,11 +10,11 @@ from cyborg.aggregation.rules import Setting
 from cyborg.analysis.table.answers import COLUMNS, MOST_PEOPLE, Answers, numbers_in, units_of
 from cyborg.analysis.table.moments import find_moments
 from cyborg.analysis.table.vote_cells import VoteCells, VoteOptions
-from cyborg.errors import refusal
 from cyborg.protocol.analysis import PEOPLE, Analysis
 from cyborg.protocol.protocol import Decoder
-from cyborg.state.trial import JOINT
-from cyborg.tables.stand_ins import MISSING
+from cyborg.record.state.trial import JOINT
+from cyborg.util.errors import refusal
+from cyborg.util.tables.stand_ins import MISSING
 
 MOST_CONDITIONS = 24
 _LONGEST_LIKERT_SCALE = 10

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from cyborg.errors import Fault, InputError, refusal
 from cyborg.protocol.facts import changes, protocol_facts
 from cyborg.protocol.protocol import Protocol
-from cyborg.state.trial import ClosedTrial
+from cyborg.record.state.trial import ClosedTrial
 from cyborg.storage.folder import INFO_FILE, SessionFolder
 from cyborg.storage.recorded import RecordedSession
 from cyborg.storage.rows import TRIAL_COLUMNS, trial_columns, trial_rows
+from cyborg.util.errors import Fault, InputError, refusal
 
 MOST_SESSIONS = 200
 _TEXTS = (

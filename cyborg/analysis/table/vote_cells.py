@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from cyborg.errors import refusal
-from cyborg.tables import stand_ins
-from cyborg.tables.codes import answers_among, code
-from cyborg.tables.csv_rows import column_key
-from cyborg.tables.sheet import Sheet
+from cyborg.util.errors import refusal
+from cyborg.util.tables import stand_ins
+from cyborg.util.tables.codes import answers_among, code
+from cyborg.util.tables.csv_rows import column_key
+from cyborg.util.tables.sheet import Sheet
 
 MOST_ROWS, MOST_MB = 1_000_000, 100
 _REQUIRED = ("participant", "trial", "vote", "truth")

@@ -16,8 +16,8 @@ from cyborg.analysis.measures.cells import Cells
 from cyborg.analysis.measures.outcomes import per
 from cyborg.analysis.table.answers import Answers, numbers_in
 from cyborg.protocol.analysis import BEST_MEMBER, PEOPLE
-from cyborg.state.trial import JOINT
-from cyborg.tables.csv_rows import column_key
+from cyborg.record.state.trial import JOINT
+from cyborg.util.tables.csv_rows import column_key
 
 _MEMBER = ["condition", "of", "group", "member"]
 _MOST_LEVELS, _BINS, _FEWEST_SCENES_A_LEVEL = 12, 6, 2

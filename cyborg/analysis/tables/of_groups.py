@@ -15,7 +15,7 @@ from cyborg.analysis.results import Results
 from cyborg.analysis.table.answers import Answers
 from cyborg.analysis.table.exclusions import SCREEN, reasons
 from cyborg.arrays import Floats
-from cyborg.errors import refusal
+from cyborg.util.errors import refusal
 
 MOST_LEVELS = 24
 FEWEST_DIFFERING = 6  # with fewer, no arrangement of signs is rarer than 1 in 20

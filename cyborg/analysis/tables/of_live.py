@@ -9,7 +9,7 @@ from cyborg.analysis.measures.outcomes import per
 from cyborg.analysis.table.answers import Answers
 from cyborg.analysis.table.sessions import Session
 from cyborg.analysis.tables.of_members import rates
-from cyborg.state.trial import JOINT
+from cyborg.record.state.trial import JOINT
 
 GROUP = "group"
 """The name and the kind of whichever rule spoke for the group in each trial."""

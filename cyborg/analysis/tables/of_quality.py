@@ -10,12 +10,12 @@ from cyborg.analysis.measures.outcomes import per
 from cyborg.analysis.table.answers import Answers
 from cyborg.analysis.table.exclusions import SCREEN
 from cyborg.analysis.table.sessions import Session
-from cyborg.engine_versions import EngineName
-from cyborg.messages import bodies
-from cyborg.messages.runs import START
-from cyborg.state.events import in_words
-from cyborg.state.scores import scoreboard
+from cyborg.record.messages import bodies
+from cyborg.record.messages.runs import START
+from cyborg.record.state.events import in_words
+from cyborg.record.state.scores import scoreboard
 from cyborg.storage.eeg import recorded_montages
+from cyborg.storage.engine_versions import EngineName
 
 _STATUSES = ("dropped", "decoded", "untrained", "no_eeg", "dead_eeg", "eeg_dropped")
 _MOST_MISSING = SCREEN.most_missing_share or 0

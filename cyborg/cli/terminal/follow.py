@@ -14,15 +14,15 @@ from cyborg.cli.terminal.printer import Printer
 from cyborg.cli.terminal.summary_view import print_summary
 from cyborg.cli.terminal.terminal_commands import HELP, meaning
 from cyborg.cli.terminal.undisturbed import undisturbed
-from cyborg.errors import InputError
-from cyborg.messages.bodies import Body, Closed, Command, is_practice
+from cyborg.record.messages.bodies import Body, Closed, Command, is_practice
+from cyborg.record.state.session import SessionState
+from cyborg.room.supervisor.run import run_session
 from cyborg.runtime.operator import Operator
-from cyborg.state.session import SessionState
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.recorded import RecordedSession
 from cyborg.storage.summary import summarise
 from cyborg.study.register import Register
-from cyborg.supervisor.run import run_session
+from cyborg.util.errors import InputError
 
 
 def follow(
@@ -73,7 +73,7 @@ def follow(
         raise typer.Exit(1)
     print_summary(console, folder, summarise(folder, record))
     if any(seat.triggers for seat in folder.rig.seats):
-        from cyborg.timing.trigger_lags import trigger_lags
+        from cyborg.analysis.continuous.trigger_lags import trigger_lags
 
         for lags in trigger_lags(folder, record):
             console.print(str(lags))

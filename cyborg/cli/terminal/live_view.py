@@ -5,7 +5,7 @@ from contextlib import suppress
 from rich.progress import Progress
 from rich.text import Text
 
-from cyborg.messages.bodies import (
+from cyborg.record.messages.bodies import (
     Alarm,
     Body,
     Broken,
@@ -15,9 +15,9 @@ from cyborg.messages.bodies import (
     State,
     is_practice,
 )
-from cyborg.state.events import in_words
-from cyborg.state.session import SessionState
-from cyborg.state.trial import ClosedTrial
+from cyborg.record.state.events import in_words
+from cyborg.record.state.session import SessionState
+from cyborg.record.state.trial import ClosedTrial
 from cyborg.storage.folder import SessionFolder
 
 _LEGEND = (

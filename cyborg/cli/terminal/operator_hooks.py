@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 
 from cyborg.cli.terminal.terminal_commands import HELP
-from cyborg.console.context import ConsoleContext
-from cyborg.console.server import Console
-from cyborg.messages.bodies import Check
-from cyborg.preflight.checks import PC
-from cyborg.preflight.start_gate import OperatorHooks, blocking, worded
+from cyborg.record.messages.bodies import Check
+from cyborg.room.console.context import ConsoleContext
+from cyborg.room.console.server import Console
+from cyborg.room.preflight.checks import PC
+from cyborg.room.preflight.start_gate import OperatorHooks, blocking, worded
 from cyborg.runtime.desktop import has_screen
 from cyborg.runtime.operator import Operator
 

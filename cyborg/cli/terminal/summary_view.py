@@ -4,7 +4,7 @@ from rich.box import SIMPLE_HEAD
 from rich.console import Console
 from rich.table import Table
 
-from cyborg.state.scores import Score
+from cyborg.record.state.scores import Score
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.summary import Summary
 

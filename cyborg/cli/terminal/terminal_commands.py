@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from cyborg.messages.bodies import MOST_NOTE_CHARACTERS, Action, Body, Command, Drop, Note
+from cyborg.record.messages.bodies import MOST_NOTE_CHARACTERS, Action, Body, Command, Drop, Note
 
 HELP = (
     "Type s, p, r or q and Enter to start, pause, resume or abort; or drop SEAT, noeeg SEAT, "

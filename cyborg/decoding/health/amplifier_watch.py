@@ -15,12 +15,12 @@ from cyborg.decoding.health.status_word import BATTERY_LOW, read_status
 from cyborg.decoding.preprocessing.binding import bind
 from cyborg.decoding.preprocessing.montage import Montage
 from cyborg.decoding.preprocessing.stamps import STALE_S, is_stale
-from cyborg.messages import roles
-from cyborg.messages.bodies import Alarm, Body, End, Presence
-from cyborg.messages.eeg import Chunk
-from cyborg.messages.runs import NEW_RUN, START
 from cyborg.protocol.rig import Eeg, Rig
-from cyborg.state.session import SessionState
+from cyborg.record.messages import roles
+from cyborg.record.messages.bodies import Alarm, Body, End, Presence
+from cyborg.record.messages.eeg import Chunk
+from cyborg.record.messages.runs import NEW_RUN, START
+from cyborg.record.state.session import SessionState
 
 SILENT_S = 1.5
 _STEADY_S = 2.0  # before a trouble is over; also for the filter to start and hold an epoch

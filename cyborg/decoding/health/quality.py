@@ -9,8 +9,8 @@ import numpy as np
 from cyborg.arrays import Floats
 from cyborg.decoding.health.dead import block_size, commonest_cause, dead_causes
 from cyborg.decoding.preprocessing.montage import Montage
-from cyborg.errors import refusal
 from cyborg.protocol.rig import MICROVOLTS
+from cyborg.util.errors import refusal
 
 HIGH_OFFSET = "at a high offset"
 _NOISY_TIMES, _NOISY_UV = 5, 20  # a channel's noise against the typical channel's, and at least

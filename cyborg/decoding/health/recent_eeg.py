@@ -9,7 +9,7 @@ import numpy as np
 from cyborg.arrays import Floats
 from cyborg.decoding.health.quality import ChannelQuality, read_channels
 from cyborg.decoding.preprocessing.binding import Binding
-from cyborg.messages.eeg import Chunk
+from cyborg.record.messages.eeg import Chunk
 
 KEPT_S = 8.0
 _READ_S = 2.0

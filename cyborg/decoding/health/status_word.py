@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from cyborg.arrays import Samples
-from cyborg.messages.eeg import StreamDescription
 from cyborg.protocol.rig import Eeg
+from cyborg.record.messages.eeg import StreamDescription
 
 _CMS_IN_RANGE, _BATTERY_LOW = 1 << 20, 1 << 22
 _UPPER_BITS = 0xFF0000  # all set where another amplifier's trigger idles at -1

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 
 from cyborg.decoding.preprocessing.labels import is_site, reference_sites, scalp_sites
 from cyborg.decoding.preprocessing.montage import Montage
-from cyborg.errors import Fault, InputError, refusal
-from cyborg.messages.eeg import Chunk, StreamDescription
 from cyborg.protocol.firewall import firewall_advice
 from cyborg.protocol.rig import FEWEST_SITES, FOREHEAD, MICROVOLTS, Eeg, FurtherStream, Seat
+from cyborg.record.messages.eeg import Chunk, StreamDescription
+from cyborg.util.errors import Fault, InputError, refusal
 
 IN_BOX = re.compile(r"(.*)_box(\d+)", re.IGNORECASE)
 _RATE_TOLERANCE = 0.001

@@ -7,7 +7,7 @@ import numpy as np
 
 from cyborg.arrays import Floats
 from cyborg.decoding.preprocessing.gaps import GapFinder
-from cyborg.messages.eeg import Chunk
+from cyborg.record.messages.eeg import Chunk
 
 STALE_S = 10.0
 _BLOCK_S = 0.25

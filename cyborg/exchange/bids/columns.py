@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from pathlib import PureWindowsPath
 
 from cyborg.analysis.continuous.layout import plain_name
-from cyborg.hashing import scene_key
-from cyborg.state.session import SessionState
+from cyborg.record.state.session import SessionState
 from cyborg.storage.advice_rows import advice_rows, asks_twice, gives_advice
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.rows import Row, trial_rows
-from cyborg.tables.csv_rows import as_text
+from cyborg.util.hashing import scene_key
+from cyborg.util.tables.csv_rows import as_text
 
 Cell = str | int | float | None
 

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from mne_bids.config import BIDS_VERSION
 
-from cyborg.errors import refusal
 from cyborg.exchange.bids.text_files import read_json, read_tsv, write_json, write_tsv
 from cyborg.exchange.bids.visit import Visit
-from cyborg.files.drafts import move
 from cyborg.storage.folder import SessionInfo
+from cyborg.util.errors import refusal
+from cyborg.util.files.drafts import move
 
 VERSION = 1
 _DESCRIPTION, _PARTICIPANTS, _MARK = "dataset_description.json", "participants.tsv", "Cyborg"

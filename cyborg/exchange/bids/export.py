@@ -9,14 +9,14 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from cyborg.errors import InputError, refusal
 from cyborg.exchange.bids.columns import TrialColumns
 from cyborg.exchange.bids.dataset import Dataset, analysis_id, group_id
 from cyborg.exchange.bids.visit import Visit, write_visit
-from cyborg.files.drafts import scratch_near
 from cyborg.protocol.section import CODE_HINT, CODE_PATTERN
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.recorded import RecordedSession
+from cyborg.util.errors import InputError, refusal
+from cyborg.util.files.drafts import scratch_near
 
 MOST_SESSIONS = 500
 _LOCK = ".export.lock"

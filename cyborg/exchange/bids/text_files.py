@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from cyborg.errors import refusal
+from cyborg.util.errors import refusal
 
 MISSING = "n/a"
 MOST_MB = 10

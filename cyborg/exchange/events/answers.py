@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from cyborg.exchange.events.columns import Columns
 from cyborg.exchange.events.options import TableOptions, matching
-from cyborg.tables.codes import RIGHT, answers_among, code, meanings
-from cyborg.tables.sheet import Sheet
-from cyborg.tables.stand_ins import MISSING
+from cyborg.util.tables.codes import RIGHT, answers_among, code, meanings
+from cyborg.util.tables.sheet import Sheet
+from cyborg.util.tables.stand_ins import MISSING
 
 
 @dataclass(frozen=True)

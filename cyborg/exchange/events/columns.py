@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from cyborg.arrays import Floats
-from cyborg.errors import refusal
-from cyborg.tables import task_logs
-from cyborg.tables.csv_rows import column_key
-from cyborg.tables.sheet import Sheet
+from cyborg.util.errors import refusal
+from cyborg.util.tables import task_logs
+from cyborg.util.tables.csv_rows import column_key
+from cyborg.util.tables.sheet import Sheet
 
 
 def _with_units(*names: str) -> tuple[str, ...]:

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from cyborg.exchange.patterns import Patterns
-from cyborg.tables.codes import code
-from cyborg.tables.csv_rows import two_sides
+from cyborg.util.tables.codes import code
+from cyborg.util.tables.csv_rows import two_sides
 
 ROLES = (
     "onset", "response_time", "correct", "vote", "truth", "trial", "response_start", "response_at"

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from cyborg.arrays import Floats
-from cyborg.errors import refusal
 from cyborg.exchange.events.clock import fit_clock, stands_on_markers
 from cyborg.exchange.events.table import EventTable, TrialEvent
 from cyborg.exchange.recordings.onsets import counting_of, marked_times
 from cyborg.exchange.recordings.track import RecordingFile, Track
-from cyborg.tables.task_logs import is_start
+from cyborg.util.errors import refusal
+from cyborg.util.tables.task_logs import is_start
 
 
 def place_events(

@@ -11,9 +11,9 @@ import numpy as np
 
 from cyborg.arrays import Flags, Floats
 from cyborg.exchange.events.options import matching
-from cyborg.tables.csv_rows import column_key
-from cyborg.tables.sheet import Sheet
-from cyborg.tables.stand_ins import MISSING
+from cyborg.util.tables.csv_rows import column_key
+from cyborg.util.tables.sheet import Sheet
+from cyborg.util.tables.stand_ins import MISSING
 
 Wanted = Mapping[str, Sequence[str]]
 """The values that a row may have, by column."""

@@ -8,14 +8,14 @@ import numpy as np
 
 from cyborg.analysis.continuous.events import UNRECORDED
 from cyborg.arrays import Flags, Floats
-from cyborg.errors import refusal
 from cyborg.exchange.events import rows, times
 from cyborg.exchange.events.answers import AnswerReader
 from cyborg.exchange.events.columns import Columns, TimeColumn, known_names
 from cyborg.exchange.events.options import ROLES, TableOptions, values_by_column
-from cyborg.tables import task_logs
-from cyborg.tables.csv_rows import named_columns
-from cyborg.tables.sheet import Sheet
+from cyborg.util.errors import refusal
+from cyborg.util.tables import task_logs
+from cyborg.util.tables.csv_rows import named_columns
+from cyborg.util.tables.sheet import Sheet
 
 MOST_TRIALS, MOST_MB = 20_000, 20
 _EXPORTED = {"trial_type", "scene_id", "data"}  # the columns by which cyborg knows its own export

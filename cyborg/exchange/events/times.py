@@ -8,8 +8,8 @@ import numpy as np
 from cyborg.arrays import Floats
 from cyborg.exchange.events.columns import Columns, TimeColumn
 from cyborg.exchange.events.rows import HOW_TO_CHOOSE
-from cyborg.tables import stand_ins, task_logs
-from cyborg.tables.sheet import Sheet
+from cyborg.util.tables import stand_ins, task_logs
+from cyborg.util.tables.sheet import Sheet
 
 _USUAL_STEP_S = (0.02, 120)  # from one onset to the next
 _USUAL_RESPONSE_S = (0.02, 60)

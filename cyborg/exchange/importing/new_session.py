@@ -7,17 +7,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from cyborg.errors import InputError, refusal
 from cyborg.exchange.decode import settings_for
 from cyborg.exchange.importing.reading import MappedRecording, read
 from cyborg.exchange.importing.script import RATING_WINDOW_S, write_source
 from cyborg.exchange.recordings.summary import channel_lines, time_lines
-from cyborg.files.drafts import scratch_near
 from cyborg.protocol.protocol import Machine, Protocol
 from cyborg.protocol.rig import Monitor, Rig, Seat
 from cyborg.runtime.starting_models import ready_engine
 from cyborg.storage.folder import Member, SessionFolder, refuse_existing
 from cyborg.study.create import describe, participant_faults
+from cyborg.util.errors import InputError, refusal
+from cyborg.util.files.drafts import scratch_near
 
 
 class Prepared(NamedTuple):

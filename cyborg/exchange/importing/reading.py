@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from cyborg.errors import InputError, refusal
 from cyborg.exchange.importing.answers import read_answers, settle
 from cyborg.exchange.importing.mapping import Map, load_map
 from cyborg.exchange.importing.scenes import look_up, placeholders, schedule_of
@@ -28,6 +27,7 @@ from cyborg.protocol.schedule import Schedule
 from cyborg.protocol.yaml_tree import Location, Tree
 from cyborg.stimuli.manifest import StimulusSet, load_set
 from cyborg.study.input_files import beside
+from cyborg.util.errors import InputError, refusal
 
 MOST_HOURS = 12
 _GLIMPSE_SAMPLES = 5000

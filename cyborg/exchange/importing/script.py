@@ -12,10 +12,10 @@ import numpy as np
 from cyborg.exchange.importing.reading import MappedRecording
 from cyborg.exchange.importing.seats import Share
 from cyborg.exchange.recordings.track import Track
-from cyborg.messages import roles
-from cyborg.messages.bodies import Body, Closed, End, Page, Rating, Response, Shown, Start
-from cyborg.messages.eeg import Chunk
-from cyborg.messages.envelope import Envelope
+from cyborg.record.messages import roles
+from cyborg.record.messages.bodies import Body, Closed, End, Page, Rating, Response, Shown, Start
+from cyborg.record.messages.eeg import Chunk
+from cyborg.record.messages.envelope import Envelope
 from cyborg.storage.eeg import PlayedSource
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.xdf.writer import XdfWriter

@@ -7,7 +7,6 @@ from pydantic import ValidationError
 
 from cyborg.decoding.preprocessing.binding import bind
 from cyborg.decoding.preprocessing.montage import Montage
-from cyborg.errors import refusal
 from cyborg.exchange.importing.mapping import EegSource
 from cyborg.exchange.recordings.channels import Channels, choose_channels, with_sites
 from cyborg.exchange.recordings.selection import likely_eeg, streams_named
@@ -15,6 +14,7 @@ from cyborg.exchange.recordings.track import RecordingFile, Track
 from cyborg.protocol.caps import cap_labels
 from cyborg.protocol.rig import FOREHEAD, MICROVOLTS, Eeg
 from cyborg.protocol.section import none_in_words
+from cyborg.util.errors import refusal
 
 # As BioSemi's LSL app and ActiView name the channels of a daisy chain.
 _BOXED = re.compile(r"(?P<label>.+)_box(?P<box>\d)|(?P<box_>\d)-(?P<label_>.+)", re.IGNORECASE)

@@ -5,12 +5,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from cyborg.errors import InputError
 from cyborg.exchange.importing.seats import boxes_of, eeg_streams
 from cyborg.exchange.recordings.markers import Marker, marker_sources, undeclared_sources
 from cyborg.exchange.recordings.summary import time_lines
 from cyborg.exchange.recordings.track import RecordingFile
 from cyborg.protocol.rig import MOST_SEATS
+from cyborg.util.errors import InputError
 
 _MOST_KINDS, _WIDEST, _FIRST = 40, 100, 12
 _TRIALS = """\

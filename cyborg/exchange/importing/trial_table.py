@@ -6,13 +6,13 @@ from collections.abc import Mapping, Sequence
 from itertools import compress
 from pathlib import Path
 
-from cyborg.errors import refusal
 from cyborg.exchange.importing.trials import MarkedTrial
 from cyborg.exchange.recordings.markers import tidy
-from cyborg.tables import stand_ins, task_logs
-from cyborg.tables.codes import PRESENT, RIGHT, answers_among, code, meanings
-from cyborg.tables.csv_rows import Row
-from cyborg.tables.sheet import Sheet
+from cyborg.util.errors import refusal
+from cyborg.util.tables import stand_ins, task_logs
+from cyborg.util.tables.codes import PRESENT, RIGHT, answers_among, code, meanings
+from cyborg.util.tables.csv_rows import Row
+from cyborg.util.tables.sheet import Sheet
 
 MOST_ROWS, MOST_MB = 10_000, 10
 _ANSWER = ("vote", "correct", "rating")

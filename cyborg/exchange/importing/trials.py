@@ -5,11 +5,11 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from cyborg.errors import InputError
 from cyborg.exchange.importing.mapping import TrialMarkers
 from cyborg.exchange.patterns import Patterns
 from cyborg.exchange.recordings.markers import Marker
 from cyborg.protocol.yaml_tree import Location, Tree
+from cyborg.util.errors import InputError
 
 MOST_TRIALS = 3000
 _ABOUT_SCENE = ("target_present", "target_absent", "scene_name", "target_name")

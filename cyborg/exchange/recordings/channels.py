@@ -17,11 +17,11 @@ from cyborg.decoding.preprocessing.labels import (
     site_names,
 )
 from cyborg.decoding.preprocessing.montage import Montage
-from cyborg.errors import refusal
 from cyborg.exchange.recordings.behaviour import CODES, COUNTS, FLAT, Behaviour, behaviour_of
 from cyborg.exchange.recordings.track import Track
 from cyborg.exchange.recordings.units import microvolts_in
 from cyborg.protocol.rig import BIOSEMI_RANGE_MV, FOREHEAD, MICROVOLTS, WIDEST_RANGE_MV
+from cyborg.util.errors import refusal
 
 _EARLOBES = (("a1", "a2"), ("m1", "m2"), ("ex1", "ex2"), ("exg1", "exg2"))
 _EYE = "an eye electrode"

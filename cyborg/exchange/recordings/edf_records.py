@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from cyborg.errors import refusal
+from cyborg.util.errors import refusal
 
 _ANNOTATIONS = ("EDF Annotations", "BDF Annotations")
 _TIMED_LIST = re.compile(r"([+-]\d+\.?\d*)(?:\x15([\d.]*))?\x14([^\0]*)")

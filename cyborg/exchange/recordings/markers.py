@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cyborg.analysis.continuous.trigger_words import TRIGGER_BITS, codes, words_of
 from cyborg.decoding.preprocessing.labels import TRIGGER, is_site, purpose_of, site_names
-from cyborg.errors import refusal
 from cyborg.exchange.recordings.behaviour import CODES, FLAT, behaviour_of
 from cyborg.exchange.recordings.track import RecordingFile, Track
-from cyborg.timing.trigger_words import TRIGGER_BITS, codes, words_of
+from cyborg.util.errors import refusal
 
 MOST_MARKERS, LONGEST_MARKER = 200_000, 2000
 _WHOLE_NUMBER = re.compile(r"0*(\d+?)(\.0*)?", re.ASCII)

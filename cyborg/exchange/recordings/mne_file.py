@@ -14,7 +14,6 @@ import numpy as np
 
 from cyborg.arrays import Floats
 from cyborg.decoding.preprocessing.labels import is_site, site_names
-from cyborg.errors import InputError, refusal
 from cyborg.exchange.recordings.edf_records import Annotation, EdfRecords, Signal
 from cyborg.exchange.recordings.pauses import (
     Pause,
@@ -25,7 +24,8 @@ from cyborg.exchange.recordings.pauses import (
 )
 from cyborg.exchange.recordings.track import Counting, RecordingFile, Track, from_stamp, slices
 from cyborg.exchange.recordings.units import microvolts_in
-from cyborg.messages.eeg import StreamDescription
+from cyborg.record.messages.eeg import StreamDescription
+from cyborg.util.errors import InputError, refusal
 
 _CUT_SHORT = "does not match the file size"
 # These change nothing that is read here, or are of what this reader handles by itself.

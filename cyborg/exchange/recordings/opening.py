@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from cyborg.errors import InputError, refusal
 from cyborg.exchange.recordings.clocks import other_clocks
 from cyborg.exchange.recordings.markers import tidy
 from cyborg.exchange.recordings.track import RecordingFile, Track
+from cyborg.util.errors import InputError, refusal
 
 # The file to open, for each that comes with one.
 _HEADERS = {".eeg": ".vhdr", ".vmrk": ".vhdr", ".dat": ".vhdr", ".seg": ".vhdr", ".fdt": ".set"}

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-from cyborg.errors import InputError, refusal
 from cyborg.exchange.recordings.channels import Channels, choose_channels, with_sites
 from cyborg.exchange.recordings.track import RecordingFile, Track
+from cyborg.util.errors import InputError, refusal
 
 _FEWEST_CHANNELS = 2
 

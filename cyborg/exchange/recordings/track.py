@@ -9,7 +9,7 @@ from typing import Literal, Self
 import numpy as np
 
 from cyborg.arrays import Floats
-from cyborg.messages.eeg import StreamDescription
+from cyborg.record.messages.eeg import StreamDescription
 
 UNKNOWN_PAUSE_S = 60.0  # stands for a pause of which the file gives no length
 _READ_SAMPLES = 20_000

@@ -15,7 +15,6 @@ import numpy as np
 import pyxdf
 
 from cyborg.arrays import Floats
-from cyborg.errors import refusal
 from cyborg.exchange.recordings.clocks import clock_origins
 from cyborg.exchange.recordings.timeline import local_rate_hz, timeline
 from cyborg.exchange.recordings.track import (
@@ -27,9 +26,10 @@ from cyborg.exchange.recordings.track import (
     slices,
 )
 from cyborg.exchange.recordings.xdf_samples import VALUE_TYPES, NumericStream
-from cyborg.messages.eeg import StreamDescription
+from cyborg.record.messages.eeg import StreamDescription
 from cyborg.storage.xdf import format as xdf
 from cyborg.storage.xdf.reader import RawChunk, whole_chunks
+from cyborg.util.errors import refusal
 
 MOST_GB = 20
 _SLOWEST_HZ = 20  # what comes more slowly, and not at its declared rate, is markers

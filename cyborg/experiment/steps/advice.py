@@ -8,7 +8,7 @@ from cyborg.experiment.screens import Screen, Tile
 from cyborg.experiment.steps.answer import question_screen
 from cyborg.experiment.steps.base import SeatTrial, StepTask
 from cyborg.experiment.steps.timed import TimedTask
-from cyborg.messages.bodies import Advised, Body, Opinion
+from cyborg.record.messages.bodies import Advised, Body, Opinion
 
 
 class WaitingTask(StepTask):

@@ -6,7 +6,7 @@ from cyborg.experiment.bindings import Choose, Intent
 from cyborg.experiment.screens import Screen
 from cyborg.experiment.steps.base import SeatTrial, StepTask
 from cyborg.experiment.steps.scene import report_onset
-from cyborg.messages.bodies import Body, Hidden, Response, SecondResponse
+from cyborg.record.messages.bodies import Body, Hidden, Response, SecondResponse
 
 
 def _scene_that_stays(trial: SeatTrial, place: int) -> int | None:

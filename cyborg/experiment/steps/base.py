@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from cyborg.experiment.bindings import Intent
 from cyborg.experiment.screens import Screen, Tile
 from cyborg.experiment.wording import Wording
-from cyborg.messages.bodies import Advice, Body, Click, Start
 from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.timeline import Timeline
+from cyborg.record.messages.bodies import Advice, Body, Click, Start
 
 
 @dataclass

@@ -7,8 +7,8 @@ from cyborg.experiment.bindings import Adjust, Continue, Intent
 from cyborg.experiment.screens import Screen
 from cyborg.experiment.steps.base import SeatTrial, StepTask
 from cyborg.experiment.wording import Wording
-from cyborg.messages import bodies
-from cyborg.messages.bodies import Body
+from cyborg.record.messages import bodies
+from cyborg.record.messages.bodies import Body
 
 
 def rating_screen(wording: Wording) -> Screen:

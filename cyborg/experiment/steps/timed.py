@@ -5,7 +5,7 @@ import math
 from cyborg.experiment.pacing import Exposure
 from cyborg.experiment.screens import Screen
 from cyborg.experiment.steps.base import SeatTrial, StepTask
-from cyborg.messages.bodies import Body
+from cyborg.record.messages.bodies import Body
 
 # A scene's flip must follow one that waited for a refresh. The first may be followed by an upload,
 # and the second may find the driver's queue empty.

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from cyborg.messages.bodies import (
+from cyborg.record.messages.bodies import (
     Advised,
     Body,
     Broken,
@@ -14,7 +14,7 @@ from cyborg.messages.bodies import (
     Shown,
     is_practice,
 )
-from cyborg.state.session import SessionState
+from cyborg.record.state.session import SessionState
 from cyborg.storage.xdf.writer import XdfWriter
 
 _ANSWERS = {True: "answer_present", False: "answer_absent", None: "no_answer"}

@@ -10,9 +10,9 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from cyborg.errors import refusal
-from cyborg.messages.eeg import Chunk, StreamDescription
+from cyborg.record.messages.eeg import Chunk, StreamDescription
 from cyborg.storage.xdf import format as xdf
+from cyborg.util.errors import refusal
 
 _TEXT_START = struct.calcsize("<IBIBdBI")
 _ROWS_START = struct.calcsize("<IBI")

@@ -8,9 +8,8 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from cyborg.files.drafts import draft_of
-from cyborg.messages import roles
-from cyborg.messages.bodies import (
+from cyborg.record.messages import roles
+from cyborg.record.messages.bodies import (
     Advice,
     Alarm,
     Body,
@@ -24,11 +23,12 @@ from cyborg.messages.bodies import (
     Start,
     State,
 )
-from cyborg.messages.envelope import Envelope
-from cyborg.state.trial import JOINT
+from cyborg.record.messages.envelope import Envelope
+from cyborg.record.state.trial import JOINT
 from cyborg.storage.xdf import format as xdf
 from cyborg.storage.xdf.reader import RawChunk, holds_messages, text_of, whole_chunks
 from cyborg.storage.xdf.writer import XdfWriter
+from cyborg.util.files.drafts import draft_of
 
 ERASED = "[erased on a withdrawal]"
 _COMMONPLACE = re.compile(r"[1-9]\d{0,2}|[A-Za-z]")

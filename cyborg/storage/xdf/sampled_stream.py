@@ -2,7 +2,7 @@
 
 import math
 
-from cyborg.messages.eeg import Chunk, Further
+from cyborg.record.messages.eeg import Chunk, Further
 from cyborg.storage.xdf.writer import XdfWriter
 
 _OFFSET_EVERY_S = 5.0

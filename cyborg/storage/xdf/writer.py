@@ -12,9 +12,9 @@ from xml.etree import ElementTree
 import numpy as np
 
 from cyborg.arrays import Floats, Samples
-from cyborg.files.private import private, sync
-from cyborg.messages.eeg import StreamDescription, element
+from cyborg.record.messages.eeg import StreamDescription, element
 from cyborg.storage.xdf import format as xdf
+from cyborg.util.files.private import private, sync
 
 
 @dataclass

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from cyborg.arrays import Floats, Pixels
-from cyborg.hashing import file_hash
+from cyborg.util.hashing import file_hash
 from cyborg.vision.cache import cached
 from cyborg.vision.dlib_models.resnet_graph import FORMAT_VERSION, translate
 from cyborg.vision.dlib_models.weights import RESNET, damaged

@@ -7,7 +7,7 @@ from typing import Any
 import dlib
 import numpy as np
 
-from cyborg.errors import Fault, InputError, refusal
+from cyborg.util.errors import Fault, InputError, refusal
 
 RESNET = "dlib_face_recognition_resnet_model_v1.dat"
 LANDMARKS = "shape_predictor_5_face_landmarks.dat"

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from cyborg.errors import Fault, InputError
-from cyborg.hashing import file_hash
+from cyborg.util.errors import Fault, InputError
+from cyborg.util.hashing import file_hash
 from cyborg.vision.cache import cache_folder
 
 # The publisher keeps each model in two places. A revision keeps its files for good.
@@ -70,7 +70,7 @@ def checked_folder(weights: Path | None = None) -> Path:
 
 def fetch_model(model: ModelFile, folder: Path, mirror: str | None = None) -> None:
     """Download a model that the folder lacks: from the mirror, or else from its publisher."""
-    from cyborg.files.download import download
+    from cyborg.util.files.download import download
 
     published = [
         source.format(project=model.project, revision=model.revision) for source in SOURCES

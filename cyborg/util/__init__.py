@@ -1,0 +1,1 @@
+"""What any program needs: files, people's tables, errors and plugins."""
