@@ -15,7 +15,8 @@ from pathlib import Path
 import numpy as np
 import yaml
 
-from cyborg.record.messages.bodies import MachineVote, Rating, Response
+from cyborg.record.messages.results import MachineVote
+from cyborg.record.messages.seat import Rating, Response
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.recorded import RecordedSession
 
@@ -43,8 +44,10 @@ def delay_ms(folder, trial):
     """Return the delay to the slowest screen."""
     decoder = folder.protocol.decoder
     ends = [t for (kind, _), t in trial.sent.items() if kind in (Response, Rating, MachineVote)]
-    ends += [decoder.epoch_end(trial.shown[s].time, c.time) for s, c in trial.responses.items()]
-    return 1e3 * (max(trial.advised[seat, 2].time for seat in folder.members) - max(ends))
+    ends += [
+        decoder.epoch_end(trial.shown[s].time, c.time) for s, c in trial.first.responses.items()
+    ]
+    return 1e3 * (max(trial.second.advised[seat].time for seat in folder.members) - max(ends))
 
 
 if __name__ == "__main__":

@@ -16,8 +16,8 @@ import numpy as np
 import yaml
 from cost import Cost, cyborg
 
-from cyborg.protocol.caps import cap_labels
 from cyborg.protocol.reference import config_folder
+from cyborg.protocol.rig import cap_labels
 from cyborg.stimuli.manifest import load_set
 
 SIZES, TINY = (48, 480), (24,)

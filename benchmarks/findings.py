@@ -31,7 +31,7 @@ from cyborg.decoding.physiology import expected_difference
 from cyborg.decoding.preprocessing.montage import Montage
 from cyborg.decoding.trials import Trials
 from cyborg.protocol.analysis import Analysis, Primary
-from cyborg.protocol.protocol import Decoder
+from cyborg.protocol.engines import Decoder
 from cyborg.study.plan import open_plan
 from cyborg.study.power_setup import assume, lay_out
 from cyborg.study.templates import create_from_template

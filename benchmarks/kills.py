@@ -26,7 +26,8 @@ import psutil
 import pyxdf
 import yaml
 
-from cyborg.record.messages.bodies import Decision, Shown
+from cyborg.record.messages.results import Decision
+from cyborg.record.messages.seat import Shown
 from cyborg.runtime.streams.network import Network, now
 from cyborg.storage.eeg import recorded_eeg
 from cyborg.storage.folder import SessionFolder

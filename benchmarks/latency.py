@@ -23,19 +23,21 @@ import cyborg.cli  # noqa: F401  # sets the environment that the command gives i
 from cyborg.decoding import engines
 from cyborg.decoding.preprocessing.binding import bind
 from cyborg.decoding.trials import Trials
-from cyborg.protocol.protocol import Decoder, Protocol
+from cyborg.protocol.engines import Decoder
+from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.schedule import Schedule
 from cyborg.protocol.simulation import Simulation
-from cyborg.record.messages import bodies as say
 from cyborg.record.messages import roles
+from cyborg.record.messages.conductor import Closed, Start
 from cyborg.record.messages.mailbox import Mailbox
-from cyborg.record.messages.runs import START
-from cyborg.runtime.child_process import Child
+from cyborg.record.messages.results import Confidence, Decision, Filtering, Model, Provisional
+from cyborg.record.messages.room import START, Flowing, Ready
+from cyborg.record.messages.seat import Response, Shown
+from cyborg.runtime.child_process import Child, Ticket
 from cyborg.runtime.processes import stop
 from cyborg.runtime.streams.bus import Bus
 from cyborg.runtime.streams.network import Network, configuration, now
 from cyborg.runtime.streams.outlet import Outlet
-from cyborg.runtime.ticket import Ticket
 from cyborg.runtime.topology import peers
 from cyborg.simulation.amplifier import Amplifier
 from cyborg.storage.folder import SessionFolder
@@ -151,30 +153,30 @@ def trials(feed, process, numbers, last_step, at_click=lambda *_: None):
 
 def our_decoder(network, feed, count):
     with running(network, roles.DECODER, 1, Protocol(machines="none")) as (others, process):
-        others.wait_for(say.Ready, meanwhile=feed.push)
+        others.wait_for(Ready, meanwhile=feed.push)
         first_stamp = feed.time_of(len(feed.pushed) * CHUNK)
-        others.say(roles.RECORDER, say.Flowing(seat="seat1", first_stamp=first_stamp))
-        others.wait_for(say.Filtering, meanwhile=feed.push)
+        others.say(roles.RECORDER, Flowing(seat="seat1", first_stamp=first_stamp))
+        others.wait_for(Filtering, meanwhile=feed.push)
 
         def at_click(trial, click, is_now):
             others.listen()
             if is_now:
                 marker, display = {"seat": "seat1", "trial": trial}, roles.display("seat1")
                 time_s = feed.time_of(click)
-                others.say(display, say.Shown(**marker, time=time_s - 0.6))
-                others.say(display, say.Response(**marker, time=time_s, present=True, rt_ms=600))
+                others.say(display, Shown(**marker, time=time_s - 0.6))
+                others.say(display, Response(**marker, time=time_s, present=True, rt_ms=600))
 
         # A model is learnt first, so that no refit runs during the timing.
         numbers = range(1, LEARNT_FROM + count + 1)
         trials(feed, process, numbers[:LEARNT_FROM], OUR_LAST, at_click)
-        others.wait_for(say.Confidence, LEARNT_FROM, feed.push)
+        others.wait_for(Confidence, LEARNT_FROM, feed.push)
         for trial in numbers[:LEARNT_FROM]:
-            others.say(roles.CONDUCTOR, say.Closed(trial=trial, present=(trial + 1) % 3 > 0))
-        while not any(len(each.body.trials) == LEARNT_FROM for each in others.sent(say.Model)):
-            others.wait_for(say.Model, len(others.sent(say.Model)) + 1, feed.push)
+            others.say(roles.CONDUCTOR, Closed(trial=trial, present=(trial + 1) % 3 > 0))
+        while not any(len(each.body.trials) == LEARNT_FROM for each in others.sent(Model)):
+            others.wait_for(Model, len(others.sent(Model)) + 1, feed.push)
         pushed, share = trials(feed, process, numbers[LEARNT_FROM:], OUR_LAST, at_click)
-        others.wait_for(say.Confidence, len(numbers), feed.push)
-        confidences = others.sent(say.Confidence)[LEARNT_FROM:]
+        others.wait_for(Confidence, len(numbers), feed.push)
+        confidences = others.sent(Confidence)[LEARNT_FROM:]
         assert {each.body.status for each in confidences} == {"decoded"}
         return np.array([each.sent for each in confidences]) - pushed, share
 
@@ -233,28 +235,28 @@ def fusion(network, rounds):
     protocol = Protocol(machines="none", rating={"window_ms": 0})
     rng, delays = np.random.default_rng(0), []
     with running(network, roles.FUSION, len(seats), protocol) as (others, _):
-        others.wait_for(say.Ready)
+        others.wait_for(Ready)
         for trial in range(1, rounds + 1):
-            start = say.Start(step=0, trial=trial, block="1", scene="", target="", at=now())
+            start = Start(step=0, trial=trial, block="1", scene="", target="", at=now())
             others.say(roles.CONDUCTOR, start)
             for seat in seats:
                 time.sleep(0.005)
-                known = len(others.sent(say.Provisional))
-                click = say.Response(
+                known = len(others.sent(Provisional))
+                click = Response(
                     seat=seat, trial=trial, time=now(), present=rng.random() < 0.4, rt_ms=700
                 )
                 sent = others.say(roles.display(seat), click)
-                others.wait_for(say.Provisional, known + 1)
-                delays.append(others.sent(say.Provisional)[known].sent - sent)
+                others.wait_for(Provisional, known + 1)
+                delays.append(others.sent(Provisional)[known].sent - sent)
             for seat in seats:
                 time.sleep(0.002)
                 values = {"weight": 0.7, "eeg_evidence": rng.normal(), "status": "decoded"}
-                sent = others.say(roles.DECODER, say.Confidence(seat=seat, trial=trial, **values))
-            others.wait_for(say.Decision)
-            final = others.sent(say.Decision)[0].sent - sent
+                sent = others.say(roles.DECODER, Confidence(seat=seat, trial=trial, **values))
+            others.wait_for(Decision)
+            final = others.sent(Decision)[0].sent - sent
             others.heard.clear()
             yield delays[-len(seats) :], final
-            others.say(roles.CONDUCTOR, say.Closed(trial=trial, present=rng.random() < 0.25))
+            others.say(roles.CONDUCTOR, Closed(trial=trial, present=rng.random() < 0.25))
             time.sleep(0.05)
 
 

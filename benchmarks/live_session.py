@@ -21,7 +21,7 @@ import psutil
 from kills import role_of
 from playwright.sync_api import sync_playwright
 
-from cyborg.record.messages.bodies import Closed
+from cyborg.record.messages.conductor import Closed
 from cyborg.runtime.streams.network import now
 from cyborg.storage.eeg import recorded_eeg
 from cyborg.storage.folder import SessionFolder
@@ -80,7 +80,7 @@ def losses(folder, record):
 
 
 def lateness(folder, record):
-    rows = list(trial_rows(folder, record.closed()))
+    rows = list(trial_rows(folder, record, record.closed()))
     for name, kind, column in (
         ("epoch's end to confidence", "person", "latency_ms"),
         ("scene's onset to machine vote", "machine", "latency_ms"),

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from cyborg.vision.threshold import Criterion
+from cyborg.vision.calibration import Criterion
 
 PEER = "face_recognition"
 

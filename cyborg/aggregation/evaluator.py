@@ -12,7 +12,10 @@ from cyborg.aggregation.rules import RULES, Setting, margins
 from cyborg.aggregation.votes import Votes
 from cyborg.odds import sigmoid
 from cyborg.protocol.protocol import Protocol
-from cyborg.record.messages.bodies import Advice, Alarm, Outcome, is_practice
+from cyborg.record.messages.base import is_practice
+from cyborg.record.messages.conductor import Advice
+from cyborg.record.messages.results import Outcome
+from cyborg.record.messages.room import Alarm
 from cyborg.record.state.trial import JOINT, Counted, TrialState
 from cyborg.util.plugins import PluginError
 
@@ -99,7 +102,7 @@ class RuleEvaluator:
         """The rules count each person's last answer. `bayes` counts the first, and the switches."""
         first = trial.counted()
         case, votes = (
-            self._case(first, trial.advice.get(1)),
+            self._case(first, trial.first.advice),
             counted_votes(self._seats, self._machines, _revised(first, again)),
         )
         switches = round((votes.signs - case.votes.signs)[case.votes.signs != 0].sum() / 2)
@@ -107,10 +110,10 @@ class RuleEvaluator:
         ruling = self._ruling(
             [rule for rule in rules if rule != JOINT], announced, number, case, votes
         )
-        if not trial.advice[2].for_group:
+        if not (trial.second.advice and trial.second.advice.for_group):
             return ruling
         # Nobody is asked where all agree. If whoever was asked is silent, there is no joint answer.
-        said = (again if trial.advice[2].asked else first).responses.values()
+        said = (again if trial.second.asked else first).responses.values()
         if len(given := {click.present for click in said}) != 1:
             return ruling
         joint = Outcome(present=True in given, margin=1 if True in given else -1)

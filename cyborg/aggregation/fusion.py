@@ -13,34 +13,24 @@ from cyborg.aggregation.missed_votes import MissedVotes
 from cyborg.aggregation.rules import announced_rule, available_rules
 from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.timeline import Timeline
-from cyborg.record.messages.bodies import (
-    Advice,
-    Broken,
-    Closed,
+from cyborg.record.messages.conductor import Advice, Broken, Closed, Start
+from cyborg.record.messages.core import Core, Event
+from cyborg.record.messages.envelope import Envelope
+from cyborg.record.messages.labels import LabelQueue
+from cyborg.record.messages.results import (
     Confidence,
     Decision,
     Inputs,
     MachineVote,
     Provisional,
-    Rating,
-    Response,
     SecondDecision,
-    SecondRating,
-    SecondResponse,
-    Shown,
-    Start,
     is_final,
 )
-from cyborg.record.messages.core import Core, Event
-from cyborg.record.messages.envelope import Envelope
-from cyborg.record.messages.labels import LabelQueue
+from cyborg.record.messages.seat import Click, RatingBase, Shown
 from cyborg.record.state.trial import TrialState
 from cyborg.util.plugins import PluginError
 
-_Input = (
-    Start | Advice | Shown | Response | Confidence | Rating | MachineVote | SecondResponse
-    | SecondRating
-)  # fmt: skip
+_Input = Start | Advice | Shown | Click | Confidence | RatingBase | MachineVote
 
 
 @dataclass(frozen=True)
@@ -105,10 +95,10 @@ class FusionRole(Core):
         trial.hear(decision, -math.inf)
         if isinstance(decision, Decision):
             self._missed.review(trial, decision.inputs)
-            if trial.first_is_whole:
-                self._evaluator.outcomes([], number, trial.counted(), trial.advice.get(1))
-        elif trial.whole and 2 in trial.advice:
-            self._evaluator.second_ruling([], "majority", number, trial, trial.counted_again())
+            if trial.is_whole(1):
+                self._evaluator.outcomes([], number, trial.counted(), trial.first.advice)
+        elif trial.whole:
+            self._evaluator.second_ruling([], "majority", number, trial, trial.counted(2))
         if is_final(decision):
             self._close(number)
 
@@ -162,7 +152,7 @@ class FusionRole(Core):
             if (terms := trial.terms) is None:
                 continue
             stock = Stocktaking(trial, terms.protocol, terms.line, self._voters)
-            inputs = stock.second() if trial.decision else stock.first()
+            inputs = stock.second() if trial.first.decision else stock.first()
             oldest = number == min(self._open)
             if oldest and stock.awaited_until <= expired_until:
                 out += self._decide(number, trial, terms, inputs)
@@ -171,20 +161,22 @@ class FusionRole(Core):
                 continue
             if oldest:
                 self._wake_at = stock.awaited_until
-            if not trial.decision:
+            if not trial.first.decision:
                 out += self._provisional(number, trial, terms.announced, inputs)
         return out
 
     def _decide(self, number: int, trial: _OpenTrial, terms: _Terms, inputs: Inputs) -> list[Event]:
         judge, asked = self._evaluator, (terms.rules, terms.announced, number)
         make: Callable[..., Decision | SecondDecision]
-        if trial.decision:
-            ruling = judge.second_ruling(*asked, trial, trial.counted_again(inputs))
+        if trial.first.decision:
+            ruling = judge.second_ruling(*asked, trial, trial.counted(2, inputs))
             alarms, make = ruling.alarms, SecondDecision
         else:
-            ruling = judge.ruling(*asked, trial.counted(inputs), trial.advice.get(1))
+            ruling = judge.ruling(*asked, trial.counted(1, inputs), trial.first.advice)
             alarms = ruling.alarms + self._missed.review(trial, inputs)
-            make = partial(Decision, after_advice=1 in trial.advice, last=terms.line.stages == 1)
+            make = partial(
+                Decision, after_advice=bool(trial.first.advice), last=terms.line.stages == 1
+            )
         decision = make(
             trial=number,
             rule=ruling.rule,
@@ -203,7 +195,7 @@ class FusionRole(Core):
         if inputs != trial.provisional and (inputs.votes or inputs.machines):
             trial.provisional = inputs
             with suppress(PluginError):  # the final decision will say so
-                counted, advice = trial.counted(inputs), trial.advice.get(1)
+                counted, advice = trial.counted(1, inputs), trial.first.advice
                 outcome = self._evaluator.outcomes([rule], number, counted, advice)[rule]
                 return [Provisional(trial=number, rule=rule, outcome=outcome)]
         return []

@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from cyborg.record.messages.bodies import Alarm, Inputs
+from cyborg.record.messages.results import Inputs
+from cyborg.record.messages.room import Alarm
 from cyborg.record.state.trial import TrialState
 
 _IN_A_ROW = 3

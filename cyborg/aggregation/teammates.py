@@ -7,10 +7,13 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, BeforeValidator
 
 from cyborg.protocol.protocol import Protocol
-from cyborg.record.messages.bodies import Body, Confidence, Rating, Response, Start, is_practice
+from cyborg.record.messages.base import is_practice
+from cyborg.record.messages.bodies import Body
+from cyborg.record.messages.conductor import Start
 from cyborg.record.messages.core import Core, Event
 from cyborg.record.messages.envelope import Envelope
-from cyborg.util.hashing import scene_key
+from cyborg.record.messages.results import Confidence
+from cyborg.record.messages.seat import Rating, Response
 
 
 class RecordedAnswer(BaseModel):
@@ -69,7 +72,7 @@ class Teammates(Core):
         return [body for seat in self._people for body in self._answer(seat, self._start, time)]
 
     def _note(self, start: Start) -> None:
-        self._shown[start.trial] = start.target, scene_key(start.scene, start.images)
+        self._shown[start.trial] = start.target, start.key
 
     def _answer(self, seat: str, start: Start, time: float) -> list[Body]:
         trial = start.trial

@@ -12,7 +12,7 @@ from cyborg.decoding.engines import frame_of
 from cyborg.decoding.preprocessing.montage import Montage
 from cyborg.decoding.training import ResponseEpoch
 from cyborg.decoding.trials import Trials
-from cyborg.protocol.protocol import Decoder
+from cyborg.protocol.engines import Decoder
 from cyborg.util.errors import refusal
 
 

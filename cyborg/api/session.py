@@ -21,7 +21,6 @@ from cyborg.storage.recorded import RecordedSession
 from cyborg.storage.rows import Row, all_trial_rows, decision_columns, decision_rows, trial_columns
 from cyborg.storage.summary import summarise
 from cyborg.util.errors import InputError, refusal
-from cyborg.util.hashing import scene_key
 
 
 def open_session(path: str | os.PathLike[str], verify: bool = True) -> "Session":
@@ -69,8 +68,7 @@ class Session:
     @cached_property
     def decisions(self) -> pd.DataFrame:
         """A row for each trial, stage and rule."""
-        closed = self._record.closed(practice=False)
-        return _frame(decision_rows(self._folder, closed), decision_columns(self._folder))
+        return _frame(decision_rows(self._folder, self._record), decision_columns(self._folder))
 
     @cached_property
     def advice(self) -> pd.DataFrame:
@@ -101,8 +99,8 @@ class Session:
             .query("member in @self.participants")
             .dropna(subset="truth")
         )
-        items = self._folder.schedule.items.items()
-        keys = {n: f"{scene_key(each.scene, each.images)}-{each.target}" for n, each in items}
+        shown = self._record.showings(self._folder.schedule).items()
+        keys = {number: showing.item.scene_id for number, showing in shown}
         scenes = own["trial"].map(keys).astype(str)
         showing = own.groupby([own["member"], scenes]).cumcount() + 1
         columns = {

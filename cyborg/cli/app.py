@@ -10,10 +10,7 @@ from cyborg.cli import (
     analyse,
     decode,
     doctor,
-    export,
-    import_,
-    models,
-    play,
+    exchange,
     power,
     replay,
     room,
@@ -73,16 +70,16 @@ app.command()(room.resume)
 app.command()(room.withdraw)
 app.command()(sessions.simulate)
 app.command()(replay.replay)
-app.command()(play.play)
+app.command()(streams.play)
 app.command()(vision.vision)
 app.command()(decode.decode)
 app.command()(train.train)
 app.command()(analyse.analyse)
-app.command()(export.export)
-app.command("import")(import_.import_)
+app.command()(exchange.export)
+app.command("import")(exchange.import_)
 app.command()(study.schema)
 app.add_typer(stimuli.app, name="stimuli")
-app.add_typer(models.app, name="models")
+app.add_typer(vision.app, name="models")
 
 
 def main() -> None:

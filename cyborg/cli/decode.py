@@ -87,7 +87,7 @@ def decode(
 ) -> None:
     """Train on a recording's first trials, and give each later one its chance of being right."""
     from cyborg.exchange import decode as offline
-    from cyborg.exchange.events.options import TableOptions
+    from cyborg.exchange.events.columns import TableOptions
     from cyborg.exchange.events.placing import place_events
     from cyborg.exchange.events.table import read_event_table
     from cyborg.exchange.recordings import open_recording

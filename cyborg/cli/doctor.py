@@ -25,8 +25,7 @@ def doctor(
 ) -> None:
     """Try this PC for a minute, without an amplifier, and write a report that names nobody."""
     from cyborg.room.doctor.examination import examine
-    from cyborg.room.doctor.privacy import Scrubber, own_names
-    from cyborg.room.doctor.report import new_report, report_text
+    from cyborg.room.doctor.report import Scrubber, new_report, own_names, report_text
 
     if not folder.is_dir():
         raise refusal("this is no folder; name the one in which sessions will be stored", folder)

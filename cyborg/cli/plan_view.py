@@ -7,14 +7,6 @@ from cyborg.experiment.script import PageStep, expected_duration_s, write_script
 from cyborg.protocol.protocol import Condition, Protocol
 from cyborg.protocol.rig import Seat
 from cyborg.protocol.schedule import Schedule, period
-from cyborg.protocol.steps import (
-    SCENE_COLUMN,
-    AdviceStep,
-    AnswerStep,
-    JitterableStep,
-    SceneStep,
-    StepSettings,
-)
 from cyborg.study.plan import Plan
 
 
@@ -92,28 +84,9 @@ def _duration(protocol: Protocol, schedule: Schedule) -> str:
 
 def _steps(protocol: Protocol) -> str:
     line, trial = protocol.timeline(), protocol.trial
-    words = [_step(step) for step in line.steps]
+    words = [step.in_plan() for step in line.steps]
     words[line.main_scene] += f" at {trial.scene_width_deg:g} x {trial.scene_height_deg:g} degrees"
     return ", ".join(filter(None, words))
-
-
-def _step(step: StepSettings) -> str:
-    lasts = f"{step.planned_ms:g} ms"
-    match step:
-        case JitterableStep():
-            span = " to ".join(f"{ms:g}" for ms in step.ms or ())
-            return f"{'cross' if step.kind == 'fixation' else step.kind} {span} ms"
-        case SceneStep():
-            columns = f" ({' beside '.join(step.image)})" * (step.image != (SCENE_COLUMN,))
-            return f"scene{columns} {'until the response' if step.until else lasts}"
-        case AnswerStep():
-            by = " by one for all" * (step.by == "one")
-            return f"response{by}{' on disagreement' * bool(step.only_if)}"
-        case AdviceStep():
-            details = f" with {' and '.join(step.confidences)}" * bool(step.confidences)
-            sources = " and ".join(step.sources) or "nobody"
-            return f"advice from {sources}{details} {lasts}" * bool(step.sources or step.ms)
-    return f"{step.kind} {lasts}"
 
 
 def _changes(condition: Condition) -> str:

@@ -49,9 +49,9 @@ def power(
     workers: Annotated[int, typer.Option(min=1, max=32, help="Cores to use.")] = 2,
 ) -> None:
     """Simulate whole studies, and say how often the plan's test finds the effect."""
-    from cyborg.analysis.power import results_text
+    from cyborg.analysis.power import output as results_text
     from cyborg.analysis.power.estimate import Studies, simulate_studies
-    from cyborg.analysis.power.power_files import power_files
+    from cyborg.analysis.power.output import power_files
     from cyborg.study.plan import open_plan
     from cyborg.study.power_setup import assume, lay_out
 

@@ -12,7 +12,7 @@ import typer
 from cyborg.cli.terminal.keys import lines
 from cyborg.cli.terminal.undisturbed import undisturbed
 from cyborg.experiment import key_test
-from cyborg.record.messages.bodies import Check
+from cyborg.record.messages.room import Check
 from cyborg.room.console.context import ConsoleContext
 from cyborg.room.preflight.start_gate import OperatorHooks, blocking, worded
 from cyborg.room.supervisor.run import run_session

@@ -13,7 +13,7 @@ from cyborg.util.errors import refusal
 def resume(session: SessionPath, headless: Headless = False) -> None:
     """Go on with a session after a crash, a power cut or an abort, at its next trial."""
     from cyborg.cli.terminal.follow import follow
-    from cyborg.room.supervisor.resume import reopen
+    from cyborg.room.supervisor.run import reopen
 
     with progress_bar("Checking the recordings"):
         folder = reopen(session, headless)

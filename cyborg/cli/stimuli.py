@@ -35,7 +35,7 @@ def fetch(
     ] = None,
 ) -> None:
     """Download the paper's 288 scenes, for research use, into a set."""
-    from cyborg.stimuli.fetch import TERMS, URL, fetch_set, published_checksums
+    from cyborg.stimuli.authors import TERMS, URL, fetch_set, published_checksums
     from cyborg.util.files.drafts import check_vacant
 
     check_vacant(out)

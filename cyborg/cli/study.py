@@ -32,7 +32,7 @@ def init(
     ] = None,
 ) -> None:
     """Start a study: a protocol, a rig and drawn stimuli or your own, all ready to be edited."""
-    from cyborg.study.init import SCENES, create_drawn_study, create_photo_study
+    from cyborg.study.templates import SCENES, create_drawn_study, create_photo_study
 
     first, people = "", 3
     if template and stimuli:

@@ -41,8 +41,7 @@ def timing(
     """Measure a seat's monitor and amplifier lags with a photodiode, and store them in the rig."""
     from cyborg.protocol.loading import load
     from cyborg.protocol.rig import Rig
-    from cyborg.room.timing.rig_file import store, with_lags
-    from cyborg.room.timing.yaml_editing import with_remark
+    from cyborg.room.timing.rig_file import store, with_lags, with_remark
 
     rig = load(Rig, rig_file)
     seat = _seat(rig, rig_file, name, simulate)

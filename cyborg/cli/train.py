@@ -36,7 +36,7 @@ def train(
     folders = [SessionFolder.open(path) for path in sessions]
     settings = (load(Protocol, protocol) if protocol else folders[0].protocol).decoder
     if leave_one_out:
-        from cyborg.study.transfer import transfer, transfer_lines
+        from cyborg.study.train import transfer, transfer_lines
 
         with progress_bar("Leaving each person out") as advance:
             scores = transfer(folders, settings, advance)

@@ -1,4 +1,4 @@
-"""`cyborg vision`: the machine's votes on a stimulus set."""
+"""`vision` gives the machine's votes on a stimulus set; `models` fetches its face models."""
 
 from contextlib import ExitStack
 from pathlib import Path
@@ -7,6 +7,8 @@ from typing import Annotated, Literal
 import typer
 
 from cyborg.cli.progress import progress_bar
+
+app = typer.Typer(help="Get the face models of the sface engine.", no_args_is_help=True)
 
 
 def vision(
@@ -33,8 +35,7 @@ def vision(
     from cyborg.util.files.drafts import result_file, staged_folder
     from cyborg.vision.annotate import annotate as draw
     from cyborg.vision.catalogue import create_engine
-    from cyborg.vision.offline import evaluate
-    from cyborg.vision.votes_csv import is_vote_table, write_table
+    from cyborg.vision.offline import evaluate, is_vote_table, write_table
 
     stimuli = load_set(folder)
     machine = create_engine(engine.lower(), weights)
@@ -65,3 +66,27 @@ def vision(
         f"specificity  {result.score.specificity:.1%}\n"
         f"threshold    {thresholds.mean():.4f} (SD {thresholds.std():.4f})"
     )
+
+
+@app.command()
+def fetch(
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Keep them here, for a machine's weights or another PC."),
+    ] = None,
+    url: Annotated[
+        str | None, typer.Option(help="A mirror: the address of a folder with the same files.")
+    ] = None,
+) -> None:
+    """Download YuNet (MIT licence) and SFace (Apache-2.0), 11 MB, from their publisher, OpenCV."""
+    from cyborg.cli.progress import progress_bar
+    from cyborg.vision.sface.files import MODELS, fetch_model, usual_folder
+
+    folder = out or usual_folder()
+    with progress_bar("Downloading models", len(MODELS)) as advance:
+        for model in MODELS:
+            fetch_model(model, folder, url)
+            advance()
+    typer.echo(f"{folder} holds both models, and their checksums are the published ones.")
+    if out:
+        typer.echo("Name that folder in the machine's `weights`, or with `vision --weights`.")

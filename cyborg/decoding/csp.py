@@ -8,7 +8,7 @@ from cyborg.arrays import Flags, Floats, Samples
 from cyborg.decoding.preprocessing.montage import Montage
 from cyborg.decoding.trials import SUREST, Judgement, Trials
 from cyborg.odds import logit, sigmoid
-from cyborg.protocol.protocol import Decoder
+from cyborg.protocol.engines import Decoder
 
 _RANK_TOLERANCE = 1e-9  # of the largest eigenvalue; below it lie regressed-out and dead channels
 _TINY = 1e-30

@@ -6,22 +6,15 @@ from dataclasses import dataclass
 from cyborg.decoding import engines
 from cyborg.decoding.seat import SeatDecoder
 from cyborg.decoding.training import ResponseEpoch, Trainer
-from cyborg.record.messages.bodies import (
-    BadChannels,
-    Body,
-    Broken,
-    End,
-    Flowing,
-    Gap,
-    Model,
-    Response,
-    Shown,
-    Start,
-)
+from cyborg.record.messages.bodies import Body
+from cyborg.record.messages.conductor import Broken, End, Start
 from cyborg.record.messages.core import Core, Event
 from cyborg.record.messages.eeg import Chunk, StreamDescription
 from cyborg.record.messages.envelope import Envelope
 from cyborg.record.messages.labels import LabelQueue
+from cyborg.record.messages.results import Model
+from cyborg.record.messages.room import BadChannels, Flowing, Gap
+from cyborg.record.messages.seat import Response, Shown
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from cyborg.decoding.default import model as default
 from cyborg.decoding.preprocessing.filtering import delay_s
 from cyborg.decoding.preprocessing.montage import Montage
 from cyborg.decoding.trials import Trials
-from cyborg.protocol.protocol import Decoder
+from cyborg.protocol.engines import Decoder
 
 Model = csp.CspModel | default.DefaultModel | plugin.PluginModel
 MODELS: dict[str, type[Model]] = {"paper": csp.CspModel, "default": default.DefaultModel}

@@ -19,7 +19,7 @@ from cyborg.decoding.engines import Model
 from cyborg.decoding.preprocessing.labels import reference_sites
 from cyborg.decoding.preprocessing.montage import Montage
 from cyborg.decoding.trials import Judgement, Trials
-from cyborg.protocol.protocol import Decoder
+from cyborg.protocol.engines import Decoder
 
 
 class _Decoder(ClassifierMixin, BaseEstimator):  # type: ignore[misc]

@@ -16,7 +16,7 @@ from cyborg.arrays import Flags
 from cyborg.decoding.default.model import Frame
 from cyborg.decoding.trials import SUREST, Judgement, Trials
 from cyborg.odds import logit
-from cyborg.protocol.protocol import Decoder
+from cyborg.protocol.engines import Decoder
 from cyborg.util.plugins import DECODER
 
 Arrays = Mapping[str, np.ndarray]

@@ -9,24 +9,15 @@ from cyborg.decoding.preprocessing.epochs import SETTLE_S, Epoch, Epocher
 from cyborg.decoding.preprocessing.montage import Montage
 from cyborg.decoding.preprocessing.stamps import is_stale
 from cyborg.decoding.training import Fitted, Refit, ResponseEpoch, Trainer, as_trials, failure_of
-from cyborg.protocol.protocol import Decoder
-from cyborg.record.messages.bodies import (
-    Alarm,
-    BadChannels,
-    Body,
-    Confidence,
-    ConfidenceStatus,
-    Filtering,
-    Flowing,
-    Gap,
-    Model,
-    Response,
-    Shown,
-    Start,
-    is_practice,
-)
+from cyborg.protocol.engines import Decoder
+from cyborg.record.messages.base import is_practice
+from cyborg.record.messages.bodies import Body
+from cyborg.record.messages.conductor import Start
 from cyborg.record.messages.eeg import Chunk
 from cyborg.record.messages.labels import TrialLabel
+from cyborg.record.messages.results import Confidence, ConfidenceStatus, Filtering, Model
+from cyborg.record.messages.room import Alarm, BadChannels, Flowing, Gap
+from cyborg.record.messages.seat import Response, Shown
 
 _PATIENCE_S = 4.0  # for an epoch's samples. Fusion has its own, shorter deadline.
 

@@ -1,19 +1,22 @@
-"""Refits as jobs, so that a live session can run them elsewhere."""
+"""Refits as jobs, so that a live session can run them elsewhere, and the epochs that they take."""
 
 import logging
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
 from cyborg.arrays import Samples
 from cyborg.decoding import engines
-from cyborg.decoding.preprocessing.interpolation import interpolation
+from cyborg.decoding.physiology import places
 from cyborg.decoding.preprocessing.montage import Montage
 from cyborg.decoding.trials import Trials
-from cyborg.protocol.protocol import Decoder
+from cyborg.protocol.engines import Decoder
 from cyborg.util.plugins import PluginError
+
+_NEIGHBOURS = 4
 
 
 @dataclass(frozen=True)
@@ -108,3 +111,24 @@ class Trainer:
 
     def close(self) -> None:
         """Stop whatever runs the refits."""
+
+
+@lru_cache(maxsize=64)
+def interpolation(montage: Montage, bad: tuple[str, ...]) -> Samples:
+    """Return (rows, rows), in which a bad electrode is a mean of its nearest good ones.
+
+    Where sites are unknown it is the mean of all, and a bad eye electrode is zero.
+    """
+    rows, scalp = len(montage.rows), len(montage.scalp)
+    marked = montage.among(bad)[:rows]
+    mixing = np.diag(~marked).astype(np.float32)
+    good, where = np.flatnonzero(~marked[:scalp]), places(montage.row_sites[:scalp])
+    for row in np.flatnonzero(marked[:scalp]) if len(good) else ():
+        distances = np.linalg.norm(where[good] - where[row], axis=1)
+        nearest = np.argsort(distances, kind="stable")[:_NEIGHBOURS]
+        weights = 1 / np.maximum(distances[nearest], 1e-3)
+        if np.isnan(weights).any():
+            mixing[row, good] = 1 / len(good)
+        else:
+            mixing[row, good[nearest]] = weights / weights.sum()
+    return mixing

@@ -14,7 +14,7 @@ from cyborg.decoding.preprocessing.montage import Montage
 from cyborg.decoding.training import ResponseEpoch, as_trials, mostly_dead_channels
 from cyborg.exchange.events.table import TrialEvent
 from cyborg.exchange.recordings.track import Track
-from cyborg.protocol.protocol import Decoder
+from cyborg.protocol.engines import Decoder
 from cyborg.util.errors import refusal
 from cyborg.util.plugins import PluginError
 from cyborg.util.tables.csv_rows import as_text

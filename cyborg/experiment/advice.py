@@ -3,10 +3,10 @@
 import math
 from collections.abc import Collection, Iterator, Sequence
 
-from cyborg.protocol import steps
 from cyborg.protocol.protocol import Protocol
+from cyborg.protocol.steps.advice import AdviceStep
 from cyborg.protocol.timeline import Stage
-from cyborg.record.messages.bodies import Advice, Opinion
+from cyborg.record.messages.conductor import Advice, Opinion
 from cyborg.record.state.session import SessionState
 
 
@@ -37,7 +37,7 @@ class Adviser:
         match self._stage():
             case 1:
                 return max(self._machines_due(), self._scene_epoch_end())
-            case 2 if self._trial.first_is_whole:
+            case 2 if self._trial.is_whole(1):
                 return self._epochs_end()
         return math.inf
 
@@ -52,7 +52,7 @@ class Adviser:
             return Advice(trial=self._number, stage=1, at=at, opinions=opinions)
         answer, asked = line.answer(2), self._seats
         if answer.only_if:
-            others = opinions or tuple(self._opinions(steps.AdviceStep(), stage))
+            others = opinions or tuple(self._opinions(AdviceStep(), stage))
             asked = [seat for seat in asked if self._disagrees(seat, others)]
         if asked and answer.by == "one":
             asked = [self._whose_turn()]
@@ -67,7 +67,7 @@ class Adviser:
 
     def _stage(self) -> Stage | None:
         stages: tuple[Stage, ...] = (1, 2)
-        awaited = (n for n in stages if self._line.advice(n) and n not in self._trial.advice)
+        awaited = (n for n in stages if self._line.advice(n) and not self._trial.stages[n].advice)
         return next(awaited, None)
 
     def _machines_due(self) -> float:
@@ -91,12 +91,12 @@ class Adviser:
         trial, decoder = self._trial, self._protocol.decoder
         ends = (
             decoder.epoch_end(trial.shown[seat].time, click.time)
-            for seat, click in trial.responses.items()
+            for seat, click in trial.first.responses.items()
             if seat in self._eeg_seats and seat in trial.shown and click.present is not None
         )
         return max(ends, default=-math.inf)
 
-    def _opinions(self, settings: steps.AdviceStep, stage: Stage) -> Iterator[Opinion]:
+    def _opinions(self, settings: AdviceStep, stage: Stage) -> Iterator[Opinion]:
         """After the first answers, only what was counted is told."""
         trial, counted, details = self._trial, self._trial.counted(), settings.confidences
 
@@ -122,8 +122,8 @@ class Adviser:
                 present=vote.present if vote else None,
                 confidence=sureness(vote.present, vote.p_present) if vote else None,
             )
-        if "group" in settings.sources and trial.decision:
-            group = trial.decision.announced
+        if "group" in settings.sources and trial.first.decision:
+            group = trial.first.decision.announced
             confidence = sureness(group.present, group.p_present)
             yield Opinion(source="group", present=group.present, confidence=confidence)
 
@@ -134,6 +134,6 @@ class Adviser:
 
     def _whose_turn(self) -> str:
         """Whoever has least often answered for the group."""
-        given = (trial.advice.get(2) for trial in self._state.trials.values())
+        given = (trial.second.advice for trial in self._state.trials.values())
         turns = [seat for advice in given if advice and advice.for_group for seat in advice.asked]
         return min(self._seats, key=turns.count)

@@ -4,9 +4,9 @@ import math
 from collections.abc import Collection, Sequence
 
 from cyborg.record.messages import roles
-from cyborg.record.messages.bodies import Drop, Filtering, Flowing, Presence, Ready
 from cyborg.record.messages.envelope import Envelope
-from cyborg.record.messages.runs import NEW_RUN
+from cyborg.record.messages.results import Filtering
+from cyborg.record.messages.room import NEW_RUN, Drop, Flowing, Presence, Ready, Synced
 from cyborg.record.state.session import SessionState
 
 
@@ -24,7 +24,7 @@ class Attendance:
         state: SessionState,
     ) -> None:
         self._state = state
-        self._seats, self._eeg_seats = seats, eeg_seats
+        self.seats, self.eeg_seats = seats, eeg_seats
         self._others = [role for role in others if role != roles.OPERATOR]
         self._run_began = -math.inf
         self._ready: dict[str, Envelope] = {}
@@ -32,6 +32,7 @@ class Attendance:
         self._flowing: dict[str, Envelope] = {}
         self._filtering: dict[str, tuple[int, float]] = {}
         self._dropped_at: dict[str, float] = {}
+        self._synced: dict[int, int] = {}
 
     def hear(self, envelope: Envelope) -> None:
         match body := envelope.body:
@@ -45,17 +46,23 @@ class Attendance:
                 self._flowing[body.seat] = envelope
             case Filtering():
                 self._filtering[body.seat] = (envelope.start, body.recorded_from)
+            case Synced():
+                self._synced.setdefault(body.trial, envelope.start)
             case Drop(part="seat", dropped=True):
                 self._dropped_at[body.seat] = envelope.sent
 
     @property
     def absent(self) -> tuple[str, ...]:
-        return tuple(filter(self._state.goes_without, self._seats))
+        return tuple(filter(self._state.goes_without, self.seats))
 
     @property
     def without_eeg(self) -> tuple[str, ...]:
         undecoded = self._given_up(roles.DECODER)
-        return tuple(s for s in self._eeg_seats if undecoded or (s, "eeg") in self._state.dropped)
+        return tuple(s for s in self.eeg_seats if undecoded or (s, "eeg") in self._state.dropped)
+
+    def synced_by(self, trial: int) -> int:
+        """Return which start of the recorder has put a trial on the disk, or 0 if none has."""
+        return self._synced.get(trial, 0)
 
     def start_counts(self) -> dict[str, int | None]:
         """Return the start count of each role that takes part; None for one that is not there."""
@@ -67,9 +74,9 @@ class Attendance:
         """Return all without which no trial may begin."""
         starts = self.start_counts()
         missing = [role for role, start in starts.items() if start is None]
-        if len(self.absent) == len(self._seats):
-            missing += map(roles.display, self._seats)
-        for seat in self._eeg_seats:
+        if len(self.absent) == len(self.seats):
+            missing += map(roles.display, self.seats)
+        for seat in self.eeg_seats:
             if self._state.goes_without(seat, "eeg"):
                 continue
             amplifier = self._presence.get(roles.amplifier(seat))

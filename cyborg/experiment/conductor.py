@@ -1,36 +1,29 @@
-"""The conductor: keeps every seat on the same step, and alone says how each trial ends."""
+"""The conductor: keeps every seat on the same step, and alone says how each trial ends.
+
+docs/architecture.md draws its phases.
+"""
 
 import math
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+from typing import Literal
 
 from cyborg.experiment.advice import Adviser
 from cyborg.experiment.attendance import Attendance
-from cyborg.experiment.page_content import block_scores, page_content
-from cyborg.experiment.script import PageStep, TrialStep, targets_of, write_script
+from cyborg.experiment.programme import Programme
+from cyborg.experiment.script import PageStep
 from cyborg.protocol.protocol import Protocol
-from cyborg.protocol.schedule import Block, Schedule
+from cyborg.protocol.schedule import Schedule
 from cyborg.record.messages import roles
-from cyborg.record.messages.bodies import (
-    Advice,
-    Body,
-    Broken,
-    Closed,
-    Command,
-    Decided,
-    Decision,
-    Done,
-    End,
-    Page,
-    Start,
-    State,
-    Synced,
-    is_practice,
-)
+from cyborg.record.messages.bodies import Body
+from cyborg.record.messages.conductor import Advice, Broken, Closed, End, Page, Start, State
 from cyborg.record.messages.core import Core, Event
 from cyborg.record.messages.eeg import Chunk
 from cyborg.record.messages.envelope import Envelope
-from cyborg.record.messages.runs import NEW_RUN, started
+from cyborg.record.messages.results import Decided, Decision
+from cyborg.record.messages.room import NEW_RUN, Command, Synced
+from cyborg.record.messages.seat import Done
 from cyborg.record.state.session import SessionState
 
 _STATE_EVERY_S = 1.0
@@ -38,6 +31,55 @@ _SYNC_WITHIN_S = 15.0  # after a decision; an input that the recorder lacks by t
 _STOOD_STILL_S = 5.0  # this late for its own tick, the conductor was frozen, and likely its PC
 _UNRECORDED_STEPS = 100  # more than a conductor can have said without its reaching the disk
 _READ_AGAIN = ("instructions", "preview", "break", "end")
+
+
+class Phase(Enum):
+    """Where the session stands."""
+
+    STARTING = auto()
+    """Nothing has been shown yet."""
+    PAGE = auto()
+    TRIAL = auto()
+    SETTLED = auto()
+    """The trial is closed or broken, and a seat may still be showing its last steps."""
+    HALTED = auto()
+    """By a pause, or until a role or an amplifier is back."""
+    ENDED = auto()
+
+
+@dataclass(frozen=True)
+class Orders:
+    """What the operator has asked for in this run."""
+
+    start: bool = False
+    pause: bool = False
+    abort: bool = False
+
+    def after(self, body: Body) -> "Orders":
+        match body:
+            case Command(action="resume"):
+                return replace(self, pause=False)
+            case Command():
+                return replace(self, **{body.action: True})
+        return Orders() if body == NEW_RUN else self
+
+
+@dataclass
+class _OnScreens:
+    """The latest page or trial, and what it waits for."""
+
+    body: Page | Start | None = None
+    step: int = -1
+    place: int = -1
+    """The next step and the next place of the script follow these."""
+    starts: dict[str, int | None] = field(default_factory=dict)
+    """Each role's start count as it began."""
+    awaited: set[str] = field(default_factory=set)
+    """The seats that are not through with it."""
+    adviser: Adviser | None = None
+    sync_by: float = math.inf
+    inherited: bool = False
+    """Whether an earlier conductor began it, and this one has not yet spoken."""
 
 
 class Conductor(Core):
@@ -55,249 +97,187 @@ class Conductor(Core):
         other_roles: Collection[str],
         teammates: Sequence[str] = (),
     ) -> None:
-        self._protocol, self._seats = protocol, seats
-        self._eeg_seats, self._teammates = eeg_seats, teammates
-        self._adviser: Adviser | None = None
-        self._steps = write_script(protocol, schedule)
-        self._items, self._state = schedule.items, SessionState()
-        self._blocks, self._condition = schedule.blocks, schedule.condition
+        self._state = SessionState()
         self._room = Attendance(seats, eeg_seats, other_roles, self._state)
-        self._step = self._place = -1
-        self._current: Page | Start | None = None
-        self._starts: dict[str, int | None] = {}
-        """Each role's start count when the current step began."""
+        self._programme = Programme(protocol, schedule, self._state, self._room, teammates)
+        self._phase, self._orders, self._shown = Phase.STARTING, Orders(), _OnScreens()
         self._prepared: dict[str, int | None] | None = None
-        """The same, when this block's images were loaded; None after an interruption."""
-        self._awaited: set[str] = set()
-        self._synced: dict[int, int] = {}
-        self._sync_by = math.inf
-        self._started = self._pause_wanted = self._abort_wanted = self._ended = False
-        self._restarted = self._stirred = False
-        self._reported: tuple[object, ...] = ()
-        self._state_at = math.inf
+        """The start counts when this block's images were loaded; None after an interruption."""
+        self._has_news = False
+        self._reported: State | None = None
+        self._report_at = math.inf
 
     def recall(self, past: Sequence[Envelope]) -> None:
-        for envelope in past:
+        # Not everyone may have heard an End, so it is said again.
+        for envelope in (each for each in past if not isinstance(each.body, End)):
             self.receive(envelope, envelope.sent)
-        if self._current:
-            self._step += _UNRECORDED_STEPS
-            self._restarted, self._prepared, self._sync_by = True, None, math.inf
-        self._ended = False  # not everyone may have heard that
+        if self._phase is not Phase.STARTING:
+            self._shown.step += _UNRECORDED_STEPS
+            self._shown.inherited, self._shown.sync_by, self._prepared = True, math.inf, None
 
     def receive(self, item: Envelope | Chunk, now: float) -> Sequence[Event]:
         assert isinstance(item, Envelope)
-        self._stirred, self._started = True, started(self._started, item.body)
+        body, shown = item.body, self._shown
+        self._has_news, self._orders = True, self._orders.after(body)
         self._room.hear(item)
-        match body := item.body:
-            case Done() if self._current and body.step == self._current.step:
-                self._awaited.discard(body.seat)
-            case Synced():
-                self._synced.setdefault(body.trial, item.start)
-            case Command() if body.action in ("pause", "resume"):
-                self._pause_wanted = body.action == "pause"
-            case Command() if body.action == "abort":
-                self._abort_wanted = True
-            case _ if body == NEW_RUN:
-                self._pause_wanted = self._abort_wanted = False
+        if isinstance(body, Done) and shown.body and body.step == shown.body.step:
+            shown.awaited.discard(body.seat)
         if isinstance(body, Decided | Synced) and body.trial == self._open_trial:
-            repeated = isinstance(body, Decision) and 2 in self._state.trial(body.trial).advice
-            self._sync_by = min(self._sync_by, math.inf if repeated else now + _SYNC_WITHIN_S)
-        self._note(body, now)
+            repeated = isinstance(body, Decision) and self._state.trial(body.trial).second.advice
+            shown.sync_by = min(shown.sync_by, math.inf if repeated else now + _SYNC_WITHIN_S)
+        self._follow(body, now)
         return ()
 
     def wake_at(self) -> float:
-        if self._ended or not self._started:
+        if self._phase is Phase.ENDED or not self._orders.start:
             return math.inf
-        return -math.inf if self._stirred else min(self._state_at, self._sync_by, self._advise_at)
+        if self._has_news:
+            return -math.inf
+        return min(self._report_at, self._shown.sync_by, self._advise_at)
 
     def tick(self, now: float) -> Sequence[Event]:
-        self._stirred = False
+        self._has_news = False
         out: list[Body] = []
-        if now - self._state_at > _STOOD_STILL_S:
+        if now - self._report_at > _STOOD_STILL_S:
             self._prepared = None
             if (trial := self._open_trial) is not None:
                 out.append(Broken(trial=trial, reason="the PC stood still"))
-                self._note(out[-1], now)
-        while not self._ended and (body := self._next_word(now)):
-            self._note(body, now)
-            self._restarted &= not isinstance(body, Page | Start)
+                self._follow(out[-1], now)
+        while body := self._next_message(now):
+            self._follow(body, now)
             out.append(body)
-        if self._restarted and self._current and self._open_trial is not None:
+        if self._shown.inherited and self._shown.body and self._open_trial is not None:
+            stages = self._state.trial(self._open_trial).stages.values()
             # Not everyone may have heard these.
-            out += [self._current, *self._state.trial(self._open_trial).advice.values()]
-        self._restarted = False
-        return out if self._ended else out + self._report(now)
+            out += [self._shown.body, *(stage.advice for stage in stages if stage.advice)]
+        self._shown.inherited = False
+        return out if self._phase is Phase.ENDED else out + self._report(now)
 
     @property
     def _open_trial(self) -> int | None:
-        if isinstance(self._current, Start) and not self._settled(self._current.trial):
-            return self._current.trial
-        return None
+        body = self._shown.body
+        return body.trial if self._phase is Phase.TRIAL and isinstance(body, Start) else None
 
     @property
     def _advise_at(self) -> float:
-        return self._adviser.due() if self._adviser and self._open_trial is not None else math.inf
+        adviser = self._shown.adviser
+        return adviser.due() if adviser and self._phase is Phase.TRIAL else math.inf
 
-    @property
-    def _paused(self) -> bool:
-        return isinstance(self._current, Page) and self._current.page == "paused"
-
-    def _settled(self, trial: int) -> bool:
-        return self._state.trial(trial).settled
-
-    def _note(self, body: Body, now: float) -> None:
-        """Follow what is said, by others or by this or an earlier conductor."""
+    def _follow(self, body: Body, now: float) -> None:
+        """Change phase by what is said, by others or by this or an earlier conductor."""
         self._state.hear(body, now)
         match body:
-            case Page() | Start() if body.step > self._step:
-                self._current, self._step, self._place = body, body.step, body.place
-                self._starts = self._room.start_counts()
-                self._awaited = set() if self._paused else set(self._seats) - set(body.absent)
-                if isinstance(body, Page) and body.scenes:
-                    self._prepared = self._starts
-                elif isinstance(body, Start):
-                    people = self._seats, self._eeg_seats, self._teammates
-                    self._adviser = Adviser(self._protocol, self._state, body.trial, *people)
+            case Page() | Start() if body.step > self._shown.step:
+                self._begin(body)
             case Closed() | Advice():
-                self._sync_by = math.inf
+                self._shown.sync_by = math.inf
             case Broken():
-                self._sync_by, self._awaited, self._prepared = math.inf, set(), None
+                self._shown.sync_by, self._shown.awaited, self._prepared = math.inf, set(), None
             case End():
-                self._ended = True
+                self._phase = Phase.ENDED
+        if self._state.trial(self._open_trial).settled:
+            self._phase = Phase.SETTLED
 
-    def _next_word(self, now: float) -> Body | None:
+    def _begin(self, body: Page | Start) -> None:
+        seated = set(self._room.seats) - set(body.absent)
+        self._shown = _OnScreens(body, body.step, body.place, self._room.start_counts(), seated)
+        if isinstance(body, Start):
+            self._phase, self._shown.adviser = Phase.TRIAL, self._programme.adviser(body.trial)
+        elif body.page == "paused":
+            self._phase, self._shown.awaited = Phase.HALTED, set()
+        else:
+            self._phase = Phase.PAGE
+            if body.scenes:
+                self._prepared = self._shown.starts
+
+    def _next_message(self, now: float) -> Body | None:
+        if self._phase is Phase.ENDED:
+            return None
         if (trial := self._open_trial) is not None:
-            if outcome := self._outcome(trial, now):
-                return outcome
-            return self._adviser.advice(now) if self._adviser and now >= self._advise_at else None
-        if self._abort_wanted:
+            return self._outcome(trial, now) or self._advice(now)
+        if self._orders.abort:
             return self._end()
-        self._awaited -= set(self._room.absent)
-        if self._awaited:
-            if not self._restarted and not self._lost(map(roles.display, self._awaited)):
-                return None
-            self._awaited = set()
-            if isinstance(self._current, Page) and self._current.page in _READ_AGAIN:
-                self._place -= 1
-        return self._advance(now)
+        return self._advance(now) if self._seats_are_through() else None
+
+    def _advice(self, now: float) -> Advice | None:
+        adviser = self._shown.adviser
+        return adviser.advice(now) if adviser and now >= self._advise_at else None
 
     def _outcome(self, trial: int, now: float) -> Closed | Broken | None:
-        recorder = self._starts.get(roles.RECORDER)
-        if self._state.trial(trial).final and self._synced.get(trial, 0) == recorder:
-            return Closed(trial=trial, present=self._items[trial].present)
-        needed = [roles.RECORDER, roles.TEAMMATES, *map(roles.display, sorted(self._awaited))]
-        if self._abort_wanted:
+        shown = self._shown
+        on_disk = self._room.synced_by(trial) == shown.starts.get(roles.RECORDER)
+        if self._state.trial(trial).final and on_disk:
+            return self._programme.truth(trial)
+        needed = [roles.RECORDER, roles.TEAMMATES, *map(roles.display, sorted(shown.awaited))]
+        if self._orders.abort:
             return Broken(trial=trial, reason="the session was aborted")
         if lost := self._lost(needed):
             what = "a seat was lost" if roles.is_display(lost[0]) else f"the {lost[0]} stopped"
             return Broken(trial=trial, reason=what)
-        if now >= self._sync_by:
+        if now >= shown.sync_by:
             return Broken(trial=trial, reason="an input of its decision was not recorded")
         return None
 
     def _lost(self, needed: Iterable[str]) -> list[str]:
-        """A seat that is dropped meanwhile is not lost: it finishes its trial."""
-        return [
-            r for r in needed if r in self._starts and self._room.start_of(r) != self._starts[r]
-        ]
+        """Return those that have stopped since. A seat that is dropped finishes its trial."""
+        starts = self._shown.starts
+        return [r for r in needed if r in starts and self._room.start_of(r) != starts[r]]
+
+    def _seats_are_through(self) -> bool:
+        """Nobody waits for a display that was lost. A page that had to be read comes again."""
+        shown = self._shown
+        shown.awaited -= set(self._room.absent)
+        if shown.awaited and (shown.inherited or self._lost(map(roles.display, shown.awaited))):
+            shown.awaited = set()
+            if isinstance(shown.body, Page) and shown.body.page in _READ_AGAIN:
+                shown.place -= 1
+        return not shown.awaited
 
     def _advance(self, now: float) -> Body | None:
-        """A pause falls between trials, after any feedback, so it costs nothing."""
-        place = self._place + 1
+        """Go on in the script. A pause falls between trials, after any feedback."""
+        programme, step, here = self._programme, self._shown.step + 1, self._shown.place
         if missing := self._missing():
             self._prepared = None
-        while place < len(self._steps) and self._is_moot(self._steps[place]):
-            place += 1
-        if place == len(self._steps):
+        if (place := programme.place_after(here, interrupted=self._prepared is None)) is None:
             return self._end()
-        step = self._steps[place]
-        ends_trial = isinstance(step, PageStep) and step.page == "feedback"
-        if missing or (self._pause_wanted and not ends_trial):
+        coming = programme.script[place]
+        ends_trial = isinstance(coming, PageStep) and coming.page == "feedback"
+        if missing or (self._orders.pause and not ends_trial):
             self._prepared = None
-            silent = self._paused or self._current is None
-            return None if silent else self._page(PageStep("paused"), self._place)
-        if isinstance(step, PageStep):
-            return self._page(step, place)
-        if (earlier := self._state.trial(step.trial)).shown or earlier.decision:
-            return Broken(trial=step.trial, reason="the conductor stopped")
+            return None if self._is_still else programme.page(PageStep("paused"), step, here)
+        if isinstance(coming, PageStep):
+            return programme.page(coming, step, place)
+        if (earlier := self._state.trial(coming.trial)).shown or earlier.first.decision:
+            return Broken(trial=coming.trial, reason="the conductor stopped")
         if self._prepared != self._room.start_counts():
-            # Each person goes on when ready, and a role that is new gets the block's images.
-            preview = next(each for each in self._steps if each.block is step.block)
-            assert isinstance(preview, PageStep)
-            return self._page(replace(preview, page="return"), self._place)
-        item, protocol = self._items[step.trial], self._protocol.under(step.block.condition)
-        seated = {machine.name for machine in protocol.machines}
-        return Start(
-            step=self._step + 1,
-            place=place,
-            absent=self._room.absent,
-            without_eeg=self._room.without_eeg,
-            without_machines=[m.name for m in self._protocol.machines if m.name not in seated],
-            trial=step.trial,
-            block=step.block.name,
-            condition=step.block.condition,
-            scene=item.scene,
-            target=item.target,
-            images=item.images,
-            drawn_ms=protocol.timeline().draw(f"{protocol.seed} durations {step.trial}"),
-            at=now + self._protocol.trial.gap_ms / 1e3,
-        )
-
-    def _is_moot(self, step: PageStep | TrialStep) -> bool:
-        if step.block and step.block.spare and self._passed_before(step.block):
-            return True
-        if isinstance(step, TrialStep):
-            return self._settled(step.trial)
-        stale = not self._state.trial(step.trial).closed or self._prepared is None
-        return step.page == "feedback" and stale
-
-    def _passed_before(self, spare: Block) -> bool:
-        """Only closed trials decide this, so a conductor that restarts finds the same."""
-        mark, place = self._protocol.blocks.practice_pass_share or 0, self._blocks.index(spare)
-        earlier = (block_scores(b, self._seats, self._state) for b in self._blocks[:place][::-1])
-        return all(share >= mark for share in next(filter(None, earlier), {}).values())
+            return programme.page(programme.way_back(coming.block), step, here)
+        return programme.start(coming, step, place, now)
 
     @property
-    def _through(self) -> bool:
-        """The practice comes first, and some of it may have been left out."""
-        return all(self._settled(n) for n in reversed(self._items) if not is_practice(n))
+    def _is_still(self) -> bool:
+        return self._phase in (Phase.STARTING, Phase.HALTED)
 
     def _missing(self) -> tuple[str, ...]:
         """After the last trial, only the displays are needed."""
-        over = self._through
+        over = self._programme.is_through
         return tuple(role for role in self._room.missing() if not over or roles.is_display(role))
 
-    def _page(self, step: PageStep, place: int) -> Page:
-        shown = page_content(step, self._protocol, self._seats, self._state)
-        block = step.block
-        shown["condition"] = block.condition if block else step.condition or self._condition
-        shown["targets"] = targets_of(block) if block else step.targets
-        shown["voters"] = (*self._seats, *self._teammates)
-        return Page(
-            step=self._step + 1, place=place, absent=self._room.absent, page=step.page, **shown
-        )
-
     def _end(self) -> End:
-        return End(status="complete" if self._through else "aborted")
+        return End(status="complete" if self._programme.is_through else "aborted")
 
     def _report(self, now: float) -> list[Body]:
-        missing, halted = self._missing(), self._paused or self._current is None
-        phases = {
-            "paused": self._pause_wanted and halted,
-            "pausing": self._pause_wanted,
-            "starting": self._current is None,
-            "waiting": halted,
-            "running": True,
-        }
-        state = State.model_validate(
-            {
-                "phase": next(phase for phase, holds in phases.items() if holds),
-                "step": self._step,
-                "closed_trials": sum(trial.closed for trial in self._state.trials.values()),
-                "waiting_for": missing,
-            }
-        )
-        if now < self._state_at and self._reported == (state.phase, missing):
+        """Tell the operator how things stand: at each change, and every second."""
+        phase, missing, last = self._phase_for_operator(), self._missing(), self._reported
+        if now < self._report_at and last and (last.phase, last.waiting_for) == (phase, missing):
             return []
-        self._reported, self._state_at = (state.phase, missing), now + _STATE_EVERY_S
+        closed = sum(trial.closed for trial in self._state.trials.values())
+        state = State(phase=phase, step=self._shown.step, closed_trials=closed, waiting_for=missing)
+        self._reported, self._report_at = state, now + _STATE_EVERY_S
         return [state]
+
+    def _phase_for_operator(self) -> Literal["starting", "running", "pausing", "paused", "waiting"]:
+        if self._orders.pause:
+            return "paused" if self._is_still else "pausing"
+        if self._phase is Phase.STARTING:
+            return "starting"
+        return "waiting" if self._phase is Phase.HALTED else "running"

@@ -3,7 +3,7 @@
 import logging
 
 from cyborg.experiment.screens import Renderer
-from cyborg.record.messages.bodies import Alarm
+from cyborg.record.messages.room import Alarm
 
 _log = logging.getLogger(__name__)
 

@@ -8,24 +8,16 @@ from cyborg.experiment import key_test
 from cyborg.experiment.bindings import Bindings
 from cyborg.experiment.desktop_share import DesktopShare
 from cyborg.experiment.page_task import PageTask
-from cyborg.experiment.samples import samples
 from cyborg.experiment.screens import Focus, InputDevice, Key, Press, Renderer, Screen, Uncovered
-from cyborg.experiment.trial_task import TrialTask
+from cyborg.experiment.trial_task import TrialTask, samples
 from cyborg.experiment.wording import Wording
 from cyborg.protocol.keys import OPERATORS_KEYS, Keys
 from cyborg.protocol.protocol import Protocol
-from cyborg.record.messages.bodies import (
-    Advice,
-    Body,
-    Check,
-    Command,
-    Done,
-    End,
-    Page,
-    Start,
-    State,
-)
+from cyborg.record.messages.bodies import Body
+from cyborg.record.messages.conductor import Advice, End, Page, Start, State
 from cyborg.record.messages.core import Core, Event
+from cyborg.record.messages.room import Check, Command
+from cyborg.record.messages.seat import Done
 
 _MOUSE = Keys()
 _KEYS = "Operator: Escape resumes, Q aborts, C shows the console."

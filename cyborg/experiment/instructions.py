@@ -4,9 +4,10 @@ import math
 from collections.abc import Collection, Iterator
 
 from cyborg.experiment.screens import Screen
-from cyborg.experiment.wording import Wording, capital
-from cyborg.protocol.steps import AdviceStep
-from cyborg.record.messages.bodies import Targets
+from cyborg.experiment.wording import Wording
+from cyborg.protocol.steps.advice import AdviceStep
+from cyborg.record.messages.conductor import Targets
+from cyborg.util.words import capital, counted, listed
 
 _WHAT = {
     "truth": "the right answer",
@@ -70,14 +71,14 @@ def _task(wording: Wording, targets: Targets) -> Iterator[str]:
 
 def _group(wording: Wording) -> Iterator[str]:
     people, machines = len(wording.others), len(wording.protocol.machines)
-    members = [_count(people, "teammate")] * bool(people)
-    members += [_count(machines, "machine")] * bool(machines)
+    members = [counted(people, "teammate")] * bool(people)
+    members += [counted(machines, "machine")] * bool(machines)
     combined = "All answers are combined into the group's decision."
     if machines and not wording.protocol.surely_heeds_machines:
-        counted = "the people's answers" if people else "your answer"
-        combined = f"The group's decision is made from {counted}."
+        heeded = "the people's answers" if people else "your answer"
+        combined = f"The group's decision is made from {heeded}."
     if members:
-        yield f"You work with {_listed(members)}, on the same pictures.\n{combined}"
+        yield f"You work with {listed(members)}, on the same pictures.\n{combined}"
     if machines:
         yield "A machine is a computer program. Like a person, it can be wrong."
     if wording.people > 1:
@@ -122,16 +123,8 @@ def _bars(advice: AdviceStep) -> str:
 def _shown(wording: Wording, sources: tuple[str, ...]) -> str:
     lacking = {"teammates": not wording.others, "machine": not wording.protocol.machines}
     what = _WHAT | ({"teammates": "your teammate's answer"} if len(wording.others) == 1 else {})
-    return _listed([what[each] for each in sources if not lacking.get(each)])
-
-
-def _listed(things: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(things[:-1]), *things[-1:]]))
-
-
-def _count(number: float, thing: str) -> str:
-    return f"{number:g} {thing}{'s' * (number != 1)}"
+    return listed([what[each] for each in sources if not lacking.get(each)])
 
 
 def _seconds(seconds: float) -> str:
-    return _count(round(seconds, 1), "second")
+    return "1 second" if round(seconds, 1) == 1 else f"{round(seconds, 1):g} seconds"

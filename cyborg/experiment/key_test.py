@@ -4,7 +4,7 @@ from typing import Literal
 
 from cyborg.experiment.screens import Key, Press, Screen
 from cyborg.protocol.keys import MOUSE, Keys
-from cyborg.record.messages.bodies import Check
+from cyborg.record.messages.room import Check
 
 NAME, WAIT_S = "keys", 20.0
 

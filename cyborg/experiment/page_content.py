@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from cyborg.experiment import feedback
 from cyborg.experiment.script import PageStep
 from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.schedule import Block, single_target
+from cyborg.record.messages.conductor import TrialFeedback
 from cyborg.record.state.scores import scoreboard
 from cyborg.record.state.session import SessionState
 from cyborg.record.state.trial import ClosedTrial
@@ -25,7 +25,7 @@ def page_content(
     if step.page == "feedback":
         trial = state.closed_trial(step.trial)
         assert trial is not None
-        told = feedback.gather(protocol.under(step.block.condition), trial, seats)
+        told = _feedback(protocol.under(step.block.condition), trial, seats)
         return {"told": told.model_copy(update={"truth": trial.truth} if step.tells_truth else {})}
     if step.page == "score":
         return {"scores": block_scores(step.block, seats, state)}
@@ -37,6 +37,7 @@ def page_content(
         "further_try": step.block.spare,
         "target": single_target(items) or None,
         "scenes": tuple(sorted({key for item in items for key in item.pictures})),
+        "cells": tuple(map(dict, sorted({tuple(i.cells.items()) for i in items if i.cells}))),
     }
 
 
@@ -48,3 +49,19 @@ def block_scores(block: Block, seats: Sequence[str], state: SessionState) -> dic
 def _scores(trials: Iterable[ClosedTrial], seats: Sequence[str]) -> dict[str, float]:
     people = scoreboard(list(trials), seats).people
     return {seat: each.accuracy for seat, each in people.items() if each.accuracy is not None}
+
+
+def _feedback(protocol: Protocol, trial: ClosedTrial, seats: Sequence[str]) -> TrialFeedback:
+    """Return what participants are told after a trial. Only counted votes are told."""
+    show, counted = protocol.shown_as_feedback, trial.counted
+    machines = {each.name: counted.machine_vote(each.name) for each in protocol.machines}
+    voters = counted.responses.keys() | trial.state.counted(2).responses.keys()
+    others = {seat: [trial.last_vote(s) for s in voters if s != seat] for seat in seats}
+    teammates = {seat: (said.count(True), said.count(False)) for seat, said in others.items()}
+    return TrialFeedback(
+        duration_ms=protocol.feedback.duration_ms,
+        truth=trial.truth if "truth" in show else None,
+        group=trial.group_vote if "group" in show else None,
+        machines=machines if "machine" in show else {},
+        teammates=teammates if "teammates" in show else {},
+    )

@@ -8,7 +8,7 @@ from cyborg.experiment.screens import Screen
 from cyborg.experiment.wording import Wording
 from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.schedule import Block, Schedule, single_target
-from cyborg.record.messages.bodies import PageName, Targets
+from cyborg.record.messages.conductor import PageName, Targets
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """One trial at one seat: its steps, one after the other."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from cyborg.experiment.bindings import Intent
@@ -9,9 +9,11 @@ from cyborg.experiment.screens import Renderer, Screen
 from cyborg.experiment.steps import advice, answer, rating, scene, timed
 from cyborg.experiment.steps.base import SeatTrial, StepTask
 from cyborg.experiment.wording import Wording
-from cyborg.record.messages.bodies import Advice, Body, Start, Stepped, Stood
+from cyborg.record.messages.bodies import Body
+from cyborg.record.messages.conductor import Advice, Page, Start
+from cyborg.record.messages.seat import Stepped, StepTiming
 
-_STEPS: dict[str, tuple[Callable[[SeatTrial, int], StepTask], ...]] = {
+TASKS: dict[str, tuple[type[StepTask], ...]] = {
     "fixation": (timed.FixationTask,),
     "blank": (timed.BlankTask,),
     "scene": (scene.SceneTask,),
@@ -19,6 +21,7 @@ _STEPS: dict[str, tuple[Callable[[SeatTrial, int], StepTask], ...]] = {
     "rating": (rating.RatingTask,),
     "advice": (advice.WaitingTask, advice.AdviceTask),
 }
+"""What runs each kind of step at a seat."""
 
 
 class TrialTask:
@@ -106,7 +109,7 @@ class TrialTask:
                 elif given.asked:
                     self._last_screen = trial.wording.page("waiting")
                 return
-            yield from (make(trial, place) for make in _STEPS[settings.kind])
+            yield from (make(trial, place) for make in TASKS[settings.kind])
             missed = settings.kind == "answer" and trial.answers[stage].present is None
             if missed and stage == line.stages:
                 yield timed.TooSlowTask(trial, place)
@@ -125,7 +128,7 @@ class TrialTask:
     def _stepped(self, end: float) -> Stepped:
         began, ends = self._onsets[0][1], [*(time for _, time in self._onsets[1:]), end]
         steps = (
-            Stood(
+            StepTiming(
                 name=step.name,
                 place=step.place,
                 after_s=round(onset - began, 6),
@@ -136,3 +139,24 @@ class TrialTask:
         )
         trial = self._trial
         return Stepped(seat=trial.seat, trial=trial.start.trial, time=began, steps=tuple(steps))
+
+
+def samples(wording: Wording, seat: str, page: Page) -> Iterator[Screen]:
+    """Yield screens that hold every text of the trials in the block that `page` opens."""
+    line, any_picture = wording.protocol.timeline(), page.scenes[0]
+    start = Start(
+        step=0,
+        trial=0,
+        block="",
+        scene=any_picture,
+        target=page.target or ("" if page.targets == "none" else any_picture),
+        images=dict.fromkeys(line.image_columns, any_picture),
+        at=0,
+    )
+    for place, step in enumerate(line.steps):
+        for cells in page.cells if step.text_columns else ({},):
+            worded = start.model_copy(update={"cells": cells})
+            trial = SeatTrial(wording, line, seat, worded, 0, None, 0)
+            yield from (
+                screen for task in TASKS[step.kind] for screen in task.samples(trial, place)
+            )

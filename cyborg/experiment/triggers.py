@@ -9,10 +9,11 @@ from contextlib import suppress
 import serial
 
 from cyborg.protocol.rig import Triggers
-from cyborg.record.messages.bodies import Alarm, Click, SecondResponse, Shown
 from cyborg.record.messages.core import Core, Event
 from cyborg.record.messages.eeg import Chunk
 from cyborg.record.messages.envelope import Envelope
+from cyborg.record.messages.room import Alarm
+from cyborg.record.messages.seat import Click, SecondResponse, Shown
 from cyborg.util.errors import InputError, refusal
 
 PULSE_S = 0.02  # two samples of the slowest amplifier that a rig allows

@@ -8,6 +8,7 @@ from cyborg.experiment.screens import Screen
 from cyborg.protocol.keys import MOUSE, Keys
 from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.texts import fill
+from cyborg.util.words import capital
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,3 @@ class Wording:
 
     def _control(self, what: str) -> str:
         return f"{{{what}_button}} {'button' if self._bound[what].startswith(MOUSE) else 'key'}"
-
-
-def capital(phrase: str) -> str:
-    return phrase[:1].upper() + phrase[1:]

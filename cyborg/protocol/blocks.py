@@ -4,7 +4,14 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from cyborg.protocol.section import AnyCase, Duration, Names, SettingError, Settings, Share
+from cyborg.protocol.section import (
+    AnyCase,
+    Duration,
+    Names,
+    SettingError,
+    Settings,
+    Share,
+)
 
 
 class Drawing(Settings):
@@ -91,3 +98,14 @@ class Blocks(Settings):
             message = "there is no practice to pass; raise practice_blocks, or remove this"
             raise SettingError(message, "practice_pass_share")
         return self
+
+
+class Pay(Settings):
+    """What a participant earns."""
+
+    currency: str = Field("GBP", max_length=12, description="Shown before the amount.")
+    base_amount: float = Field(16, ge=0, description="Paid to everyone.")
+    bonus_amount: float = Field(4, ge=0, description="Paid in proportion to accuracy.")
+
+    def earned(self, accuracy: float) -> str:
+        return f"{self.currency} {self.base_amount + self.bonus_amount * accuracy:.2f}"

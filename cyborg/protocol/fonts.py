@@ -14,9 +14,9 @@ _SHAPED = re.compile("[\u0900-\u0dff\u0f00-\u109f\u1780-\u17ff]")
 _LIKED = ("Arial", "DejaVu Sans", "Noto Sans", "Microsoft YaHei", "PingFang SC")
 
 
-def font_for(protocol: Protocol) -> str:
+def font_for(protocol: Protocol, further_words: str = "") -> str:
     """Return the name of one on this PC; "" is the system's own. Or raise a SettingError."""
-    written = "".join(_texts(protocol))
+    written = "".join(_texts(protocol)) + further_words
     if shaped := _SHAPED.search(written):
         message = f"PsychoPy cannot join letters such as {shaped[0]}; put those words in pictures"
         raise SettingError(message, "texts")
@@ -45,7 +45,9 @@ def font_for(protocol: Protocol) -> str:
 
 def _texts(protocol: Protocol) -> Iterator[str]:
     yield from (*(protocol.answers or ()), protocol.pay.currency)
-    yield from (each.texts.model_dump_json() for _, each in protocol.variants())
+    for _, variant in protocol.variants():
+        yield variant.texts.model_dump_json()
+        yield from (text for step in variant.timeline().steps for text in step.texts)
 
 
 def _installed() -> dict[str, str]:

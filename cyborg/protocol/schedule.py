@@ -9,6 +9,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 from cyborg.protocol.protocol import Protocol
+from cyborg.util.hashing import scene_key
 from cyborg.util.tables.csv_rows import column_key
 
 COIN_COLUMN = "truth_by_coin"  # marks imported trials of which only right or wrong is known
@@ -31,16 +32,35 @@ class Item(_Record):
     extra: dict[str, str] = {}
     images: dict[str, str] = {}
     """The further pictures that the protocol's steps show, by the manifest's column."""
+    cells: dict[str, str] = {}
+    """The same for words."""
+
+    @property
+    def key(self) -> str:
+        """Names all that is shown but the target."""
+        return scene_key(self.scene, self.images, self.cells)
+
+    @property
+    def scene_id(self) -> str:
+        """The same in every session that shows this stimulus with this target."""
+        return f"{self.key}-{self.target}"
 
     @property
     def pictures(self) -> set[str]:
         return {self.scene, self.target, *self.images.values()} - {""}
 
+    def cell(self, column: str) -> str | None:
+        """Return what one of the manifest's further columns holds, or None if there is none."""
+        return {column_key(name): cell for name, cell in self.extra.items()}.get(column_key(column))
+
+    def showing(self, columns: Iterable[str]) -> "Item":
+        """Return it with the cells of these columns as the words that it shows."""
+        return self.model_copy(update={"cells": {name: self.cell(name) or "" for name in columns}})
+
     def number(self, column: str) -> float:
-        """Return the number in one of the manifest's further columns, or NaN if it holds none."""
-        cells = {column_key(name): cell for name, cell in self.extra.items()}
+        """Return the number in one of those columns, or NaN if it holds none."""
         try:
-            return float(cells.get(column_key(column), "").replace(",", "."))
+            return float((self.cell(column) or "").replace(",", "."))
         except ValueError:
             return math.nan
 
@@ -61,7 +81,7 @@ class Block(_Record):
 
 
 class Schedule(_Record):
-    version: Literal[1, 2] = 2
+    version: Literal[1, 2, 3] = 3
     blocks: tuple[Block, ...]
 
     def trials(self) -> Iterator[tuple[int, Block, Item]]:

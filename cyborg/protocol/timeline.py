@@ -5,16 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, Self
 
-from cyborg.protocol.steps import (
-    SCENE_COLUMN,
-    AdviceStep,
-    AnswerStep,
-    FixationStep,
-    JitterableStep,
-    RatingStep,
-    SceneStep,
-    StepSettings,
-)
+from cyborg.protocol.steps.advice import AdviceStep
+from cyborg.protocol.steps.answer import AnswerStep
+from cyborg.protocol.steps.base import SCENE_COLUMN, StepSettings, Usual
+from cyborg.protocol.steps.scene import SceneStep
+from cyborg.protocol.steps.timed import JitterableStep
 
 Stage = Literal[1, 2]
 """Up to the first answer and its rating; and from there to the second's."""
@@ -31,16 +26,8 @@ class Timeline:
     steps: tuple[StepSettings, ...]
 
     @classmethod
-    def of(
-        cls, listed: Sequence[StepSettings], fixation_ms: float, scene_ms: float, rating_ms: float
-    ) -> Self:
-        usual = {FixationStep: (fixation_ms,), SceneStep: scene_ms, RatingStep: rating_ms}
-        steps: list[StepSettings] = []
-        for step in listed:
-            if type(step) in usual and vars(step)["ms"] is None and not vars(step).get("until"):
-                step = step.model_copy(update={"ms": usual[type(step)]})
-            if step.kind != "feedback" and (step.kind != "rating" or step.planned_ms):
-                steps.append(step)
+    def of(cls, listed: Sequence[StepSettings], usual: Usual) -> Self:
+        steps = [step for written in listed if (step := written.as_run(usual))]
         line = cls(tuple(steps))
         if line.stages == 2 and not isinstance(steps[line.second_begins], AdviceStep):
             steps.insert(line.second_begins, AdviceStep(sources=(), ms=0))
@@ -90,7 +77,11 @@ class Timeline:
 
     @property
     def image_columns(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(name for each in self.scenes.values() for name in each.image))
+        return tuple(dict.fromkeys(name for step in self.steps for name in step.picture_columns))
+
+    @property
+    def text_columns(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for step in self.steps for name in step.text_columns))
 
     def place_of(self, kind: str, stage: int) -> int | None:
         return next((place for place in self.places(kind) if self.stage(place) == stage), None)

@@ -1,15 +1,30 @@
-"""One start of a role's process, as its parent sees it."""
+"""One start of a role's process: what it is told, and what its parent sees of it."""
 
 import os
 import subprocess
 from pathlib import Path
 
+from pydantic import BaseModel
+
+from cyborg.record.messages.mailbox import Cursor
 from cyborg.runtime.processes import spawn
-from cyborg.runtime.ticket import Ticket
 from cyborg.storage.folder import SessionFolder
 from cyborg.util.files.private import private
 
 FAILED, REFUSED = 1, 2
+
+
+class Ticket(BaseModel):
+    start: int
+    """How many times this role has been started in the session."""
+    cursor: Cursor = {}
+    """Where to begin listening, for a role that has no use for the past."""
+    running: tuple[str, ...] = ()
+    """The roles that it can expect to answer."""
+    source: str | None = None
+    """In a replay, the recorded session's folder."""
+    remote: bool = False
+    """Whether this is a seat's own PC."""
 
 
 def refusal_file(folder: SessionFolder, role: str) -> Path:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import cyborg
 from cyborg.protocol.loading import dump
-from cyborg.record.messages.bodies import Seated
+from cyborg.record.messages.seat import Seated
 from cyborg.storage.folder import SessionFolder
 from cyborg.util.hashing import file_hash
 

@@ -9,18 +9,32 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from importlib.metadata import version
 
-from cyborg.record.messages import bodies, roles
+from cyborg.record.messages import roles
+from cyborg.record.messages.bodies import Body
+from cyborg.record.messages.conductor import Broken, End
 from cyborg.record.messages.core import Core
 from cyborg.record.messages.eeg import Chunk, StreamDescription
 from cyborg.record.messages.envelope import Envelope, Packet
 from cyborg.record.messages.mailbox import ALIVE_S, Mailbox, cursor_after
-from cyborg.record.messages.runs import started
+from cyborg.record.messages.results import Filtering
+from cyborg.record.messages.room import (
+    Alarm,
+    Command,
+    Drop,
+    Finished,
+    Flowing,
+    Gap,
+    Presence,
+    Ready,
+    started,
+)
+from cyborg.record.messages.seat import Clock
+from cyborg.runtime.child_process import Ticket
 from cyborg.runtime.session_clock import SessionClock
 from cyborg.runtime.stream_feed import StreamFeed
 from cyborg.runtime.streams.bus import Bus
 from cyborg.runtime.streams.network import Network
 from cyborg.runtime.streams.outlet import Outlet
-from cyborg.runtime.ticket import Ticket
 from cyborg.runtime.topology import Actor, hears, peers, remembers
 from cyborg.storage.folder import SessionFolder
 
@@ -32,9 +46,8 @@ _SLEEP_BELOW_S = 0.011
 _MEET_WITHIN_S = 4.0  # after which a role begins without the peers that have not answered
 _STALL_S = 1.0
 _WORTH_LOGGING = (
-    bodies.Ready | bodies.Finished | bodies.Presence | bodies.Alarm | bodies.Command | bodies.Drop
-    | bodies.Broken | bodies.Gap | bodies.Flowing | bodies.Filtering | bodies.End
-)  # fmt: skip
+    Ready | Finished | Presence | Alarm | Command | Drop | Broken | Gap | Flowing | Filtering | End
+)
 
 
 def network_of(folder: SessionFolder) -> Network:
@@ -54,7 +67,7 @@ class LiveShell:
         folder: SessionFolder,
         role: str,
         ticket: Ticket,
-        to_say: queue.SimpleQueue[bodies.Body] | None = None,
+        to_say: queue.SimpleQueue[Body] | None = None,
     ) -> None:
         info = folder.info
         self._folder, self._role, self._ticket = folder, role, ticket
@@ -109,9 +122,7 @@ class LiveShell:
         for envelope in past:
             self._overhear(envelope.body)
 
-    def run(
-        self, core: Core, finished: Callable[[], bool], first: Sequence[bodies.Body] = ()
-    ) -> None:
+    def run(self, core: Core, finished: Callable[[], bool], first: Sequence[Body] = ()) -> None:
         """`first` is said before the role says that it is ready."""
         actor = Actor(self._role, core, self.mailbox, self.clock)
         meet_by = self.clock.local() + _MEET_WITHIN_S
@@ -168,9 +179,9 @@ class LiveShell:
             # What came while this role was away was not late.
             self._send(actor.receive(envelope, arrived if self._begun else envelope.sent))
 
-    def _overhear(self, body: bodies.Body) -> None:
+    def _overhear(self, body: Body) -> None:
         self._started = started(self._started, body)
-        if self._feed and isinstance(body, bodies.Clock):
+        if self._feed and isinstance(body, Clock):
             self._feed.share_clock(body)
 
     def _arrive(self, item: Packet | Chunk) -> None:

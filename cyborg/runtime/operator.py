@@ -4,12 +4,13 @@ import math
 import queue
 from collections.abc import Callable, Sequence
 
-from cyborg.record.messages.bodies import Body, Command, End, Ending, Finished, Page, Ready, Start
+from cyborg.record.messages.bodies import Body
+from cyborg.record.messages.conductor import End, Ending, Page, Start
 from cyborg.record.messages.core import Core, Event
 from cyborg.record.messages.eeg import Chunk
 from cyborg.record.messages.envelope import Envelope
 from cyborg.record.messages.roles import RECORDER
-from cyborg.record.messages.runs import NEW_RUN, START
+from cyborg.record.messages.room import NEW_RUN, START, Command, Finished, Ready
 from cyborg.record.state.session import SessionState
 
 Watcher = Callable[[Body, SessionState], None]

@@ -5,8 +5,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from cyborg.decoding.health.recent_eeg import RecentEeg
-from cyborg.record.messages.bodies import Alarm, Body, Command
+from cyborg.record.messages.bodies import Body
 from cyborg.record.messages.eeg import Chunk
+from cyborg.record.messages.room import Alarm, Command
 from cyborg.runtime.stream_feed import StreamFeed
 from cyborg.storage.folder import SessionFolder
 

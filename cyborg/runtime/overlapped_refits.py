@@ -9,8 +9,10 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 from cyborg.decoding.decoder_role import Decoders
 from cyborg.decoding.training import Fitted, Refit, Trainer
-from cyborg.record.messages.bodies import Body, End, Response
+from cyborg.record.messages.bodies import Body
+from cyborg.record.messages.conductor import End
 from cyborg.record.messages.core import Event
+from cyborg.record.messages.seat import Response
 
 
 class ThreadTrainer(Trainer):

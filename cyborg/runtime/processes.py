@@ -1,12 +1,14 @@
-"""Child processes that keep to themselves and never outlive their parent."""
+"""Child processes that keep to themselves and never outlive their parent, and their priority."""
 
+import ctypes
 import os
 import signal
 import subprocess
 import sys
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import psutil
@@ -16,6 +18,10 @@ if sys.platform == "win32":
     import win32event
 
 _GRACE_S = 5.0
+
+_CONTINUOUS, _SYSTEM_REQUIRED, _DISPLAY_REQUIRED = 0x80000000, 0x1, 0x2
+_POWER_THROTTLING, _EXECUTION_SPEED, _IGNORE_TIMER_RESOLUTION = 4, 0x1, 0x4
+_THIS_PROCESS = ctypes.c_void_p(-1)
 
 
 def spawn(module: str, *arguments: str, **pipes: Any) -> "subprocess.Popen[bytes]":
@@ -121,3 +127,31 @@ def yield_the_processor(niceness: int) -> None:
         psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
     else:
         os.nice(niceness)
+
+
+@contextmanager
+def full_power() -> Iterator[None]:
+    """Meanwhile Windows neither sleeps nor blanks its screens, and waits are good to 1 ms, not 16.
+
+    It has no effect on other systems.
+    """
+    if sys.platform != "win32":
+        yield
+    else:
+        kernel, timers = ctypes.windll.kernel32, ctypes.windll.winmm
+        # Windows 11 slows a process that shows no window, and disregards its wish for fine timers.
+        # The fields are a version, the kinds of throttling that are meant, and which of them to do.
+        for kinds in (_EXECUTION_SPEED, _EXECUTION_SPEED | _IGNORE_TIMER_RESOLUTION):
+            state = (ctypes.c_ulong * 3)(1, kinds, 0)  # Windows 10 refuses the second
+            kernel.SetProcessInformation(
+                _THIS_PROCESS, _POWER_THROTTLING, state, ctypes.sizeof(state)
+            )
+        timers.timeBeginPeriod(1)
+        kernel.SetThreadExecutionState(
+            ctypes.c_ulong(_CONTINUOUS | _SYSTEM_REQUIRED | _DISPLAY_REQUIRED)
+        )
+        try:
+            yield
+        finally:
+            kernel.SetThreadExecutionState(ctypes.c_ulong(_CONTINUOUS))
+            timers.timeEndPeriod(1)

@@ -5,26 +5,14 @@ from collections import deque
 from collections.abc import Collection, Iterable, Sequence
 
 from cyborg.record.messages import roles
-from cyborg.record.messages.bodies import (
-    Advice,
-    BadChannels,
-    Body,
-    Clock,
-    Closed,
-    Command,
-    End,
-    Finished,
-    Ready,
-    Rewind,
-    Seated,
-    SecondDecision,
-    Start,
-    State,
-    is_final,
-)
+from cyborg.record.messages.bodies import Body
+from cyborg.record.messages.conductor import Advice, Closed, End, Rewind, Start, State
 from cyborg.record.messages.core import Core, Event
 from cyborg.record.messages.eeg import Chunk
 from cyborg.record.messages.envelope import Envelope
+from cyborg.record.messages.results import SecondDecision, is_final
+from cyborg.record.messages.room import BadChannels, Command, Finished, Ready
+from cyborg.record.messages.seat import Clock, Seated
 from cyborg.record.state.trial import JOINT
 from cyborg.storage.eeg import recorded_eeg, recorded_streams
 from cyborg.storage.folder import SessionFolder

@@ -13,13 +13,11 @@ from pathlib import Path
 from cyborg.record.messages import roles
 from cyborg.record.messages.bodies import Body
 from cyborg.record.messages.core import Core
-from cyborg.runtime.child_process import FAILED, REFUSED, refusal_file
+from cyborg.runtime.child_process import FAILED, REFUSED, Ticket, refusal_file
 from cyborg.runtime.core_builder import CoreBuilder
 from cyborg.runtime.fingerprint import seated
 from cyborg.runtime.live_shell import LiveShell
-from cyborg.runtime.power import full_power
-from cyborg.runtime.processes import follow_parent, yield_the_processor
-from cyborg.runtime.ticket import Ticket
+from cyborg.runtime.processes import follow_parent, full_power, yield_the_processor
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.locks import role_lock
 from cyborg.storage.logs import logged

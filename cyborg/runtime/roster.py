@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Callable
 
 from cyborg.record.messages import roles
-from cyborg.record.messages.bodies import Alarm, Body, Presence, Ready
+from cyborg.record.messages.bodies import Body
 from cyborg.record.messages.envelope import Envelope
 from cyborg.record.messages.mailbox import Cursor
-from cyborg.runtime.ticket import Ticket
+from cyborg.record.messages.room import Alarm, Presence, Ready
+from cyborg.runtime.child_process import Ticket
 
 
 def _called(role: str) -> str:

@@ -2,7 +2,9 @@
 
 import socket
 
-from cyborg.record.messages.bodies import Body, Clock, Page, Start, State
+from cyborg.record.messages.bodies import Body
+from cyborg.record.messages.conductor import Page, Start, State
+from cyborg.record.messages.seat import Clock
 from cyborg.runtime.streams.clock import ClockFit
 from cyborg.runtime.streams.network import now
 

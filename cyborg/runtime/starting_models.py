@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from cyborg.aggregation.bayes import Crowd
 from cyborg.aggregation.rules import find_rule
 from cyborg.decoding.preprocessing.montage import Montage
-from cyborg.protocol.protocol import Machine, Protocol
+from cyborg.protocol.engines import Machine
+from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.yaml_tree import Location
 from cyborg.storage.folder import PRIOR_FILE, SessionFolder, votes_file
 from cyborg.util.errors import Fault, InputError

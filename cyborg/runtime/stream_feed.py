@@ -8,8 +8,8 @@ from dataclasses import replace
 
 from cyborg.decoding.preprocessing.binding import Binding, bind, choose
 from cyborg.protocol.rig import Eeg, FurtherStream, Rig, Seat
-from cyborg.record.messages.bodies import Clock
 from cyborg.record.messages.eeg import Chunk, StreamDescription
+from cyborg.record.messages.seat import Clock
 from cyborg.runtime.streams.inlet import Finder, Inlet
 from cyborg.runtime.streams.network import Network, now
 from cyborg.util.errors import InputError, refusal

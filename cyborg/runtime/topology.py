@@ -3,11 +3,12 @@
 from collections.abc import Callable, Sequence
 
 from cyborg.record.messages import roles
-from cyborg.record.messages.bodies import End, Finished, Ready
+from cyborg.record.messages.conductor import End
 from cyborg.record.messages.core import Core, Event
 from cyborg.record.messages.eeg import Chunk
 from cyborg.record.messages.envelope import Envelope
 from cyborg.record.messages.mailbox import Mailbox
+from cyborg.record.messages.room import Finished, Ready
 from cyborg.storage.folder import SessionFolder
 
 

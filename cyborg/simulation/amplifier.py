@@ -6,14 +6,14 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from cyborg.arrays import Floats
-from cyborg.protocol.caps import cap_labels
 from cyborg.protocol.protocol import Protocol
-from cyborg.protocol.rig import MICROVOLTS, Eeg, Seat
+from cyborg.protocol.rig import MICROVOLTS, Eeg, Seat, cap_labels
 from cyborg.protocol.schedule import Schedule
 from cyborg.protocol.simulation import Simulation
-from cyborg.record.messages.bodies import Response, Shown, Unplug
 from cyborg.record.messages.core import Core, Event
 from cyborg.record.messages.eeg import Chunk, StreamDescription
+from cyborg.record.messages.room import Unplug
+from cyborg.record.messages.seat import Response, Shown
 from cyborg.simulation.behaviour import viewing_ms
 from cyborg.simulation.head import EARLOBE, EYE, Head
 from cyborg.simulation.people import SimulatedPerson, generator

@@ -9,7 +9,6 @@ import numpy as np
 from cyborg.protocol.schedule import Item
 from cyborg.protocol.simulation import Simulation
 from cyborg.simulation import behaviour
-from cyborg.util.hashing import scene_key
 
 
 def generator(*names: object) -> np.random.Generator:
@@ -47,7 +46,7 @@ class SimulatedPerson:
         chance = behaviour.chance_right(
             settings, rate, viewing_ms, difficulty_of(settings, item), effect
         )
-        of_scene = generator(self._seed, scene_key(item.scene, item.images)).normal()
+        of_scene = generator(self._seed, item.key).normal()
         wrong = bool(behaviour.errs(settings, chance, of_scene, rng.normal()))
         return SimulatedAnswer(
             present=bool(item.present) != wrong,

@@ -1,10 +1,12 @@
-"""Imports scenes that are named as Valeriani and Poli named theirs."""
+"""Downloads and imports the scenes of Valeriani and Poli, which may not ship with this program."""
 
 import re
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+
+import pooch
 
 from cyborg.stimuli.images import check_image
 from cyborg.stimuli.manifest import (
@@ -15,13 +17,25 @@ from cyborg.stimuli.manifest import (
     write_manifest,
 )
 from cyborg.util.errors import Fault, InputError, refusal
-from cyborg.util.files.drafts import staged_folder
+from cyborg.util.files.download import download
+from cyborg.util.files.drafts import check_vacant, staged_folder
 
 _CAMERAS = "LCR"
 _SUFFIXES = {".jpg", ".jpeg", ".png", ".pgm", ".ppm", ".bmp", ".tif", ".tiff", ".gif", ".webp"}
 _SCENE = re.compile(r"bg([0-9]+)_([0-9]+)([LCR])(_T)?", re.IGNORECASE)
 _TARGET = re.compile(r"target_bg([0-9]+)", re.IGNORECASE)
 _NAMING = "bg1_213C.jpg (target absent), bg1_213C_T.jpg (present) or target_bg1.pgm"
+
+_REPOSITORY = "davidevaleriani/face_recognition_BCI_ResNet"
+_COMMIT = "833990a77277828ccc59804b695989a9542c0e6a"
+URL = f"https://raw.githubusercontent.com/{_REPOSITORY}/{_COMMIT}/imagesBW"
+TERMS = f"""\
+These 288 scenes and two target faces (22 MB) show real people and are not part of cyborg.
+They come from the ChokePoint dataset (Wong, Chen, Mau, Sanderson and Lovell, 2011).
+Valeriani and Poli (2019) chose and labelled them: github.com/{_REPOSITORY}
+
+Use them for research only, and credit both works wherever you report results.
+This is a summary: ChokePoint's own licence is what binds you."""
 
 
 @dataclass(frozen=True, order=True)
@@ -95,3 +109,32 @@ def _entry(shot: Shot, image: Path, target: Path) -> ManifestRow:
         present=image.stem.upper().endswith("_T"),
         extra={"sequence": str(shot.sequence), "frame": str(shot.frame), "camera": camera},
     )
+
+
+def published_checksums() -> dict[str, str]:
+    """Return the SHA-256 of each of the authors' files, by its name."""
+    lines = Path(__file__).with_name("authors.sha256").read_text(encoding="ascii").splitlines()
+    return {name: digest for digest, name in map(str.split, lines)}
+
+
+def fetch_set(
+    folder: Path,
+    *,
+    url: str,
+    checksums: Mapping[str, str],
+    cache: Path | None = None,
+    progress: Callable[[], None] | None = None,
+) -> StimulusSet:
+    """Download what the cache lacks from the folder at `url`, then import it as a new set.
+
+    `progress` is called for each file.
+    """
+    check_vacant(folder)
+    downloads = (cache or Path(pooch.os_cache("cyborg"))) / f"scenes-{_COMMIT[:7]}"
+    if downloads.resolve().is_relative_to(folder.resolve()):
+        raise refusal("the cache would lie inside the set; choose another --cache", folder)
+    for name, digest in checksums.items():
+        download(url, digest, downloads / name)
+        if progress:
+            progress()
+    return import_set(downloads, folder)

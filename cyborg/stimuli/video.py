@@ -5,14 +5,16 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import av
-from av.container import InputContainer
-from av.video.stream import VideoStream
 from PIL import Image
 
 from cyborg.stimuli.images import MAX_PIXELS
 from cyborg.util.errors import refusal
+
+if TYPE_CHECKING:
+    from av.container import InputContainer
+    from av.video.stream import VideoStream
 
 MOST_FRAMES = 3_000_000  # over a day at 30 a second
 # Naming the formats keeps FFmpeg from following a playlist to other files or to the network.
@@ -81,13 +83,18 @@ def read_frames(
     raise refusal(f"the video breaks off before frame {last}; replace the file", path)
 
 
-def _has_display_times(container: InputContainer) -> bool:
+def _has_display_times(container: "InputContainer") -> bool:
     """AVI stores only the order of decoding."""
     return container.format.name != "avi"
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
+def _opened(path: Path) -> "Iterator[tuple[InputContainer, VideoStream]]":
+    try:
+        import av
+    except ImportError:
+        message = 'videos need the library av; install cyborg again as ".[tested,video]"'
+        raise refusal(message, path) from None
     if not path.is_file():
         raise refusal("there is no such video; check the path and its letter case", path)
     try:

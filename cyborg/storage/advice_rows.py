@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 
-from cyborg.record.messages.bodies import Advised, Opinion, is_practice
+from cyborg.record.messages.base import is_practice
+from cyborg.record.messages.conductor import Opinion
+from cyborg.record.messages.seat import Advised
 from cyborg.record.state.session import SessionState
 from cyborg.record.state.trial import TrialState
 from cyborg.storage.folder import SessionFolder
@@ -26,27 +28,27 @@ def gives_advice(folder: SessionFolder) -> bool:
 
 def advice_rows(folder: SessionFolder, state: SessionState) -> Iterator[Row]:
     """Yield a row for each trial, stage, seat and opinion on its screen. Practice is left out."""
-    for number, block, item in folder.schedule.trials():
+    for number, showing in state.showings(folder.schedule).items():
         trial = state.trial(number)
         if is_practice(number) or not trial.settled:
             continue
-        common: Row = {"trial": number, "block": block.name, "condition": block.condition}
-        common |= {"truth": trial.truth, "image": item.image, "data": folder.info.data}
-        for stage in sorted(trial.advice):
+        common: Row = {"trial": number, "block": showing.block, "condition": showing.condition}
+        common |= {"truth": trial.truth, "image": showing.item.image, "data": folder.info.data}
+        for stage in trial.stages.values():
             for seat in folder.members:
-                shown = trial.advised.get((seat, stage))
+                shown = stage.advised.get(seat)
                 for row in _seen(folder, trial, shown) if shown else ():
                     yield {column: (common | row)[column] for column in ADVICE_COLUMNS}
 
 
 def _seen(folder: SessionFolder, trial: TrialState, shown: Advised) -> Iterator[Row]:
-    seat, stage, advice = shown.seat, shown.stage, trial.advice[shown.stage]
+    seat, stage, advice = shown.seat, shown.stage, trial.stages[shown.stage]
     first, opinions = trial.counted().vote(seat), list(advice.opinions)
-    before, after = (None, first) if stage == 1 else (first, trial.counted_again().vote(seat))
+    before, after = (None, first) if stage == 1 else (first, trial.counted(2).vote(seat))
     listed = any(each.source == "person" and each.name == seat for each in opinions)
-    if opinions and stage == 2 and not listed and seat in trial.responses:
+    if opinions and stage == 2 and not listed and seat in trial.first.responses:
         opinions.insert(
-            0, Opinion(source="person", name=seat, present=trial.responses[seat].present)
+            0, Opinion(source="person", name=seat, present=trial.first.responses[seat].present)
         )
     steps = trial.stepped[seat].steps if seat in trial.stepped else ()
     stood_ms = [step.ms for step in steps if step.name == "advice"]

@@ -9,7 +9,7 @@ import numpy as np
 
 from cyborg.decoding.preprocessing.binding import bind
 from cyborg.decoding.preprocessing.montage import Montage
-from cyborg.protocol.protocol import Decoder
+from cyborg.protocol.engines import Decoder
 from cyborg.record.messages.eeg import Chunk, StreamDescription
 from cyborg.record.state.session import SessionState
 from cyborg.storage.folder import SessionFolder
@@ -109,7 +109,7 @@ def cut_answers(
             continue
         if (
             seat in trial.shown
-            and seat in trial.responses
+            and seat in trial.first.responses
             and trial.uses_eeg(seat)
             and not trial.broken
         ):
@@ -117,7 +117,7 @@ def cut_answers(
                 epochers[said.filter_start] = Epocher(montage, settings)
             epocher = epochers[said.filter_start]
             epocher.scene(number, trial.shown[seat].time - said.clock_offset_s, said.bad)
-            epocher.click(number, trial.responses[seat].time - said.clock_offset_s)
+            epocher.click(number, trial.first.responses[seat].time - said.clock_offset_s)
     current: Epocher | None = None
     for chunk in recorded_eeg(folder, seat, batch_s=4 * LONGEST_PUSH_S):
         starts = np.flatnonzero(np.isin(chunk.stamps, list(epochers))).tolist()
@@ -127,7 +127,7 @@ def cut_answers(
             part = slice(begin, end)
             for cut in current.push(chunk.samples[part], chunk.stamps[part]) if current else ():
                 if isinstance(cut, Epoch) and cut.data is not None:
-                    click = record.trials[cut.trial].responses[seat]
+                    click = record.trials[cut.trial].first.responses[seat]
                     yield ResponseEpoch(
                         cut.trial, cut.data, bool(click.present), click.rt_ms, cut.dead
                     )

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from cyborg.record.messages import roles
-from cyborg.record.messages.bodies import Alarm
+from cyborg.record.messages.room import Alarm
 from cyborg.storage.folder import SessionFolder
 from cyborg.util.files.private import private
 

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from cyborg.aggregation.bayes import Crowd
 from cyborg.decoding.engines import MODELS, Earlier, Model
 from cyborg.decoding.plugin import Arrays, PluginModel
-from cyborg.protocol.protocol import Decoder
+from cyborg.protocol.engines import Decoder
 from cyborg.util.errors import InputError, refusal
 from cyborg.util.plugins import DECODER
 

@@ -5,29 +5,17 @@ from collections.abc import Collection, Sequence
 
 from cyborg.decoding.health.amplifier_watch import AmplifierWatch
 from cyborg.decoding.preprocessing.gaps import GapFinder
-from cyborg.record.messages.bodies import (
-    Broken,
-    Closed,
-    Drop,
-    End,
-    Finished,
-    Flowing,
-    Gap,
-    Note,
-    Start,
-    Synced,
-    is_final,
-)
+from cyborg.record.messages.conductor import Broken, Closed, End, Start
 from cyborg.record.messages.core import Core, Event
 from cyborg.record.messages.eeg import Chunk, Further
 from cyborg.record.messages.envelope import Envelope
+from cyborg.record.messages.results import is_final
 from cyborg.record.messages.roles import RECORDER
-from cyborg.record.messages.runs import NEW_RUN
+from cyborg.record.messages.room import NEW_RUN, Drop, Finished, Flowing, Gap, Note, Synced
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.xdf.plain_markers import PlainMarkers
 from cyborg.storage.xdf.repair import mend
-from cyborg.storage.xdf.sampled_stream import SampledStream
-from cyborg.storage.xdf.writer import XdfWriter
+from cyborg.storage.xdf.writer import SampledStream, XdfWriter
 from cyborg.util.files.private import sync_names
 
 _SEAL_EVERY_S = 0.5

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
 
-from cyborg.record.messages.bodies import Confidence, Decided, is_practice
+from cyborg.record.messages.base import is_practice
+from cyborg.record.messages.results import Confidence
 from cyborg.record.state.session import SessionState
 from cyborg.record.state.trial import ClosedTrial, TrialState
 from cyborg.storage.folder import SessionFolder
@@ -38,11 +39,14 @@ def decision_columns(folder: SessionFolder) -> tuple[str, ...]:
     return (*_DECISION_COLUMNS, "stage") if folder.info.version > 1 else _DECISION_COLUMNS
 
 
-def trial_rows(folder: SessionFolder, trials: Sequence[ClosedTrial]) -> Iterator[Row]:
+def trial_rows(
+    folder: SessionFolder, state: SessionState, trials: Sequence[ClosedTrial]
+) -> Iterator[Row]:
     """Yield a row for each member and trial."""
-    columns = trial_columns(folder)
+    columns, shown = trial_columns(folder), _shown(folder, state)
     rated = cache(lambda condition: folder.protocol.under(condition).timeline().rating_ms() > 0)
-    for trial, common, extra in _with_schedule(folder, trials):
+    for trial in trials:
+        common, extra = shown[trial.number]
         members = [_person(folder, trial, s, rated(common["condition"])) for s in folder.voters]
         members += [_machine(trial, name) for name in _machines(folder, trial.state)]
         for member in members:
@@ -53,14 +57,14 @@ def trial_rows(folder: SessionFolder, trials: Sequence[ClosedTrial]) -> Iterator
 
 def all_trial_rows(folder: SessionFolder, state: SessionState, practice: bool) -> list[Row]:
     """Return the rows of the closed trials and, without any vote, of the broken ones."""
-    rows, planned = list(trial_rows(folder, state.closed(practice))), _planned(folder)
+    rows, shown = list(trial_rows(folder, state, state.closed(practice))), _shown(folder, state)
     people: list[Row] = [
         {"member": each.participant, "kind": _kind(folder, seat), "seat": seat}
         for seat, each in folder.voters.items()
     ]
     for number, trial in state.trials.items():
         if trial.broken and not trial.closed and is_practice(number) == practice:
-            common, extra = planned[number]
+            common, extra = shown[number]
             machines = ({"member": name, "kind": "machine"} for name in _machines(folder, trial))
             for member in (*people, *machines):
                 row = common | member | {"status": "broken"}
@@ -68,17 +72,17 @@ def all_trial_rows(folder: SessionFolder, state: SessionState, practice: bool) -
     return sorted(rows, key=lambda row: row["trial"])
 
 
-def decision_rows(folder: SessionFolder, trials: Sequence[ClosedTrial]) -> Iterator[Row]:
-    """Yield a row for each trial, stage and rule."""
-    columns = decision_columns(folder)
-    for trial, common, extra in _with_schedule(folder, trials):
-        decisions: list[Decided | None] = [trial.decision, trial.state.second_decision]
-        for stage, decision in enumerate(filter(None, decisions), start=1):
+def decision_rows(folder: SessionFolder, state: SessionState) -> Iterator[Row]:
+    """Yield a row for each scored trial, stage and rule."""
+    columns, shown = decision_columns(folder), _shown(folder, state)
+    for trial in state.closed(practice=False):
+        common, extra = shown[trial.number]
+        for decision in (said.decision for said in trial.state.stages.values() if said.decision):
             last = decision is trial.final
             for rule in trial.last_decisions if last else decision.outcomes:
                 outcome = decision.outcomes.get(rule)
                 row = common | {
-                    "stage": stage,
+                    "stage": decision.stage,
                     "rule": rule,
                     "decision": outcome and outcome.present,
                     "correct": trial.state.right(outcome and outcome.present),
@@ -91,30 +95,23 @@ def decision_rows(folder: SessionFolder, trials: Sequence[ClosedTrial]) -> Itera
                 yield {column: row.get(column) for column in columns} | extra
 
 
-def _with_schedule(
-    folder: SessionFolder, trials: Sequence[ClosedTrial]
-) -> Iterator[tuple[ClosedTrial, Row, Row]]:
-    planned = _planned(folder)
-    for trial in trials:
-        common, extra = planned[trial.number]
-        yield trial, common | {"truth": trial.truth}, extra
-
-
-def _planned(folder: SessionFolder) -> dict[int, tuple[Row, Row]]:
+def _shown(folder: SessionFolder, state: SessionState) -> dict[int, tuple[Row, Row]]:
     """Return the columns that every row has, and the manifest's own, which must shadow none."""
-    planned, practised = {}, folder.schedule.seen_in_practice
-    for number, block, item in folder.schedule.trials():
+    columns, practised = {}, folder.schedule.seen_in_practice
+    for number, shown in state.showings(folder.schedule).items():
         common: Row = {
             "trial": number,
-            "block": block.name,
-            "condition": block.condition,
-            "image": item.image,
+            "block": shown.block,
+            "condition": shown.condition,
+            "image": shown.item.image,
+            "truth": state.trial(number).truth,
             "data": folder.info.data,
             "seen_in_practice": number in practised,
         }
-        names = unshadowed(item.extra, (*trial_columns(folder), *decision_columns(folder)))
-        planned[number] = (common, dict(zip(names, item.extra.values(), strict=True)))
-    return planned
+        extra = shown.item.extra
+        names = unshadowed(extra, (*trial_columns(folder), *decision_columns(folder)))
+        columns[number] = (common, dict(zip(names, extra.values(), strict=True)))
+    return columns
 
 
 def _kind(folder: SessionFolder, seat: str) -> str:
@@ -128,7 +125,7 @@ def _machines(folder: SessionFolder, trial: TrialState) -> Iterator[str]:
 def _person(folder: SessionFolder, trial: ClosedTrial, seat: str, rated: bool) -> Row:
     state, counted, kind = trial.state, trial.counted, _kind(folder, seat)
     shown, hidden, vote = state.shown.get(seat), state.hidden.get(seat), counted.vote(seat)
-    response, rating = state.responses.get(seat), state.ratings.get(seat)
+    response, rating = state.first.responses.get(seat), state.first.ratings.get(seat)
     confidence = state.confidences.get(seat)
     row: Row = {"member": folder.voters[seat].participant, "kind": kind, "seat": seat}
     if not state.took_part(seat):
@@ -163,12 +160,12 @@ def _person(folder: SessionFolder, trial: ClosedTrial, seat: str, rated: bool) -
 
 def _second_answer(trial: ClosedTrial, seat: str) -> Row:
     state = trial.state
-    if state.second_decision is None or not state.took_part(seat):
+    if state.second.decision is None or not state.took_part(seat):
         return {}
-    click, rating = state.second_responses.get(seat), state.second_ratings.get(seat)
-    first, vote = trial.counted.vote(seat), state.counted_again().vote(seat)
+    click, rating = state.second.responses.get(seat), state.second.ratings.get(seat)
+    first, vote = trial.counted.vote(seat), state.counted(2).vote(seat)
     if click is None or vote is None:
-        asked = 2 in state.advice and seat in state.advice[2].asked
+        asked = seat in state.second.asked
         missed = "late" if click and click.present is not None else "no_response"
         return {"status_2": missed if asked else "not_asked"}
     return {

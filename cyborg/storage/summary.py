@@ -29,7 +29,7 @@ def summarise(folder: SessionFolder, state: SessionState) -> Summary:
     decoded, again, switches = Counter[str](), Counter[str](), Counter[str]()
     troubles = Counter({"gaps in the EEG": len(state.gaps)})
     troubles["broken trials"] = sum(bool(trial.broken) for trial in state.trials.values())
-    for row in trial_rows(folder, trials):
+    for row in trial_rows(folder, state, trials):
         decoded[row["seat"]] += row["status"] == "decoded"
         again[row["seat"]] += row.get("status_2") == "answered"
         switches[row["seat"]] += bool(row.get("switched"))

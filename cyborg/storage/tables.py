@@ -27,7 +27,7 @@ def _tables(folder: SessionFolder, record: RecordedSession) -> dict[Path, list[l
         "trials.tsv": (trial_columns(folder), all_trial_rows(folder, record, practice=False)),
         "decisions.tsv": (
             decision_columns(folder),
-            list(decision_rows(folder, record.closed(False))),
+            list(decision_rows(folder, record)),
         ),
         "practice.tsv": (trial_columns(folder), all_trial_rows(folder, record, practice=True)),
     }

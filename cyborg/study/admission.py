@@ -25,13 +25,14 @@ def facts_of(plan: Plan) -> dict[str, str]:
         for file in sorted(Path(machine.weights).glob("*.dat")) if machine.weights else ():
             facts[f"{machine.name}'s {file.name}"] = file_hash(file)[:16]
     for part in plan.stimuli.parts if plan.stimuli else ():
-        for name, items in blocks_of(part).items():
+        for name, items in blocks_of(part, plan.protocol.text_columns).items():
             block, listed = name if part is plan.stimuli else f"{name} (practice)", Counter[str]()
             for item in items:
                 listed[item.image] += 1
                 again = f", listing {listed[item.image]}" * (listed[item.image] > 1)
                 label = {True: "present", False: "absent", None: "unlabelled"}[item.present]
-                shown = " ".join([item.scene, item.target, *item.images.values(), label])
+                further = *item.images.values(), *item.cells.values()
+                shown = " ".join([item.scene, item.target, *further, label])
                 facts[f"scene {item.image} of {block}{again}"] = shown
             order = " ".join(item.image for item in items)  # which the seed then shuffles
             facts[f"order of block {block}"] = hashlib.sha256(order.encode()).hexdigest()[:16]

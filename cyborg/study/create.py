@@ -15,7 +15,7 @@ from cyborg.protocol.desktops import desktop_conflicts
 from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.rig import Eeg, Rig, Seat
 from cyborg.protocol.section import CODE_HINT, CODE_PATTERN
-from cyborg.record.messages.bodies import is_practice
+from cyborg.record.messages.base import is_practice
 from cyborg.runtime.desktop import has_screen
 from cyborg.runtime.fingerprint import software
 from cyborg.storage.engine_versions import EngineVersions, current_versions, engines_of

@@ -7,9 +7,11 @@ from collections.abc import Iterator, Sequence
 
 from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.rig import Seat
-from cyborg.protocol.steps import SCENE_COLUMN, TARGET_COLUMN, AdviceStep, SceneStep, StepSettings
+from cyborg.protocol.steps.advice import AdviceStep
+from cyborg.protocol.steps.base import SCENE_COLUMN, TARGET_COLUMN, StepSettings
 from cyborg.protocol.yaml_tree import Location
 from cyborg.stimuli.manifest import StimulusSet
+from cyborg.util.tables.csv_rows import column_key
 
 Found = Iterator[tuple[Location, str]]
 
@@ -34,8 +36,8 @@ def design_faults(
                 )
             if "teammates" in step.sources and seats and not teammates:
                 yield from _teammate_faults(place, step, seats, teammates)
-        elif isinstance(step, SceneStep) and stimuli:
-            yield from ((place, fault) for fault in _missing_pictures(step, stimuli))
+        if stimuli:
+            yield from ((place, fault) for fault in _missing_columns(step, stimuli))
     untargeted = stimuli and _without_target(stimuli)
     for index, machine in enumerate(protocol.machines):
         if untargeted and machine.engine != "table":
@@ -108,15 +110,18 @@ def _teammate_faults(
         yield place, f"no seat has EEG, so there is no decoded confidence to show; {remedy}"
 
 
-def _missing_pictures(step: SceneStep, stimuli: StimulusSet) -> Iterator[str]:
-    for column in step.image:
-        if column == TARGET_COLUMN:
-            if lacking := _without_target(stimuli):
-                yield f"this step shows the target, but {lacking}; name one, or show another column"
-        elif column != SCENE_COLUMN:
-            for part in (part for part in stimuli.parts if column not in part.scenes[0].images):
-                own = ", ".join((SCENE_COLUMN, *part.scenes[0].extra))
-                yield f"{part.manifest} has no column {column}; add it, or name one of {own}"
+def _missing_columns(step: StepSettings, stimuli: StimulusSet) -> Iterator[str]:
+    if TARGET_COLUMN in step.picture_columns and (lacking := _without_target(stimuli)):
+        yield f"this step shows the target, but {lacking}; name one, or show another column"
+    for part in stimuli.parts:
+        first = part.scenes[0]
+        pictures, words = {SCENE_COLUMN, TARGET_COLUMN, *first.images}, map(column_key, first.extra)
+        for column in sorted(set(step.picture_columns) - pictures):
+            own = ", ".join((SCENE_COLUMN, *first.extra))
+            yield f"{part.manifest} has no column {column}; add it, or name one of {own}"
+        for column in sorted(set(map(column_key, step.text_columns)) - set(words)):
+            own = ", ".join(first.extra) or "it has none"
+            yield f"{part.manifest} has no further column {column}; add it, or name another ({own})"
 
 
 def _without_target(stimuli: StimulusSet) -> str | None:

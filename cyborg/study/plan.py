@@ -19,14 +19,13 @@ from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.rig import Rig, Seat
 from cyborg.protocol.schedule import Item, Schedule, build_schedule
 from cyborg.protocol.section import SettingError
-from cyborg.protocol.steps import SCENE_COLUMN, TARGET_COLUMN
+from cyborg.protocol.steps.base import SCENE_COLUMN, TARGET_COLUMN
 from cyborg.protocol.yaml_tree import Tree, read_tree
 from cyborg.runtime.starting_models import ready_engine, unusable_plugins
 from cyborg.stimuli.audit import Audit, audit
 from cyborg.stimuli.manifest import StimulusSet, load_set
 from cyborg.study.design_faults import design_faults
-from cyborg.study.input_files import InputFiles, anchored, beside, gather
-from cyborg.study.instruction_pictures import hashed_pictures
+from cyborg.study.input_files import InputFiles, anchored, beside, gather, hashed_pictures
 from cyborg.study.preregistration import plan_faults
 from cyborg.util.errors import Fault, InputError
 from cyborg.util.plugins import KINDS, VISION
@@ -57,13 +56,13 @@ class Plan:
         """Return that of the study's session `row`. Without stimuli it is the paper's."""
         settings = self.protocol.blocks
         if self.stimuli:
-            blocks = blocks_of(self.stimuli)
+            blocks = blocks_of(self.stimuli, self.protocol.text_columns)
         else:
             count = settings.trials or _PUBLISHED_TRIALS
             items = [Item(image="", scene="", target="", present=n % 4 == 0) for n in range(count)]
             blocks = dict.fromkeys(settings.names or _PUBLISHED_BLOCKS, items)
         own = self.stimuli and self.stimuli.practice
-        practice = list(blocks_of(own).values()) if own else []
+        practice = list(blocks_of(own, self.protocol.text_columns).values()) if own else []
         return build_schedule(self.protocol, blocks, row, practice, self.began_in_format_1)
 
 
@@ -104,7 +103,9 @@ def open_plan(
             protocol = anchored(tree, protocol)
             hashed = faults.attempt(partial(hashed_pictures, tree, protocol))
             protocol, pictures = hashed or (protocol, {})
-            faults += _font_faults(tree, protocol)
+            faults += _font_faults(
+                tree, protocol, items_of(stimuli) + items_of(stimuli and stimuli.practice)
+            )
             faults += misfits(tree, protocol, rig.seats if rig else None)
             unmet = design_faults(protocol, stimuli, rig.seats if rig else None, teammates)
             faults += dict.fromkeys(tree.fault(*each) for each in unmet)
@@ -128,7 +129,8 @@ def open_plan(
         yield Plan(protocol, rig, stimuli, inputs, findings.remarks + ignored, pictures)
 
 
-def blocks_of(stimuli: StimulusSet) -> dict[str, list[Item]]:
+def blocks_of(stimuli: StimulusSet, text_columns: Sequence[str] = ()) -> dict[str, list[Item]]:
+    """Return a set's scenes by block, as a schedule holds them."""
     return {
         name: [
             Item(
@@ -138,7 +140,7 @@ def blocks_of(stimuli: StimulusSet) -> dict[str, list[Item]]:
                 present=scene.truth,
                 extra=dict(scene.extra),
                 images={column: key for column, (_, key) in scene.images.items()},
-            )
+            ).showing(text_columns)
             for scene in scenes
         ]
         for name, scenes in stimuli.blocks.items()
@@ -176,9 +178,15 @@ def misfits(tree: Tree, protocol: Protocol, seats: Sequence[Seat] | None) -> Ite
                 yield tree.fault(("decoder", name), message)
 
 
-def _font_faults(tree: Tree, protocol: Protocol) -> Iterator[Fault]:
+def _font_faults(tree: Tree, protocol: Protocol, items: Sequence[Item]) -> Iterator[Fault]:
+    """A seat chooses its font by the protocol alone, so that must do for the manifest's words."""
+    columns = protocol.text_columns
+    words = "".join(item.cell(column) or "" for item in items for column in columns)
     try:
-        font_for(protocol)
+        chosen = font_for(protocol)
+        if words and (needed := font_for(protocol, words)) != chosen:
+            message = f"the manifest's words need another font; write look: {{font: {needed}}}"
+            yield tree.fault(("look", "font"), message)
     except SettingError as error:
         yield tree.fault(error.path, str(error))
 

@@ -92,7 +92,7 @@ def _lacking(primary: Primary, protocol: Protocol, has_eeg: bool) -> str | None:
 
 def plan_paragraphs(protocol: Protocol, facts: Mapping[str, str]) -> list[str]:
     """`facts` are all that the study's register holds to."""
-    from cyborg.analysis.report.terms import Terms
+    from cyborg.analysis.report.words import Terms
 
     digest = hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:16]
     given = protocol.analysis, protocol.conditions_assigned == "within", digest

@@ -7,11 +7,10 @@ from pathlib import Path
 
 from cyborg.aggregation.teammates import RecordedAnswer, RecordedAnswers
 from cyborg.protocol.schedule import Item
-from cyborg.record.messages.bodies import Confidence
+from cyborg.record.messages.results import Confidence
 from cyborg.storage.folder import DataKind, Member, SessionFolder
 from cyborg.storage.recorded import RecordedSession
 from cyborg.util.errors import Fault, InputError, refusal
-from cyborg.util.hashing import scene_key
 
 MOST_TEAMMATES = 30
 _SAID_AGAIN = {"seat", "trial", "status", "weight", "eeg_evidence", "rt_evidence"}
@@ -44,10 +43,7 @@ def gather_teammates(
         faults += record.altered
         for seat in seats:
             old, answers = source.members[seat], _answers(source, record, seat)
-            missing = sum(
-                scene_key(item.scene, item.images) not in answers.answers.get(item.target, {})
-                for item in items
-            )
+            missing = sum(item.key not in answers.answers.get(item.target, {}) for item in items)
             if old.participant.lower() in names:
                 faults.append(Fault(f"{old.participant} is in the group already", path))
             if 2 * missing > len(items):
@@ -66,7 +62,7 @@ def gather_teammates(
 
 def _answers(source: SessionFolder, record: RecordedSession, seat: str) -> RecordedAnswers:
     answers: dict[str, dict[str, list[RecordedAnswer]]] = defaultdict(dict)
-    items = source.schedule.items
+    shown = record.showings(source.schedule)
     for trial in record.closed(practice=False):
         if (click := trial.counted.responses.get(seat)) is None:
             continue
@@ -77,6 +73,6 @@ def _answers(source: SessionFolder, record: RecordedSession, seat: str) -> Recor
             confidence=said and Confidence(**said.model_dump(include=_SAID_AGAIN)),
             rating_percent=rating.percent if rating else None,
         )
-        item = items[trial.number]
-        answers[item.target].setdefault(scene_key(item.scene, item.images), []).append(given)
+        item = shown[trial.number].item
+        answers[item.target].setdefault(item.key, []).append(given)
     return RecordedAnswers(session=source.info.recording_id, answers=answers)

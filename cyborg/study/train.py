@@ -1,7 +1,8 @@
 """A lab's prior from its sessions: a decoder for each person, one for anybody, and the crowd."""
 
+import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -10,17 +11,21 @@ import numpy as np
 from cyborg.aggregation.bayes import Crowd, fit_crowd
 from cyborg.aggregation.evaluator import counted_votes
 from cyborg.aggregation.votes import Votes
+from cyborg.analysis.contrasts.t_test import Difference, one_sample
+from cyborg.analysis.report import words
 from cyborg.arrays import Flags
 from cyborg.decoding import engines
 from cyborg.decoding.preprocessing.montage import Montage
 from cyborg.decoding.training import ResponseEpoch, as_trials
 from cyborg.decoding.trials import Trials
-from cyborg.protocol.protocol import Decoder
+from cyborg.odds import auc, stratified_auc
+from cyborg.protocol.engines import Decoder
 from cyborg.storage.eeg import montage_of, recorded_streams, usable_answers
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.models import LAB, Description, Prior
 from cyborg.storage.recorded import RecordedSession
 from cyborg.util.errors import Fault, InputError, refusal
+from cyborg.util.words import counted
 
 MOST_SESSIONS = 200
 _MOST_POOLED_TRIALS = 4000  # more would add memory and no knowledge
@@ -59,7 +64,7 @@ def read_examples(
             # An earlier decoder may have given a confidence for dead EEG.
             sound = {seat: said[seat] for seat in said if trial.number in usable.get(seat, ())}
             # After advice, an answer says how good the advice was, and not how good the person is.
-            own = {} if trial.state.has_advice(1) else trial.counted.responses
+            own = {} if trial.state.first.opinions else trial.counted.responses
             counted = replace(trial.counted, responses=own, confidences=sound)
             votes.append(counted_votes(present, [], counted))
             truths.append(trial.truth)
@@ -148,3 +153,49 @@ def pooled(people: Sequence[tuple[Trials, Flags]]) -> tuple[Trials, Flags]:
     columns = zip(*((part.epochs, part.rt_ms, part.votes) for part in moved), strict=True)
     correct = np.concatenate([correct[share] for _, correct in people])
     return Trials.of(*map(np.concatenate, columns)), correct
+
+
+@dataclass(frozen=True)
+class Transfer:
+    """AUCs for telling right from wrong: of the confidence, and of the EEG within each vote."""
+
+    trials: int
+    errors: int
+    auc: float = math.nan
+    eeg_auc: float = math.nan
+    eeg_p: float = math.nan
+
+
+def transfer(
+    folders: Sequence[SessionFolder], settings: Decoder, advance: Callable[[], None]
+) -> dict[str, Transfer]:
+    """Score each person by the decoder for new people that `train` would make without them."""
+    read, scores = read_examples(folders, settings, advance), {}
+    if read.montage is None or len(read.people) < 2:
+        found = counted(len(read.people), "person")
+        raise refusal(f"these sessions have usable EEG of {found}; name sessions with two or more")
+    for code, (trials, correct) in read.people.items():
+        others = pooled([own for other, own in read.people.items() if other != code])
+        scores[code] = Transfer(len(correct), int((~correct).sum()))
+        if model := engines.fit(*others, read.montage, settings):
+            judged = model.judge(trials)
+            (eeg,), (sd,) = stratified_auc(judged.eeg_evidence, correct, trials.votes)
+            over_chance = Difference.of(eeg - 0.5, sd, math.inf, len(correct))
+            figures = auc(judged.p_correct, correct), eeg, over_chance.p
+            scores[code] = Transfer(len(correct), int((~correct).sum()), *figures)
+        advance()
+    return scores
+
+
+def transfer_lines(scores: Mapping[str, Transfer], data: str) -> Iterator[str]:
+    width = max(len("left out"), *map(len, scores))
+    yield f"Each person, by a decoder of the others alone ({data} data). An AUC of 0.5 is chance."
+    yield f"{'left out':<{width}}  trials  errors    AUC  EEG within each vote       p"
+    for code, each in scores.items():
+        whole, eeg = words.number(each.auc, 3), words.number(each.eeg_auc, 3)
+        counts, p = f"{each.trials:>8}{each.errors:>8}", words.p_value(each.eeg_p)
+        yield f"{code:<{width}}{counts}{whole:>7}{eeg:>22}{p:>8}"
+    mean = one_sample(np.array([each.eeg_auc for each in scores.values()]))
+    spread = "" if math.isnan(mean.p) else f" (95% CI {mean.low:.3f} to {min(mean.high, 1):.3f})"
+    people = counted(mean.n, "person")
+    yield f"The EEG's mean over {people}: {words.number(mean.value, 3)}{spread}."

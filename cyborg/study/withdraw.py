@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cyborg.protocol.loading import dump
-from cyborg.record.messages.bodies import Note
 from cyborg.record.messages.roles import OPERATOR
+from cyborg.record.messages.room import Note
 from cyborg.storage.folder import PRIOR_FILE, SessionFolder
 from cyborg.storage.locks import sole_use
 from cyborg.storage.models import load_prior

@@ -10,6 +10,7 @@ def file_hash(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def scene_key(scene: str, images: Mapping[str, str]) -> str:
-    """One scene with other further pictures, such as another second face, is another stimulus."""
-    return "+".join((scene, *(images[column] for column in sorted(images))))
+def scene_key(scene: str, images: Mapping[str, str], cells: Mapping[str, str]) -> str:
+    """One scene with other further pictures or words, such as a cue, is another stimulus."""
+    words = (hashlib.sha256(cells[column].encode()).hexdigest()[:16] for column in sorted(cells))
+    return "+".join((scene, *(images[column] for column in sorted(images)), *words))

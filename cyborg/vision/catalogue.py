@@ -18,8 +18,7 @@ def create_engine(name: str, weights: Path | None = None) -> Engine:
     if name not in ENGINES:
         return CheckedEngine(name, weights)
     if name == "sface":
-        from cyborg.vision.sface.engine import SFaceEngine
-        from cyborg.vision.sface.pipeline import SFacePipeline
+        from cyborg.vision.sface.pipeline import SFaceEngine, SFacePipeline
 
         return SFaceEngine(SFacePipeline(weights))
     from cyborg.vision.dlib_models.weights import weights_folder

@@ -6,8 +6,7 @@ import numpy as np
 from sklearn.model_selection import KFold
 
 from cyborg.arrays import Flags, Floats
-from cyborg.vision.calibration import DistanceCalibration
-from cyborg.vision.threshold import Criterion, cast_vote, fit_threshold
+from cyborg.vision.calibration import Criterion, DistanceCalibration, cast_vote, fit_threshold
 
 FOLDS = 8
 

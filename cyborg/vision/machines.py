@@ -7,8 +7,9 @@ from typing import Literal
 from pydantic import BaseModel
 
 from cyborg.arrays import Pixels
-from cyborg.protocol.protocol import Machine
-from cyborg.record.messages.bodies import MachineVote, is_practice
+from cyborg.protocol.engines import Machine
+from cyborg.record.messages.base import is_practice
+from cyborg.record.messages.results import MachineVote
 from cyborg.util.errors import refusal
 from cyborg.vision.engine import Engine
 from cyborg.vision.voter import Voter

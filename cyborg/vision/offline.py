@@ -1,8 +1,12 @@
-"""The machine's votes on a whole stimulus set."""
+"""The machine's votes on a whole stimulus set, and their table."""
 
+import csv
+import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from typing import TextIO
 
 import numpy as np
 
@@ -12,10 +16,14 @@ from cyborg.stimuli.images import read_rgb
 from cyborg.stimuli.manifest import Scene, StimulusSet
 from cyborg.util.errors import Fault, InputError
 from cyborg.util.plugins import PluginError
+from cyborg.util.tables.csv_rows import as_text, unshadowed
+from cyborg.vision.calibration import Criterion
 from cyborg.vision.catalogue import learn_targets
 from cyborg.vision.engine import Engine, Match
 from cyborg.vision.folds import FOLDS, FoldedVotes, cross_validate
-from cyborg.vision.threshold import Criterion
+
+COLUMNS = ("image", "present", "distance", "vote", "weight", "p_present", "latency_ms")
+_FURTHER = ("faces", "block")
 
 
 @dataclass(frozen=True)
@@ -94,3 +102,34 @@ def _labels(stimuli: StimulusSet, scenes: Sequence[Scene], *causes: Fault) -> Fl
         )
         raise InputError(*causes, Fault(message, stimuli.folder))
     return present
+
+
+def write_table(file: TextIO, stimuli: StimulusSet, evaluation: Evaluation) -> None:
+    """Write a row for each scene, in the order seen, followed by the manifest's own columns."""
+    writer = csv.writer(file, lineterminator="\n")
+    ours = (*COLUMNS, *_FURTHER)
+    writer.writerow([*ours, *map(as_text, unshadowed(stimuli.scenes[0].extra, ours))])
+    votes = evaluation.votes
+    for trial, scene in enumerate(evaluation.scenes):
+        distance = evaluation.distances[trial]
+        writer.writerow(
+            [
+                as_text(stimuli.name_of(scene)),
+                int(scene.present),
+                "" if math.isnan(distance) else f"{distance:.7f}",
+                int(votes.vote[trial]),
+                f"{votes.weight[trial]:.6f}",
+                f"{votes.p_present[trial]:.6f}",
+                f"{evaluation.latencies_ms[trial]:.1f}",
+                evaluation.matches[trial].faces,
+                *map(as_text, (scene.block, *scene.extra.values())),
+            ]
+        )
+
+
+def is_vote_table(path: Path) -> bool:
+    header = ",".join((*COLUMNS, *_FURTHER)).encode()
+    with path.open("rb") as file:
+        start = file.readline(65536)
+    # A table to which someone added a target column has become a manifest.
+    return start.startswith(header) and b"target" not in start.strip().split(b",")

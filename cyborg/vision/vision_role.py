@@ -5,10 +5,13 @@ from collections.abc import Callable, Sequence
 
 from cyborg.arrays import Pixels
 from cyborg.protocol.protocol import Protocol
-from cyborg.record.messages.bodies import Alarm, Broken, Closed, MachineVote, Page, Shown, Start
+from cyborg.record.messages.conductor import Broken, Closed, Page, Start
 from cyborg.record.messages.core import Core, Event
 from cyborg.record.messages.envelope import Envelope
 from cyborg.record.messages.labels import LabelQueue
+from cyborg.record.messages.results import MachineVote
+from cyborg.record.messages.room import Alarm
+from cyborg.record.messages.seat import Shown
 from cyborg.util.errors import InputError
 from cyborg.vision.machines import MachineMember
 

@@ -5,11 +5,11 @@ from typing import Protocol
 
 import numpy as np
 
-from cyborg.record.messages.bodies import MachineVote, is_practice
-from cyborg.vision.calibration import DistanceCalibration
+from cyborg.record.messages.base import is_practice
+from cyborg.record.messages.results import MachineVote
+from cyborg.vision.calibration import Criterion, DistanceCalibration, cast_vote, fit_threshold
 from cyborg.vision.catalogue import own_threshold
 from cyborg.vision.engine import Match
-from cyborg.vision.threshold import Criterion, cast_vote, fit_threshold
 
 _ADAPTING = ("default", "sface")
 

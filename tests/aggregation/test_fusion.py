@@ -7,21 +7,15 @@ from hypothesis import strategies as st
 
 from cyborg.aggregation.bayes import Crowd
 from cyborg.aggregation.fusion import FusionRole
-from cyborg.record.messages.bodies import (
-    Advice,
-    Closed,
+from cyborg.record.messages.conductor import Advice, Closed, Page, Start
+from cyborg.record.messages.results import (
     Confidence,
     Decision,
     MachineVote,
-    Page,
     Provisional,
-    Rating,
-    Response,
     SecondDecision,
-    SecondResponse,
-    Shown,
-    Start,
 )
+from cyborg.record.messages.seat import Rating, Response, SecondResponse, Shown
 from tests.support import of_kind, protocol_with
 
 START = Start(step=0, trial=1, block="1", scene="s", target="t", at=0)

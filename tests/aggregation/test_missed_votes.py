@@ -1,5 +1,5 @@
 from cyborg.aggregation.missed_votes import MissedVotes
-from cyborg.record.messages.bodies import Inputs
+from cyborg.record.messages.results import Inputs
 from cyborg.record.state.trial import TrialState
 
 

@@ -10,7 +10,7 @@ from cyborg.analysis.analyse import analyse
 from cyborg.analysis.contrasts.compare import contrasts, planned
 from cyborg.analysis.contrasts.t_test import difference
 from cyborg.analysis.findings import of_conditions
-from cyborg.analysis.report.terms import Terms
+from cyborg.analysis.report.words import Terms
 from cyborg.analysis.results import Results
 from cyborg.analysis.table.answers import COLUMNS, Answers, units_of
 from cyborg.analysis.tables.of_designs import best_member, by_scene, following

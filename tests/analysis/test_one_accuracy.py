@@ -11,8 +11,9 @@ from rich.console import Console
 
 import cyborg
 from cyborg.analysis.analyse import Options, analyse
-from cyborg.cli.terminal.summary_view import print_summary
-from cyborg.record.messages.bodies import Closed, Drop
+from cyborg.cli.terminal.follow import print_summary
+from cyborg.record.messages.conductor import Closed
+from cyborg.record.messages.room import Drop
 from cyborg.room.supervisor.run import run_session
 from cyborg.runtime.operator import Operator
 from cyborg.storage.folder import SessionFolder

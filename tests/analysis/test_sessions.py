@@ -23,8 +23,8 @@ from cyborg.analysis.table.sessions import Reading, Session, open_sessions
 from cyborg.analysis.tables import of_quality
 from cyborg.decoding.preprocessing.montage import Montage
 from cyborg.decoding.trials import Trials
-from cyborg.protocol.protocol import Decoder
-from cyborg.record.messages.bodies import Note
+from cyborg.protocol.engines import Decoder
+from cyborg.record.messages.room import Note
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.recorded import RecordedSession
 from cyborg.storage.summary import summarise

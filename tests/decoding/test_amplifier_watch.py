@@ -4,12 +4,11 @@ import numpy as np
 import pytest
 
 from cyborg.decoding.health.amplifier_watch import AmplifierWatch
-from cyborg.decoding.health.status_word import StatusWord, read_status
+from cyborg.decoding.health.quality import StatusWord, read_status
 from cyborg.exchange.recordings import open_recording
 from cyborg.protocol.rig import Eeg, Rig, Seat
-from cyborg.record.messages.bodies import Alarm, BadChannels, Drop, Presence
 from cyborg.record.messages.eeg import Chunk
-from cyborg.record.messages.runs import START
+from cyborg.record.messages.room import START, Alarm, BadChannels, Drop, Presence
 from tests.support import DEATHS, of_kind, simulated_eeg
 
 RATE, CZ = 256, 48

@@ -3,8 +3,7 @@ from dataclasses import replace
 import pytest
 
 from cyborg.decoding.preprocessing.binding import bind, bind_all
-from cyborg.protocol.caps import cap_labels
-from cyborg.protocol.rig import Eeg, Seat
+from cyborg.protocol.rig import Eeg, Seat, cap_labels
 from cyborg.record.messages.eeg import StreamDescription
 from cyborg.util.errors import InputError
 

@@ -4,7 +4,7 @@ import numpy as np
 from cyborg.decoding.csp import fit
 from cyborg.decoding.preprocessing.montage import Montage
 from cyborg.decoding.trials import SUREST, Trials
-from cyborg.protocol.protocol import Decoder
+from cyborg.protocol.engines import Decoder
 
 
 def test_the_filters_are_the_outermost_of_mne_s_csp():

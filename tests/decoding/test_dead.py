@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from cyborg.decoding.health.dead import block_size, commonest_cause, dead_causes
 from cyborg.decoding.preprocessing.epochs import Epoch, Epocher
 from cyborg.decoding.preprocessing.montage import Montage
-from cyborg.protocol.protocol import Decoder
-from cyborg.record.messages.bodies import Confidence, Model
+from cyborg.protocol.engines import Decoder
+from cyborg.record.messages.results import Confidence, Model
 from tests.decoding.test_seat import EAGER, RATE, Lab, scene_at, weights
 from tests.support import DEATHS, of_kind
 

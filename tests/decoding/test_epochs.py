@@ -6,7 +6,7 @@ from cyborg.decoding.csp import eye_removal
 from cyborg.decoding.preprocessing.epochs import Break, Epoch, Epocher
 from cyborg.decoding.preprocessing.montage import Montage
 from cyborg.decoding.preprocessing.stamps import StampSmoother
-from cyborg.protocol.protocol import Decoder
+from cyborg.protocol.engines import Decoder
 from cyborg.protocol.rig import Eeg
 from tests.support import of_kind, simulated_eeg
 

@@ -9,7 +9,7 @@ from cyborg.analysis.eeg.folds import against_average
 from cyborg.decoding.physiology import expected_difference
 from cyborg.decoding.preprocessing.binding import bind
 from cyborg.decoding.trials import Trials
-from cyborg.protocol.protocol import Decoder
+from cyborg.protocol.engines import Decoder
 from cyborg.protocol.rig import Eeg
 from cyborg.record.messages.eeg import StreamDescription
 from cyborg.storage.models import Description, Prior, misfits

@@ -11,24 +11,15 @@ from cyborg.decoding.decoder_role import Decoders
 from cyborg.decoding.preprocessing.binding import bind
 from cyborg.decoding.seat import SeatDecoder
 from cyborg.decoding.training import Trainer
-from cyborg.protocol.protocol import Decoder
+from cyborg.protocol.engines import Decoder
 from cyborg.protocol.rig import Eeg
-from cyborg.record.messages.bodies import (
-    Alarm,
-    BadChannels,
-    Broken,
-    Closed,
-    Confidence,
-    End,
-    Flowing,
-    Model,
-    Response,
-    Shown,
-    Start,
-)
+from cyborg.record.messages.conductor import Broken, Closed, End, Start
 from cyborg.record.messages.eeg import Chunk
 from cyborg.record.messages.labels import LabelQueue
-from cyborg.runtime.streams.offset import ClockOffset
+from cyborg.record.messages.results import Confidence, Model
+from cyborg.record.messages.room import Alarm, BadChannels, Flowing
+from cyborg.record.messages.seat import Response, Shown
+from cyborg.runtime.streams.inlet import ClockOffset
 from tests.support import of_kind, simulated_eeg
 
 RATE = 256

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from cyborg.protocol.caps import cap_labels
+from cyborg.protocol.rig import cap_labels
 from cyborg.storage.xdf.writer import XdfWriter
 from tests.support import DEATHS, cyborg, simulated_eeg
 

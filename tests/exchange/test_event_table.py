@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from cyborg.exchange.events.clock import stands_on_markers
-from cyborg.exchange.events.options import TableOptions
+from cyborg.exchange.events.columns import TableOptions
 from cyborg.exchange.events.placing import on_markers
 from cyborg.exchange.events.table import read_event_table
 from cyborg.util.errors import InputError

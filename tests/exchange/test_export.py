@@ -16,7 +16,7 @@ from scipy import signal
 from cyborg.decoding.preprocessing.filtering import band_pass
 from cyborg.exchange.bids.export import export, open_sessions
 from cyborg.exchange.events.table import read_event_table
-from cyborg.record.messages.bodies import BadChannels, Note
+from cyborg.record.messages.room import BadChannels, Note
 from cyborg.storage.eeg import montage_of, recorded_answers, recorded_eeg, recorded_stream
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.recorded import RecordedSession, history
@@ -195,7 +195,7 @@ def test_events_stay_aligned_across_a_gap_and_a_second_recording(troubled):
     at = events.dropna(subset="trial").set_index(["trial_type", "trial"])["sample"]
     for number in range(1, 14):
         trial, within_s = record.trials[number], 0.5 / 256 + 0.0015
-        click_s = trial.responses[SEAT].time + 0.008
+        click_s = trial.first.responses[SEAT].time + 0.008
         assert taken[at["response", number]] == pytest.approx(click_s, abs=within_s)
         if number != 4:
             scene_s = trial.shown[SEAT].time + 0.032

@@ -12,11 +12,11 @@ import yaml
 
 from cyborg import InputError, open_recording, open_session
 from cyborg.cli.decode import decode
-from cyborg.cli.import_ import import_
+from cyborg.cli.exchange import import_
 from cyborg.exchange import recordings
 from cyborg.exchange.importing.reading import read
 from cyborg.exchange.play import shortened
-from cyborg.exchange.recordings.units import microvolts_in
+from cyborg.exchange.recordings.track import microvolts_in
 from tests.exchange import formats
 from tests.exchange.formats import SITES, Stream
 

@@ -7,7 +7,7 @@ from cyborg.decoding.preprocessing.epochs import Epoch, Epocher
 from cyborg.decoding.preprocessing.gaps import GapFinder
 from cyborg.decoding.preprocessing.montage import Montage
 from cyborg.exchange.recordings.timeline import timeline
-from cyborg.protocol.protocol import Decoder
+from cyborg.protocol.engines import Decoder
 
 # The true rate, the chunk, how its samples are stamped, and the jitter's SD in seconds.
 SENDERS = {

@@ -6,7 +6,7 @@ from itertools import groupby
 from cyborg.experiment.display import Display
 from cyborg.experiment.screens import InputDevice, Renderer
 from cyborg.protocol.keys import Keys
-from cyborg.record.messages.bodies import Page, Start
+from cyborg.record.messages.conductor import Page, Start
 from tests.support import protocol_with
 
 START = Start(step=3, trial=1, block="1", scene="s", target="t", at=0.05)

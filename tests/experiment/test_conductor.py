@@ -5,28 +5,20 @@ import pytest
 from cyborg.experiment.conductor import Conductor
 from cyborg.experiment.script import PageStep, write_script
 from cyborg.protocol.schedule import Item, build_schedule
-from cyborg.record.messages.bodies import (
-    Broken,
-    Closed,
+from cyborg.record.messages.conductor import Broken, Closed, End, Page, Start, State
+from cyborg.record.messages.envelope import Envelope
+from cyborg.record.messages.results import Decision, Filtering, Inputs, Outcome
+from cyborg.record.messages.room import (
+    NEW_RUN,
+    START,
     Command,
-    Decision,
-    Done,
     Drop,
-    End,
-    Filtering,
     Flowing,
-    Inputs,
-    Outcome,
-    Page,
     Presence,
     Ready,
-    Shown,
-    Start,
-    State,
     Synced,
 )
-from cyborg.record.messages.envelope import Envelope
-from cyborg.record.messages.runs import NEW_RUN, START
+from cyborg.record.messages.seat import Done, Shown
 from tests.support import protocol_with
 
 BLOCKS = {

@@ -4,7 +4,8 @@ import pytest
 
 from cyborg.experiment.display import Display
 from cyborg.experiment.screens import Focus, InputDevice, Key, Renderer
-from cyborg.record.messages.bodies import Alarm, End, Page, Start, State
+from cyborg.record.messages.conductor import End, Page, Start, State
+from cyborg.record.messages.room import Alarm
 from tests.support import of_kind, protocol_with
 
 PREVIEW = Page(step=0, page="preview", target="t", scenes=("s",))

@@ -8,7 +8,9 @@ from cyborg.experiment.display import Display
 from cyborg.experiment.layout import Layout
 from cyborg.experiment.screens import InputDevice, Key, Press, Renderer, Scroll
 from cyborg.protocol.rig import Monitor
-from cyborg.record.messages.bodies import Command, Done, Hidden, Page, Rating, Response, Shown
+from cyborg.record.messages.conductor import Page
+from cyborg.record.messages.room import Command
+from cyborg.record.messages.seat import Done, Hidden, Rating, Response, Shown
 from tests.experiment.room import Room
 from tests.support import of_kind, protocol_with
 

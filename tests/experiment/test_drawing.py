@@ -15,7 +15,7 @@ from cyborg.experiment.drawing.marks import (
 from cyborg.experiment.layout import Layout
 from cyborg.experiment.screens import Press, Screen, Scroll, Tile
 from cyborg.protocol.rig import Monitor
-from cyborg.record.messages.bodies import Advice, Opinion
+from cyborg.record.messages.conductor import Advice, Opinion
 from tests.experiment.room import Room
 from tests.support import of_kind, protocol_with
 

@@ -5,17 +5,10 @@ import pytest
 from cyborg.experiment.conductor import Conductor
 from cyborg.experiment.script import PageStep, write_script
 from cyborg.protocol.schedule import Item, build_schedule
-from cyborg.record.messages.bodies import (
-    Decision,
-    End,
-    Inputs,
-    Outcome,
-    Page,
-    Response,
-    Start,
-    Synced,
-)
-from cyborg.record.messages.runs import NEW_RUN, START
+from cyborg.record.messages.conductor import End, Page, Start
+from cyborg.record.messages.results import Decision, Inputs, Outcome
+from cyborg.record.messages.room import NEW_RUN, START, Synced
+from cyborg.record.messages.seat import Response
 from tests.experiment.test_conductor import ROLES, Room
 from tests.support import protocol_with
 

@@ -5,18 +5,15 @@ from pydantic import ValidationError
 
 from cyborg.experiment.screens import Key, Press, Scroll
 from cyborg.protocol.keys import Keys
-from cyborg.record.messages.bodies import (
-    Advice,
+from cyborg.record.messages.conductor import Advice, Opinion, Page, TrialFeedback
+from cyborg.record.messages.seat import (
     Advised,
     Done,
     Hidden,
-    Opinion,
-    Page,
     Rating,
     Response,
     SecondResponse,
     Stepped,
-    Told,
 )
 from tests.experiment.room import START, Room
 from tests.support import of_kind
@@ -150,7 +147,9 @@ def test_keys_that_could_not_work_are_refused(keys, reason):
 
 def test_feedback_leads_with_one_s_own_last_answer_unless_it_is_as_published():
     def feedback(**texts):
-        page = Page(step=4, page="feedback", told=Told(duration_ms=500, truth=True, group=True))
+        page = Page(
+            step=4, page="feedback", told=TrialFeedback(duration_ms=500, truth=True, group=True)
+        )
         room = Room([Press("left", 1), Press("right", 3)])
         room.run(later=[second(2), (4, page)], trial=TWICE, texts=texts)
         return room.seen()[-1][1]

@@ -8,8 +8,9 @@ import pytest
 
 from cyborg.experiment.triggers import Triggered, TriggerPort
 from cyborg.protocol.rig import Triggers
-from cyborg.record.messages.bodies import Alarm, Done, Response, Shown
 from cyborg.record.messages.core import Core
+from cyborg.record.messages.room import Alarm
+from cyborg.record.messages.seat import Done, Response, Shown
 from cyborg.util.errors import InputError
 from tests.support import of_kind, wait_for
 

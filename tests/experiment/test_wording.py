@@ -17,7 +17,8 @@ from cyborg.protocol.keys import Keys
 from cyborg.protocol.protocol import AS_IN_FORMAT_1
 from cyborg.protocol.schedule import Item, Schedule, build_schedule
 from cyborg.protocol.texts import PUBLISHED
-from cyborg.record.messages.bodies import Done, Page
+from cyborg.record.messages.conductor import Page
+from cyborg.record.messages.seat import Done
 from cyborg.storage.folder import SessionFolder
 from cyborg.study.new_session import virtual_session
 from cyborg.study.plan import open_plan

@@ -1,10 +1,9 @@
 import mne
 import pytest
 
-from cyborg.protocol.caps import cap_labels
 from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.reference import config_folder, reference_page, schemas
-from cyborg.protocol.rig import Rig
+from cyborg.protocol.rig import Rig, cap_labels
 
 HINT = "run: cyborg schema --out configs --reference docs/reference.md"
 

@@ -10,7 +10,8 @@ from cyborg.experiment.display import Display
 from cyborg.experiment.pacing import frames_for
 from cyborg.experiment.refresh import FrameClock, measure_refresh
 from cyborg.experiment.screens import InputDevice, Renderer
-from cyborg.record.messages.bodies import Hidden, Page, Shown, Start, Stepped
+from cyborg.record.messages.conductor import Page, Start
+from cyborg.record.messages.seat import Hidden, Shown, Stepped
 from cyborg.room.timing.flashes import Flasher
 from cyborg.util.errors import InputError
 from tests.real.driver.refreshes import Refreshes

@@ -1,5 +1,5 @@
-from cyborg.record.messages.bodies import Ready
 from cyborg.record.messages.envelope import Envelope
+from cyborg.record.messages.room import Ready
 from cyborg.runtime.roster import Roster
 
 

@@ -9,7 +9,7 @@ from cyborg.decoding.preprocessing.epochs import Epocher
 from cyborg.decoding.trials import Trials
 from cyborg.experiment.screens import Screen, Tile
 from cyborg.odds import auc
-from cyborg.protocol.protocol import Decoder
+from cyborg.protocol.engines import Decoder
 from cyborg.protocol.schedule import Item
 from cyborg.protocol.simulation import Simulation
 from cyborg.simulation.behaviour import chance_right, viewing_ms

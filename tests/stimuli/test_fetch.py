@@ -4,8 +4,8 @@ import pytest
 from typer.testing import CliRunner
 
 from cyborg.cli import stimuli as command
-from cyborg.stimuli import fetch
-from cyborg.stimuli.fetch import fetch_set, published_checksums
+from cyborg.stimuli import authors
+from cyborg.stimuli.authors import fetch_set, published_checksums
 from cyborg.util.errors import InputError
 
 NAMES = ["bg1_1L.jpg", "bg1_2L_T.jpg", "target_bg1.pgm"]
@@ -17,8 +17,8 @@ def mirror(file_server, photo, monkeypatch):
     server = file_server
     server.files = {name: photo(name, seed).read_bytes() for seed, name in enumerate(NAMES)}
     server.checksums = {n: hashlib.sha256(data).hexdigest() for n, data in server.files.items()}
-    monkeypatch.setattr(fetch, "URL", server.url)
-    monkeypatch.setattr(fetch, "published_checksums", lambda: server.checksums)
+    monkeypatch.setattr(authors, "URL", server.url)
+    monkeypatch.setattr(authors, "published_checksums", lambda: server.checksums)
     return server
 
 

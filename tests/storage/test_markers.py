@@ -12,8 +12,10 @@ from cyborg import open_session
 from cyborg.decoding.preprocessing.binding import bind
 from cyborg.exchange.recordings import open_recording
 from cyborg.protocol.rig import Eeg
-from cyborg.record.messages.bodies import Broken, Closed, Hidden, Note, Response, Shown
+from cyborg.record.messages.conductor import Broken, Closed
 from cyborg.record.messages.eeg import StreamDescription
+from cyborg.record.messages.room import Note
+from cyborg.record.messages.seat import Hidden, Response, Shown
 from cyborg.record.state.session import SessionState
 from cyborg.runtime.streams.inlet import Finder
 from cyborg.storage.folder import SessionFolder

@@ -8,21 +8,12 @@ import pytest
 from cyborg.decoding.health.amplifier_watch import AmplifierWatch
 from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.rig import Eeg, Rig, Seat
-from cyborg.record.messages.bodies import (
-    Closed,
-    Confidence,
-    Decision,
-    Drop,
-    Flowing,
-    Gap,
-    Inputs,
-    Rating,
-    Response,
-    Start,
-    Synced,
-)
+from cyborg.record.messages.conductor import Closed, Start
 from cyborg.record.messages.eeg import Chunk
 from cyborg.record.messages.envelope import Envelope
+from cyborg.record.messages.results import Confidence, Decision, Inputs
+from cyborg.record.messages.room import Drop, Flowing, Gap, Synced
+from cyborg.record.messages.seat import Rating, Response
 from cyborg.storage.eeg import recorded_eeg
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.recorded import RecordedSession

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from cyborg.experiment.feedback import feedback_screen
+from cyborg.experiment.page_task import feedback_screen
 from cyborg.experiment.wording import Wording
-from cyborg.record.messages.bodies import Page
+from cyborg.record.messages.conductor import Page
 from cyborg.stimuli.drawn import draw_set
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.recorded import read_envelopes

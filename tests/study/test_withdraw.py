@@ -7,7 +7,8 @@ import sys
 import pytest
 import pyxdf
 
-from cyborg.record.messages.bodies import Closed, Note
+from cyborg.record.messages.conductor import Closed
+from cyborg.record.messages.room import Note
 from cyborg.room.supervisor.run import run_session
 from cyborg.runtime.operator import Operator
 from cyborg.storage.folder import SessionFolder

@@ -1,8 +1,10 @@
 import math
 
-from cyborg.protocol.protocol import Machine
-from cyborg.record.messages.bodies import Alarm, Closed, Page, Shown, Start
+from cyborg.protocol.engines import Machine
+from cyborg.record.messages.conductor import Closed, Page, Start
 from cyborg.record.messages.labels import LabelQueue
+from cyborg.record.messages.room import Alarm
+from cyborg.record.messages.seat import Shown
 from cyborg.vision.engine import Match
 from cyborg.vision.machines import Recogniser
 from cyborg.vision.vision_role import Vision

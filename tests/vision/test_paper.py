@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from cyborg.stimuli.images import read_rgb
+from cyborg.vision.calibration import cast_vote
 from cyborg.vision.catalogue import create_engine, learn_targets
 from cyborg.vision.engine import Match
 from cyborg.vision.folds import cross_validate
 from cyborg.vision.offline import seeded_order
-from cyborg.vision.threshold import cast_vote
 
 
 @pytest.fixture(scope="module")

@@ -4,15 +4,14 @@ import onnx
 import pytest
 from PIL import Image
 
-from cyborg.protocol.protocol import Machine
+from cyborg.protocol.engines import Machine
 from cyborg.stimuli.images import read_rgb
 from cyborg.vision.catalogue import learn_targets, own_threshold
 from cyborg.vision.offline import evaluate
 from cyborg.vision.onnx_runtime import OnnxModel
-from cyborg.vision.sface.engine import SFaceEngine
 from cyborg.vision.sface.files import SFACE, YUNET
 from cyborg.vision.sface.graphs import load_network
-from cyborg.vision.sface.pipeline import SFacePipeline
+from cyborg.vision.sface.pipeline import SFaceEngine, SFacePipeline
 from cyborg.vision.sface.yunet import YuNet
 from cyborg.vision.voter import Voter
 from tests.vision.remembering import Remembering

@@ -8,9 +8,8 @@ import pytest
 import cyborg as api
 from cyborg.protocol.loading import load
 from cyborg.protocol.protocol import Protocol
-from cyborg.record.messages.bodies import Alarm
-from cyborg.room.supervisor.resume import reopen
-from cyborg.room.supervisor.run import run_session
+from cyborg.record.messages.room import Alarm
+from cyborg.room.supervisor.run import reopen, run_session
 from cyborg.runtime.operator import Operator
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.recorded import RecordedSession

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from cyborg.vision import default
-from cyborg.vision.sface import engine as sface
+from cyborg.vision.sface import pipeline as sface
 from cyborg.vision.template import CosineTemplate, Growth, Template, unit
 
 KINDS = [(Template, default.GROWTH), (CosineTemplate, sface.GROWTH)]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import accuracy_score, cohen_kappa_score, f1_score
 
-from cyborg.vision.threshold import cast_vote, fit_threshold
+from cyborg.vision.calibration import cast_vote, fit_threshold
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import threading
 import pytest
 import win32security as security
 
-from cyborg.runtime.power import full_power
+from cyborg.runtime.processes import full_power
 from cyborg.util.errors import InputError
 from cyborg.util.files import access_list
 from cyborg.util.files.drafts import result_file, write_beside, write_whole

@@ -10,7 +10,7 @@ from cyborg.analysis.continuous.samples import SampleFile
 from cyborg.arrays import Floats
 from cyborg.decoding.preprocessing.montage import Montage
 from cyborg.decoding.preprocessing.stamps import GappedSmoother
-from cyborg.record.messages.bodies import Confidence
+from cyborg.record.messages.results import Confidence
 
 _SEAM_S = 0.005  # by which a new clock offset may part two neighbouring samples
 

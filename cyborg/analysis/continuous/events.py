@@ -7,7 +7,7 @@ from itertools import groupby
 from cyborg.analysis.continuous.alignment import Alignment
 from cyborg.analysis.continuous.moments import FURTHER, MAIN, moments
 from cyborg.decoding.preprocessing.montage import Montage
-from cyborg.record.messages.bodies import is_practice
+from cyborg.record.messages.base import is_practice
 from cyborg.record.state.session import SessionState
 
 GAP, EDGE, DEAD, UNRECORDED = "BAD_gap", "EDGE_gap", "BAD_dead_eeg", "_without_eeg"

@@ -10,8 +10,8 @@ from cyborg.arrays import Floats
 from cyborg.decoding.preprocessing.stamps import GappedSmoother
 from cyborg.experiment.triggers import code_of
 from cyborg.protocol.rig import Eeg, Triggers
-from cyborg.record.messages.bodies import Click, Shown
 from cyborg.record.messages.eeg import Chunk, StreamDescription
+from cyborg.record.messages.seat import Click, Shown
 from cyborg.record.state.session import SessionState
 from cyborg.storage.eeg import recorded_eeg, recorded_stream
 from cyborg.storage.folder import SessionFolder
@@ -145,13 +145,14 @@ def _lags_of(
     folder: SessionFolder, record: SessionState, seat: str, eeg: Eeg, triggers: Triggers
 ) -> TriggerLags:
     trials = record.trials.values()
-    again = [trial.second_responses[seat] for trial in trials if seat in trial.second_responses]
+    stages = (stage for trial in trials for stage in trial.stages.values())
+    answers = [stage.responses[seat] for stage in stages if seat in stage.responses]
     try:
         stream, fault = recorded_stream(folder, seat), None
         column, rate_hz = column_of(eeg.trigger, stream, eeg), stream.rate_hz
         chunks = steady(recorded_eeg(folder, seat, batch_s=4.0), rate_hz, eeg.gap_ms / 1e3)
         parts = ((times, chunk.samples[:, column]) for chunk, times in chunks)
-        channel = TriggerChannel(parts, triggers, rate_hz, bool(again))
+        channel = TriggerChannel(parts, triggers, rate_hz, any(a.stage == 2 for a in answers))
     except InputError as error:
         channel, fault = TriggerChannel((), triggers, eeg.rate_hz), error.faults[0].message
 
@@ -160,5 +161,4 @@ def _lags_of(
         return Lags.of(np.array([channel.lag_s(*each, eeg.lag_ms / 1e3) for each in sent]))
 
     scenes = lags([trial.shown[seat] for trial in trials if seat in trial.shown])
-    clicks = lags([*(trial.responses[seat] for trial in trials if seat in trial.responses), *again])
-    return TriggerLags(seat, scenes, clicks, eeg.lag_ms, fault)
+    return TriggerLags(seat, scenes, lags(answers), eeg.lag_ms, fault)

@@ -11,7 +11,7 @@ from cyborg.arrays import Flags, Floats
 from cyborg.decoding import engines
 from cyborg.decoding.preprocessing.montage import Montage
 from cyborg.decoding.trials import Trials
-from cyborg.protocol.protocol import Decoder
+from cyborg.protocol.engines import Decoder
 
 LARGEST_UV = 200.0
 FEWEST_OF_EACH = 4

@@ -18,7 +18,7 @@ from cyborg.decoding.csp import eye_removal
 from cyborg.decoding.preprocessing.filtering import delay_s
 from cyborg.decoding.preprocessing.montage import Montage
 from cyborg.decoding.trials import Trials
-from cyborg.protocol.protocol import Decoder
+from cyborg.protocol.engines import Decoder
 from cyborg.util.plugins import PluginError
 
 DECODED = ["confidence", "eeg_evidence", "eye_evidence", "muscle_evidence", "clean_evidence"]

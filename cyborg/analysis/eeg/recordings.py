@@ -14,7 +14,7 @@ from cyborg.analysis.eeg.folds import DECODED, against_average, decoded
 from cyborg.analysis.table.answers import Answers
 from cyborg.analysis.table.sessions import Reading, Session
 from cyborg.decoding.training import as_trials
-from cyborg.protocol.protocol import Decoder
+from cyborg.protocol.engines import Decoder
 from cyborg.record.state.session import SessionState
 from cyborg.storage.eeg import montage_of, usable_answers
 from cyborg.storage.folder import SessionFolder

@@ -10,8 +10,8 @@ import pandas as pd
 from cyborg.aggregation.groups import FOLDS
 from cyborg.analysis.table.answers import Answers
 from cyborg.analysis.table.of_sessions import machine_label
-from cyborg.protocol.protocol import Machine
-from cyborg.vision.threshold import Criterion
+from cyborg.protocol.engines import Machine
+from cyborg.vision.calibration import Criterion
 
 Refit = tuple[Machine, Criterion, pd.DataFrame, np.ndarray]
 """A machine's rows as it votes under one criterion, and each fold's threshold."""

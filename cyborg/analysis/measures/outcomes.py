@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cyborg.analysis.measures.cells import Cells
-from cyborg.analysis.measures.detection import detection, m_ratio
-from cyborg.analysis.measures.psychometric import slope
+from cyborg.analysis.measures.detection import detection, m_ratio, slope
 from cyborg.arrays import Floats
 from cyborg.odds import stratified_auc
 

@@ -19,6 +19,7 @@ from cyborg.analysis.tables import of_confidence, of_designs, of_groups, of_live
 from cyborg.protocol.analysis import PEOPLE
 from cyborg.record.state.trial import JOINT
 from cyborg.util.plugins import RULE
+from cyborg.util.words import capital
 
 _FIXED = ("findings", "contrasts")  # their columns are all that they may have
 _OF_GROUPS_THAT_NEVER_MET = ("group", "eeg", "machine")
@@ -90,7 +91,7 @@ class AnalysisReport(Report):
         """Return everything by its path. Each row says what it rests on, since tables travel."""
         first = self.results.contrasts[0].outcome if self.results.contrasts else "accuracy"
         share = OUTCOMES[first].share
-        measure = words.capital(self.say("terms.measure", first)) + (", %" if share else "")
+        measure = capital(self.say("terms.measure", first)) + (", %" if share else "")
         figures = Figures(self.results.rule, self.label, measure, 100 if share else 1)
         given = {"first_screen": self.first_screen, "shown_contrasts": self._shown_contrasts()}
         given |= {"title": f"{title}: results", "basis": self.basis, "lock": self._lock}

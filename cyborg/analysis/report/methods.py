@@ -17,7 +17,6 @@ from cyborg.protocol.rig import Seat
 from cyborg.protocol.schedule import Block, Item, single_target
 from cyborg.protocol.timeline import Timeline
 from cyborg.storage.eeg import recorded_montages
-from cyborg.util.hashing import scene_key
 
 _ASPECTS = ("display", "limit", "rating", "second", "machines_of", "rule", "feedback", "texts")
 
@@ -47,7 +46,7 @@ class Procedure:
     @property
     def showings(self) -> list[int]:
         """How often a session shows each stimulus."""
-        shown = Counter((scene_key(item.scene, item.images), item.target) for item in self.items)
+        shown = Counter((item.key, item.target) for item in self.items)
         return list(shown.values())
 
     @property

@@ -8,7 +8,7 @@ import pandas as pd
 from cyborg.analysis.findings import of_decoder
 from cyborg.analysis.report.methods import Procedure
 from cyborg.analysis.report.page import Page
-from cyborg.analysis.report.terms import Terms
+from cyborg.analysis.report.words import Terms
 from cyborg.analysis.results import Results
 from cyborg.analysis.table.answers import Answers
 from cyborg.analysis.table.sessions import Session

@@ -1,13 +1,17 @@
-"""Prose from the templates, and numbers as that prints them."""
+"""Prose from the templates: numbers as it prints them, and a study's own terms."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, Self
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
 from cyborg.analysis.measures.outcomes import OUTCOMES
+from cyborg.analysis.table.answers import TABLE, Answers
+from cyborg.protocol.protocol import Protocol
+from cyborg.util.words import capital, counted, duration, listed, quoted, uncapital
 
 NONE, MINUS = "\N{EN DASH}", "\N{MINUS SIGN}"
 
@@ -30,10 +34,6 @@ def amount(value: float, outcome: str, sign: str = "", unit: bool = True) -> str
     return shown + suffix if unit and not math.isnan(value) else shown
 
 
-def duration(ms: float) -> str:
-    return f"{ms / 1e3:g} s" if ms >= 1000 and not ms % 100 else f"{ms:,g} ms"
-
-
 def p_value(p: float) -> str:
     return "<0.001" if p < 0.001 else number(p, 3)
 
@@ -42,33 +42,10 @@ def p_is(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {number(p, 3)}"
 
 
-def counted(count: float, one: str) -> str:
-    """Return such as "1 trial", "2 trials" or "2 people"."""
-    several = "people" if one == "person" else f"{one}s"
-    return f"{count:,.0f} {one if count == 1 else several}"
-
-
 def ranged(counts: Iterable[float], one: str) -> str:
     """Return such as "40 to 48 trials"."""
     least, *_, most = sorted([*counts] * 2)
     return f"{least:,.0f} to {counted(most, one)}" if least < most else counted(most, one)
-
-
-def listed(names: Iterable[object]) -> str:
-    *firsts, last = [*map(str, names)] or [""]
-    return f"{', '.join(firsts)} and {last}" if firsts else last
-
-
-def quoted(text: str) -> str:
-    return f"\N{LEFT DOUBLE QUOTATION MARK}{text}\N{RIGHT DOUBLE QUOTATION MARK}"
-
-
-def capital(text: str) -> str:
-    return text[:1].upper() + text[1:]
-
-
-def uncapital(text: str) -> str:
-    return text[:1].lower() + text[1:]
 
 
 @cache
@@ -106,3 +83,38 @@ class Prose:
         file, _, name = macro.partition(".")
         parts = getattr(self._module(file), name)(*arguments).split("\N{PILCROW SIGN}\n")
         return [text for part in parts if (text := " ".join(part.split()))]
+
+
+@dataclass(frozen=True)
+class Terms:
+    machines: Sequence[str]
+    answers: Sequence[str]
+    twice: bool
+    """Whether any trial has two answers."""
+    level: str | None
+    live: bool = True
+    """Whether confidences were decoded as the sessions ran, and did not come with a vote table."""
+    cues: Sequence[str] = ()
+    """Those of the table's columns rt_ms, rating, confidence and eeg_evidence that have values."""
+
+    @classmethod
+    def of_answers(cls, answers: Answers) -> Self:
+        cues = list(filter(answers.has, ("rt_ms", "rating", "confidence", "eeg_evidence")))
+        twice = answers.has("switched")
+        return cls(
+            answers.machines,
+            answers.answer_words,
+            twice,
+            answers.plan.level,
+            answers.data != TABLE,
+            cues,
+        )
+
+    @classmethod
+    def of_protocol(cls, protocol: Protocol) -> Self:
+        twice = any(each.timeline().stages == 2 for _, each in protocol.variants())
+        machines, answers = [m.name for m in protocol.machines], [*protocol.answer_words.values()]
+        return cls(machines, answers, twice, protocol.analysis.level)
+
+    def prose(self, **more: object) -> Prose:
+        return Prose(**vars(self), **more)

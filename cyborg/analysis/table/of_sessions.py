@@ -19,7 +19,6 @@ from cyborg.record.state.trial import JOINT
 from cyborg.stimuli.authors import shot_of
 from cyborg.storage.advice_rows import ADVICE_COLUMNS, advice_rows
 from cyborg.util.errors import refusal
-from cyborg.util.hashing import scene_key
 
 _Showing = tuple[str, str, int]  # pictures, target, and which showing of the two in a session
 _RECORDED = "recorded"
@@ -33,9 +32,7 @@ def of_sessions(sessions: Sequence[Session]) -> Answers:
     protocols = [session.folder.protocol for session in sessions]
     items, scenes = _match_scenes(sessions)
     rows = pd.concat(map(_rows, sessions, scenes), ignore_index=True).reindex(columns=COLUMNS)
-    moments, moment_sources = find_moments(
-        [(scene_key(item.scene, item.images), item.image, item.extra) for item in items]
-    )
+    moments, moment_sources = find_moments([(item.key, item.image, item.extra) for item in items])
     rows["moment"] = moments[rows["scene"].to_numpy(int)]
 
     sat = pd.DataFrame(
@@ -143,14 +140,13 @@ def _advice(session: Session, rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _rules(session: Session) -> Iterator[dict[str, object]]:
-    conditions = {n: block.condition or "" for n, block, _ in session.folder.schedule.trials()}
     for trial in (each for each in session.closed if each.truth is not None):
         for rule, last in trial.last_decisions.items():
             first = trial.decision.outcomes.get(rule)
             p_present = first.p_present if first else None
             yield {
                 "trial": trial.number,
-                "condition": conditions[trial.number],
+                "condition": session.showings[trial.number].condition or "",
                 "kind": "rule",
                 "of": rule,
                 "member": rule,
@@ -180,17 +176,14 @@ def _match_scenes(sessions: Sequence[Session]) -> tuple[list[Item], list[dict[in
     found: dict[_Showing, tuple[Item, str, bool, Session]] = {}
     showings: list[dict[int, _Showing]] = []
     for session in sessions:
-        planned = {n: (block, item) for n, block, item in session.folder.schedule.trials()}
         seen: Counter[tuple[str, str]] = Counter()
         showings.append({})
         for trial in (each for each in session.closed if each.truth is not None):
-            block, item = planned[trial.number]
-            shown = scene_key(item.scene, item.images), item.target
+            block, item = session.showings[trial.number].block, session.showings[trial.number].item
+            shown = item.key, item.target
             key = showings[-1][trial.number] = (*shown, seen[shown])
             seen[shown] += 1
-            *_, truth, source = found.setdefault(
-                key, (item, block.name, bool(trial.truth), session)
-            )
+            *_, truth, source = found.setdefault(key, (item, block, bool(trial.truth), session))
             if truth != trial.truth:
                 message = f"{item.image} has another label in {source.folder.path}"
                 remedy = "replay one of them with the corrected set"
@@ -208,11 +201,11 @@ def _match_scenes(sessions: Sequence[Session]) -> tuple[list[Item], list[dict[in
 
 def _further_columns(sessions: Sequence[Session], rows: pd.DataFrame) -> pd.DataFrame:
     cells = {
-        (session.name, number): {"session": session.name, "block": block.name}
-        | ({"condition": block.condition} if block.condition else {})
-        | {name: cell for name, cell in item.extra.items() if name not in item.images}
+        (session.name, number): {"session": session.name, "block": shown.block}
+        | ({"condition": shown.condition} if shown.condition else {})
+        | {name: cell for name, cell in shown.item.extra.items() if name not in shown.item.images}
         for session in sessions
-        for number, block, item in session.folder.schedule.trials()
+        for number, shown in session.showings.items()
     }
     trials = pd.MultiIndex.from_frame(rows[["session", "trial"]])
     further = pd.DataFrame.from_dict(cells, orient="index").reindex(trials)

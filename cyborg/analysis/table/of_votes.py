@@ -11,7 +11,7 @@ from cyborg.analysis.table.answers import COLUMNS, MOST_PEOPLE, Answers, numbers
 from cyborg.analysis.table.moments import find_moments
 from cyborg.analysis.table.vote_cells import VoteCells, VoteOptions
 from cyborg.protocol.analysis import PEOPLE, Analysis
-from cyborg.protocol.protocol import Decoder
+from cyborg.protocol.engines import Decoder
 from cyborg.record.state.trial import JOINT
 from cyborg.util.errors import refusal
 from cyborg.util.tables.stand_ins import MISSING

@@ -10,6 +10,7 @@ import pandas as pd
 
 from cyborg.protocol.facts import changes, protocol_facts
 from cyborg.protocol.protocol import Protocol
+from cyborg.record.state.session import Showing
 from cyborg.record.state.trial import ClosedTrial
 from cyborg.storage.folder import INFO_FILE, SessionFolder
 from cyborg.storage.recorded import RecordedSession
@@ -37,9 +38,16 @@ class Session:
         return self.record.closed(practice=False)
 
     @cached_property
+    def showings(self) -> dict[int, Showing]:
+        return self.record.showings(self.folder.schedule)
+
+    @cached_property
     def rows(self) -> pd.DataFrame:
         """The rows of trials.tsv for those trials, with today's columns and no manifest's."""
-        listed, stored = trial_rows(self.folder, self.closed), trial_columns(self.folder)
+        listed, stored = (
+            trial_rows(self.folder, self.record, self.closed),
+            trial_columns(self.folder),
+        )
         rows = pd.DataFrame(list(listed), columns=stored).reindex(columns=TRIAL_COLUMNS)
         kinds = dict.fromkeys(TRIAL_COLUMNS, float) | dict.fromkeys(_TEXTS, str) | {"trial": int}
         texts = dict.fromkeys(_TEXTS, object)

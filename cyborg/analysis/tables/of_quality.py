@@ -10,10 +10,9 @@ from cyborg.analysis.measures.outcomes import per
 from cyborg.analysis.table.answers import Answers
 from cyborg.analysis.table.exclusions import SCREEN
 from cyborg.analysis.table.sessions import Session
-from cyborg.record.messages import bodies
-from cyborg.record.messages.runs import START
-from cyborg.record.state.events import in_words
+from cyborg.record.messages.room import START, Alarm, Check
 from cyborg.record.state.scores import scoreboard
+from cyborg.record.state.session import in_words
 from cyborg.storage.eeg import recorded_montages
 from cyborg.storage.engine_versions import EngineName
 
@@ -35,7 +34,7 @@ def _counts(session: Session, seat: str) -> dict[str, object]:
     said = [c for trial in session.closed if (c := trial.state.confidences.get(seat))]
     dead = Counter(name for each in said for name in each.dead).most_common()
     usable = (each for each in said if each.status != "dead_eeg")
-    ratings = [r for trial in session.closed if (r := trial.state.ratings.get(seat))]
+    ratings = [r for trial in session.closed if (r := trial.state.first.ratings.get(seat))]
     return {
         "session": session.name,
         "participant": folder.members[seat].participant,
@@ -139,11 +138,11 @@ def _diary(session: Session) -> Iterator[tuple[object, ...]]:
         if (text := in_words(body)) is None or body == START:
             continue
         seat = getattr(body, "seat", None) or ""
-        if isinstance(body, bodies.Check):
+        if isinstance(body, Check):
             if body.level not in ("warning", "failed") or (seat, body.name, body.level) in checks:
                 continue
             checks.add((seat, body.name, body.level))
-        if isinstance(body, bodies.Alarm) and body.over:
+        if isinstance(body, Alarm) and body.over:
             text = f"Over: {text}"
         who = members[seat].participant if seat in members else seat
         minute = (envelope.sent - envelopes[0].sent) / 60

@@ -5,18 +5,11 @@ from contextlib import suppress
 from rich.progress import Progress
 from rich.text import Text
 
-from cyborg.record.messages.bodies import (
-    Alarm,
-    Body,
-    Broken,
-    Gap,
-    Page,
-    Start,
-    State,
-    is_practice,
-)
-from cyborg.record.state.events import in_words
-from cyborg.record.state.session import SessionState
+from cyborg.record.messages.base import is_practice
+from cyborg.record.messages.bodies import Body
+from cyborg.record.messages.conductor import Broken, Page, Start, State
+from cyborg.record.messages.room import Alarm, Gap
+from cyborg.record.state.session import SessionState, in_words
 from cyborg.record.state.trial import ClosedTrial
 from cyborg.storage.folder import SessionFolder
 
@@ -97,7 +90,7 @@ class LiveView:
                 member.participant,
                 counted.vote(seat),
                 detail,
-                trial.state.counted_again().vote(seat),
+                trial.state.counted(2).vote(seat),
             )
         for name in filter(trial.state.seats_machine, (m.name for m in folder.protocol.machines)):
             vote = counted.machines.get(name)

@@ -5,8 +5,8 @@ import webbrowser
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 
-from cyborg.cli.terminal.terminal_commands import HELP
-from cyborg.record.messages.bodies import Check
+from cyborg.cli.terminal.keys import HELP
+from cyborg.record.messages.room import Check
 from cyborg.room.console.context import ConsoleContext
 from cyborg.room.console.server import Console
 from cyborg.room.preflight.checks import PC

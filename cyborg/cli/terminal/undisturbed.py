@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
 from cyborg.cli.terminal.printer import Printer
-from cyborg.runtime.power import full_power
+from cyborg.runtime.processes import full_power
 
 _QUICK_EDIT, _EXTENDED_FLAGS = 0x40, 0x80  # modes of Windows' console; the second sets the first
 

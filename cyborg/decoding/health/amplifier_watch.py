@@ -10,16 +10,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from cyborg.decoding.health.dead import block_size, commonest_cause, dead_causes, mostly_dead
-from cyborg.decoding.health.quality import HIGH_OFFSET, advise, common_leads, high_offset_uv
-from cyborg.decoding.health.status_word import BATTERY_LOW, read_status
+from cyborg.decoding.health.quality import (
+    BATTERY_LOW,
+    HIGH_OFFSET,
+    advise,
+    common_leads,
+    high_offset_uv,
+    read_status,
+)
 from cyborg.decoding.preprocessing.binding import bind
 from cyborg.decoding.preprocessing.montage import Montage
 from cyborg.decoding.preprocessing.stamps import STALE_S, is_stale
 from cyborg.protocol.rig import Eeg, Rig
 from cyborg.record.messages import roles
-from cyborg.record.messages.bodies import Alarm, Body, End, Presence
+from cyborg.record.messages.bodies import Body
+from cyborg.record.messages.conductor import End
 from cyborg.record.messages.eeg import Chunk
-from cyborg.record.messages.runs import NEW_RUN, START
+from cyborg.record.messages.room import NEW_RUN, START, Alarm, Presence
 from cyborg.record.state.session import SessionState
 
 SILENT_S = 1.5

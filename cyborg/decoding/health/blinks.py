@@ -14,7 +14,7 @@ from scipy import signal
 
 from cyborg.arrays import Floats
 from cyborg.decoding.health.recent_eeg import KEPT_S, RecentEeg
-from cyborg.record.messages.bodies import Check
+from cyborg.record.messages.room import Check
 
 NAME = "blink test"
 WATCH_S = KEPT_S

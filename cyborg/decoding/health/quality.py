@@ -1,4 +1,5 @@
-"""Judges a seat's raw channels for the operator: loose electrodes, noise, the wrong unit."""
+"""Judges a seat's raw channels for the operator: loose electrodes, noise, the wrong unit, and what
+a BioSemi says of itself in the upper bits of its trigger channel."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -6,11 +7,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cyborg.arrays import Floats
+from cyborg.arrays import Floats, Samples
 from cyborg.decoding.health.dead import block_size, commonest_cause, dead_causes
 from cyborg.decoding.preprocessing.montage import Montage
-from cyborg.protocol.rig import MICROVOLTS
+from cyborg.protocol.rig import MICROVOLTS, Eeg
+from cyborg.record.messages.eeg import StreamDescription
 from cyborg.util.errors import refusal
+from cyborg.util.words import first_few
 
 HIGH_OFFSET = "at a high offset"
 _NOISY_TIMES, _NOISY_UV = 5, 20  # a channel's noise against the typical channel's, and at least
@@ -27,6 +30,14 @@ ADVICE = {
     HIGH_OFFSET: "give it more gel",
     "noisy": "give it more gel, and see that the person is relaxed",
 }
+
+_CMS_IN_RANGE, _BATTERY_LOW = 1 << 20, 1 << 22
+_UPPER_BITS = 0xFF0000  # all set where another amplifier's trigger idles at -1
+
+BATTERY_LOW = (
+    "The amplifier's battery is low, and has 30 to 60 minutes left. Pause, change it, and link the "
+    "LSL app again."
+)
 
 
 @dataclass(frozen=True)
@@ -121,5 +132,24 @@ def check_scale(
 
 
 def _listed(names: list[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-    return f"{', '.join(names[:_MOST_NAMED])}{more} {'is' if len(names) == 1 else 'are'}"
+    return f"{first_few(names, _MOST_NAMED)} {'is' if len(names) == 1 else 'are'}"
+
+
+@dataclass(frozen=True)
+class StatusWord:
+    """A sender that knows nothing of these bits leaves both False."""
+
+    cms_in_range: bool = False
+    battery_low: bool = False
+
+
+def read_status(samples: Samples, stream: StreamDescription, eeg: Eeg) -> StatusWord:
+    """Return what holds for most of these (samples, columns): resampling smears single ones."""
+    labels = [label.strip().lower() for label in stream.labels]
+    if not eeg.is_biosemi or eeg.trigger.lower() not in labels:
+        return StatusWord()
+    middle = np.sort(samples[:, labels.index(eeg.trigger.lower())])[len(samples) // 2]
+    word = int(middle) if np.isfinite(middle) else 0
+    if word & _UPPER_BITS == _UPPER_BITS:
+        return StatusWord()
+    return StatusWord(bool(word & _CMS_IN_RANGE), bool(word & _BATTERY_LOW))

@@ -15,7 +15,7 @@ from cyborg.decoding.preprocessing.filtered_buffer import (
 )
 from cyborg.decoding.preprocessing.gaps import GapFinder
 from cyborg.decoding.preprocessing.montage import Montage
-from cyborg.protocol.protocol import Decoder
+from cyborg.protocol.engines import Decoder
 
 # After a break, the decoder's inlet and the recorder's come back at different moments. The filter
 # restarts this much later, on a sample that both have, so that replay can restart there too.

@@ -10,7 +10,7 @@ from cyborg.decoding.preprocessing.filtering import CausalFilter, band_pass
 from cyborg.decoding.preprocessing.montage import Montage
 from cyborg.decoding.preprocessing.ring_buffer import RingBuffer
 from cyborg.decoding.preprocessing.stamps import StampSmoother
-from cyborg.protocol.protocol import Decoder
+from cyborg.protocol.engines import Decoder
 
 LONGEST_PUSH_S = 1.0
 _MARKER_DELAY_S = 6.0  # how long after its samples a marker can still be served

@@ -9,7 +9,7 @@ from scipy import signal
 from cyborg.arrays import Flags, Floats
 from cyborg.decoding.preprocessing.montage import Montage
 from cyborg.decoding.preprocessing.ring_buffer import RingBuffer
-from cyborg.protocol.protocol import Decoder
+from cyborg.protocol.engines import Decoder
 
 HIGHPASS_ORDER, LOWPASS_ORDER, ANTI_ALIAS_ORDER = 2, 4, 6
 ANTI_ALIAS_SHARE = 0.4  # of the epoch's rate: 12.8 Hz for 32 Hz

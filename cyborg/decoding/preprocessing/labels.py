@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from cyborg.decoding.physiology import template_head
-from cyborg.protocol.caps import cap_labels
+from cyborg.protocol.rig import cap_labels
 
 TRIGGER, EXTERNAL = "a trigger", "an external electrode"
 _PURPOSES = {

@@ -5,12 +5,11 @@ from collections import Counter
 from collections.abc import Mapping
 from pathlib import PureWindowsPath
 
-from cyborg.analysis.continuous.layout import plain_name
+from cyborg.analysis.continuous.person import plain_name
 from cyborg.record.state.session import SessionState
 from cyborg.storage.advice_rows import advice_rows, asks_twice, gives_advice
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.rows import Row, trial_rows
-from cyborg.util.hashing import scene_key
 from cyborg.util.tables.csv_rows import as_text
 
 Cell = str | int | float | None
@@ -80,8 +79,10 @@ class TrialColumns:
 
     def __init__(self, folder: SessionFolder, record: SessionState) -> None:
         self._folder, self._record = folder, record
-        self._planned = {number: (block, item) for number, block, item in folder.schedule.trials()}
-        self._rows = {(r["member"], r["trial"]): r for r in trial_rows(folder, record.closed())}
+        self._shown = record.showings(folder.schedule)
+        self._rows = {
+            (r["member"], r["trial"]): r for r in trial_rows(folder, record, record.closed())
+        }
         self._advised = Counter(
             (row["member"], row["trial"], row["stage"], row["advice"])
             for row in advice_rows(folder, record)
@@ -93,7 +94,7 @@ class TrialColumns:
             machine.name: self._add(f"vote_{machine.name}", "A machine's vote: 1 for present.")
             for machine in folder.protocol.machines
         }
-        extras = [item.extra for _, item in self._planned.values()]
+        extras = [shown.item.extra for shown in self._shown.values()]
         names = list(dict.fromkeys(name for extra in extras for name in extra))
         self.withheld = [
             name
@@ -119,14 +120,15 @@ class TrialColumns:
         }
 
     def _trial(self, participant: str, trial: int) -> Row:
-        block, item = self._planned[trial]
+        shown = self._shown[trial]
+        item = shown.item
         own = self._rows.get((participant, trial), {})
         values = {name: own.get(name) for name in self._own if name in own} | {
             "trial": trial,
-            "block": block.name,
-            "condition": block.condition,
+            "block": shown.block,
+            "condition": shown.condition,
             "image": _without_place(item.image),
-            "scene_id": f"{scene_key(item.scene, item.images)}-{item.target}",
+            "scene_id": item.scene_id,
             "response_time": own.get("rt_ms") and own["rt_ms"] / 1e3,
             "response_time_2": own.get("rt_ms_2") and own["rt_ms_2"] / 1e3,
         }

@@ -3,8 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from cyborg.exchange.events.columns import Columns
-from cyborg.exchange.events.options import TableOptions, matching
+from cyborg.exchange.events.columns import Columns, TableOptions, matching
 from cyborg.util.tables.codes import RIGHT, answers_among, code, meanings
 from cyborg.util.tables.sheet import Sheet
 from cyborg.util.tables.stand_ins import MISSING

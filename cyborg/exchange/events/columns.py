@@ -1,17 +1,49 @@
-"""Which column of a table of events plays which role."""
+"""Which column of a table of events plays which role, by its name or by the user's options."""
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from cyborg.arrays import Floats
+from cyborg.exchange.patterns import Patterns
 from cyborg.util.errors import refusal
 from cyborg.util.tables import task_logs
-from cyborg.util.tables.csv_rows import column_key
+from cyborg.util.tables.codes import code
+from cyborg.util.tables.csv_rows import column_key, two_sides
 from cyborg.util.tables.sheet import Sheet
+
+ROLES = (
+    "onset", "response_time", "correct", "vote", "truth", "trial", "response_start", "response_at"
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class TableOptions:
+    """The options of `decode` that bear these names, as they were typed."""
+
+    column: Sequence[str] = ()
+    where: Sequence[str] = ()
+    responses: Sequence[str] = ()
+    right: Sequence[str] = ()
+    present: Sequence[str] = ()
+
+
+def values_by_column(typed: Sequence[str], option: str) -> dict[str, list[str]]:
+    """Return the values that an option's NAME=VALUE pairs give for each column."""
+    wanted: dict[str, list[str]] = {}
+    for text in typed:
+        name, value = two_sides(text, option, "trial_type=stimulus")
+        wanted.setdefault(name, []).append(value)
+    return wanted
+
+
+def matching(cells: Iterable[str], values: Sequence[str]) -> set[str]:
+    """Return the cells that an option's values name. A * stands for any text."""
+    codes, patterns = set(map(code, values)), Patterns([v for v in values if "*" in v])
+    return {cell for cell in set(cells) if code(cell) in codes or (cell and patterns.match(cell))}
 
 
 def _with_units(*names: str) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ from itertools import pairwise
 import numpy as np
 
 from cyborg.arrays import Flags, Floats
-from cyborg.exchange.events.options import matching
+from cyborg.exchange.events.columns import matching
 from cyborg.util.tables.csv_rows import column_key
 from cyborg.util.tables.sheet import Sheet
 from cyborg.util.tables.stand_ins import MISSING

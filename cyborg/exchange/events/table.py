@@ -10,8 +10,14 @@ from cyborg.analysis.continuous.events import UNRECORDED
 from cyborg.arrays import Flags, Floats
 from cyborg.exchange.events import rows, times
 from cyborg.exchange.events.answers import AnswerReader
-from cyborg.exchange.events.columns import Columns, TimeColumn, known_names
-from cyborg.exchange.events.options import ROLES, TableOptions, values_by_column
+from cyborg.exchange.events.columns import (
+    ROLES,
+    Columns,
+    TableOptions,
+    TimeColumn,
+    known_names,
+    values_by_column,
+)
 from cyborg.util.errors import refusal
 from cyborg.util.tables import task_logs
 from cyborg.util.tables.csv_rows import named_columns

@@ -11,7 +11,8 @@ from cyborg.exchange.decode import settings_for
 from cyborg.exchange.importing.reading import MappedRecording, read
 from cyborg.exchange.importing.script import RATING_WINDOW_S, write_source
 from cyborg.exchange.recordings.summary import channel_lines, time_lines
-from cyborg.protocol.protocol import Machine, Protocol
+from cyborg.protocol.engines import Machine
+from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.rig import Monitor, Rig, Seat
 from cyborg.runtime.starting_models import ready_engine
 from cyborg.storage.folder import Member, SessionFolder, refuse_existing

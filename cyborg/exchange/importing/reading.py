@@ -14,7 +14,6 @@ from cyborg.exchange.importing.trial_table import apply_table
 from cyborg.exchange.importing.trials import MarkedTrial, find_trials, misfit
 from cyborg.exchange.patterns import Patterns
 from cyborg.exchange.recordings import open_recording
-from cyborg.exchange.recordings.clocks import other_clocks, step_back
 from cyborg.exchange.recordings.markers import (
     Marker,
     MarkerSource,
@@ -22,7 +21,7 @@ from cyborg.exchange.recordings.markers import (
     sources_named,
     undeclared_sources,
 )
-from cyborg.exchange.recordings.track import RecordingFile, Track
+from cyborg.exchange.recordings.track import RecordingFile, Track, other_clocks, step_back
 from cyborg.protocol.schedule import Schedule
 from cyborg.protocol.yaml_tree import Location, Tree
 from cyborg.stimuli.manifest import StimulusSet, load_set

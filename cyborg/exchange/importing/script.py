@@ -13,9 +13,11 @@ from cyborg.exchange.importing.reading import MappedRecording
 from cyborg.exchange.importing.seats import Share
 from cyborg.exchange.recordings.track import Track
 from cyborg.record.messages import roles
-from cyborg.record.messages.bodies import Body, Closed, End, Page, Rating, Response, Shown, Start
+from cyborg.record.messages.bodies import Body
+from cyborg.record.messages.conductor import Closed, End, Page, Start
 from cyborg.record.messages.eeg import Chunk
 from cyborg.record.messages.envelope import Envelope
+from cyborg.record.messages.seat import Rating, Response, Shown
 from cyborg.storage.eeg import PlayedSource
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.xdf.writer import XdfWriter

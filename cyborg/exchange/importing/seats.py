@@ -11,8 +11,7 @@ from cyborg.exchange.importing.mapping import EegSource
 from cyborg.exchange.recordings.channels import Channels, choose_channels, with_sites
 from cyborg.exchange.recordings.selection import likely_eeg, streams_named
 from cyborg.exchange.recordings.track import RecordingFile, Track
-from cyborg.protocol.caps import cap_labels
-from cyborg.protocol.rig import FOREHEAD, MICROVOLTS, Eeg
+from cyborg.protocol.rig import FOREHEAD, MICROVOLTS, Eeg, cap_labels
 from cyborg.protocol.section import none_in_words
 from cyborg.util.errors import refusal
 

@@ -18,8 +18,7 @@ from cyborg.decoding.preprocessing.labels import (
 )
 from cyborg.decoding.preprocessing.montage import Montage
 from cyborg.exchange.recordings.behaviour import CODES, COUNTS, FLAT, Behaviour, behaviour_of
-from cyborg.exchange.recordings.track import Track
-from cyborg.exchange.recordings.units import microvolts_in
+from cyborg.exchange.recordings.track import Track, microvolts_in
 from cyborg.protocol.rig import BIOSEMI_RANGE_MV, FOREHEAD, MICROVOLTS, WIDEST_RANGE_MV
 from cyborg.util.errors import refusal
 

@@ -22,8 +22,14 @@ from cyborg.exchange.recordings.pauses import (
     annotated_pauses,
     brainvision_pauses,
 )
-from cyborg.exchange.recordings.track import Counting, RecordingFile, Track, from_stamp, slices
-from cyborg.exchange.recordings.units import microvolts_in
+from cyborg.exchange.recordings.track import (
+    Counting,
+    RecordingFile,
+    Track,
+    from_stamp,
+    microvolts_in,
+    slices,
+)
 from cyborg.record.messages.eeg import StreamDescription
 from cyborg.util.errors import InputError, refusal
 

@@ -3,12 +3,9 @@
 from cyborg.decoding.preprocessing.labels import is_site
 from cyborg.exchange.recordings.channels import Channels, listed
 from cyborg.exchange.recordings.track import Track, TrackGap
+from cyborg.util.words import counted
 
 _MOST_GAPS = 4
-
-
-def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * (count != 1)}"
 
 
 def time_lines(track: Track) -> list[str]:

@@ -15,13 +15,13 @@ import numpy as np
 import pyxdf
 
 from cyborg.arrays import Floats
-from cyborg.exchange.recordings.clocks import clock_origins
 from cyborg.exchange.recordings.timeline import local_rate_hz, timeline
 from cyborg.exchange.recordings.track import (
     RecordingFile,
     Track,
     TrackGap,
     by_samples,
+    clock_origins,
     from_stamp,
     slices,
 )

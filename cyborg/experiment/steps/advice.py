@@ -8,7 +8,11 @@ from cyborg.experiment.screens import Screen, Tile
 from cyborg.experiment.steps.answer import question_screen
 from cyborg.experiment.steps.base import SeatTrial, StepTask
 from cyborg.experiment.steps.timed import TimedTask
-from cyborg.record.messages.bodies import Advised, Body, Opinion
+from cyborg.experiment.wording import Wording
+from cyborg.protocol.steps.advice import AdviceStep
+from cyborg.record.messages.bodies import Body
+from cyborg.record.messages.conductor import Opinion
+from cyborg.record.messages.seat import Advised
 
 
 class WaitingTask(StepTask):
@@ -38,6 +42,19 @@ class AdviceTask(TimedTask):
         super().__init__(trial, place)
         self.screen = advice_screen(trial, self.stage, trial.advice[self.stage].opinions)
         trial.tiles[self.stage] = self.screen.tiles
+
+    @classmethod
+    def samples(cls, trial: SeatTrial, place: int) -> Iterator[Screen]:
+        """The question joins the advice, and the two may have to shrink to fit."""
+        stage, settings = trial.line.stage(place), trial.line.steps[place]
+        assert isinstance(settings, AdviceStep)
+        for present in (True, False, None):
+            opinions = _all_opinions(trial.wording, trial.seat, settings, present)
+            screen = advice_screen(trial, stage, opinions)
+            yield (screen := replace(screen, kind="scene" if screen.images else "target"))
+        for percent in range(101) if settings.confidences and screen.tiles else ():
+            first = replace(screen.tiles[0], present=True, confidence=percent)
+            yield replace(screen, tiles=(first, *screen.tiles[1:]))
 
     def flipped(self, time: float) -> list[Body]:
         trial, is_first = self.trial, not self.exposure.flips
@@ -73,3 +90,22 @@ def _tiles(trial: SeatTrial, stage: int, opinions: Sequence[Opinion]) -> Iterato
         if name in people:
             yield tile("teammate", people[name], number)
     yield from (tile(each.source, each) for each in opinions if each.source != "person")
+
+
+def _all_opinions(
+    wording: Wording, seat: str, advice: AdviceStep, present: bool | None
+) -> list[Opinion]:
+    """Return all that this advice can hold, each with the same answer."""
+    own = Opinion(source="machine", present=present, confidence=1 if advice.confidences else None)
+    person = Opinion(
+        source="person",
+        present=present,
+        rating=100 if "rating" in advice.confidences else None,
+        confidence=1 if "decoded" in advice.confidences else None,
+    )
+    by_source = {
+        "teammates": [person.model_copy(update={"name": n}) for n in (seat, *wording.others)],
+        "machine": [own.model_copy(update={"name": m.name}) for m in wording.protocol.machines],
+        "group": [own.model_copy(update={"source": "group"})],
+    }
+    return [each for source in by_source if source in advice.sources for each in by_source[source]]

@@ -1,12 +1,14 @@
 """The question, with the target or with a scene that stays, until a choice or the deadline."""
 
 import math
+from collections.abc import Iterator
 
 from cyborg.experiment.bindings import Choose, Intent
 from cyborg.experiment.screens import Screen
 from cyborg.experiment.steps.base import SeatTrial, StepTask
 from cyborg.experiment.steps.scene import report_onset
-from cyborg.record.messages.bodies import Body, Hidden, Response, SecondResponse
+from cyborg.record.messages.bodies import Body
+from cyborg.record.messages.seat import RESPONSES, Hidden
 
 
 def _scene_that_stays(trial: SeatTrial, place: int) -> int | None:
@@ -41,6 +43,11 @@ class AnswerTask(StepTask):
         self._flips: list[float] = []
         self.screen = question_screen(trial, place)
 
+    @classmethod
+    def samples(cls, trial: SeatTrial, place: int) -> Iterator[Screen]:
+        yield from map(trial.wording.page, ("waiting", "too_slow"))
+        yield question_screen(trial, place)
+
     def flipped(self, time: float) -> list[Body]:
         trial, scene = self.trial, self._scene
         self._flips.append(time)
@@ -72,7 +79,7 @@ class AnswerTask(StepTask):
                     seat=seat, trial=number, time=time, scene_ms=stood_ms, frames=None, late=False
                 )
             )
-        kind = Response if self.stage == 1 else SecondResponse
+        kind = RESPONSES[self.stage]
         since = trial.onset if self.stage == 1 else self._flips[0]
         rt_ms = None if present is None else (time - since) * 1e3
         trial.answers[self.stage] = click = kind(

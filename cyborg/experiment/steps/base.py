@@ -1,6 +1,7 @@
 """What the steps of one trial share at a seat, and the shape that each of them has."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from cyborg.experiment.bindings import Intent
@@ -8,7 +9,9 @@ from cyborg.experiment.screens import Screen, Tile
 from cyborg.experiment.wording import Wording
 from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.timeline import Timeline
-from cyborg.record.messages.bodies import Advice, Body, Click, Start
+from cyborg.record.messages.bodies import Body
+from cyborg.record.messages.conductor import Advice, Start
+from cyborg.record.messages.seat import Click
 
 
 @dataclass
@@ -57,6 +60,11 @@ class StepTask:
     def __init__(self, trial: SeatTrial, place: int) -> None:
         self.trial, self.place, self.stage = trial, place, trial.line.stage(place)
         self.settings = trial.line.steps[place]
+
+    @classmethod
+    def samples(cls, trial: SeatTrial, place: int) -> Iterator[Screen]:
+        """Yield screens that hold every text it can show, so that all can be made beforehand."""
+        return iter(())
 
     def flipped(self, time: float) -> list[Body]:
         self.flip_again = False

@@ -1,14 +1,15 @@
 """The scale on which a person says how sure they are."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 
 from cyborg.experiment.bindings import Adjust, Continue, Intent
 from cyborg.experiment.screens import Screen
 from cyborg.experiment.steps.base import SeatTrial, StepTask
 from cyborg.experiment.wording import Wording
-from cyborg.record.messages import bodies
 from cyborg.record.messages.bodies import Body
+from cyborg.record.messages.seat import RATINGS
 
 
 def rating_screen(wording: Wording) -> Screen:
@@ -31,6 +32,13 @@ class RatingTask(StepTask):
         self.wake_at = click.time + self.settings.planned_ms / 1e3
         self._confirms_after = click.time + protocol.blocks.shortest_page_ms / 1e3
         self._notches, self._moved = 0.0, False
+
+    @classmethod
+    def samples(cls, trial: SeatTrial, place: int) -> Iterator[Screen]:
+        scale, screen = trial.protocol.rating, rating_screen(trial.wording)
+        for origin in (0, scale.start_percent, 100):
+            for percent in range(origin % scale.step_percent, 101, scale.step_percent):
+                yield replace(screen, percent=percent)
 
     def tick(self, now: float) -> list[Body]:
         return self._rate(self._moved or self._scale.as_published)
@@ -55,6 +63,6 @@ class RatingTask(StepTask):
 
     def _rate(self, chosen: bool) -> list[Body]:
         trial, self.over = self.trial, True
-        kind = bodies.Rating if self.stage == 1 else bodies.SecondRating
+        kind = RATINGS[self.stage]
         percent = self.screen.percent if chosen else None
         return [kind(seat=trial.seat, trial=trial.start.trial, percent=percent, moved=self._moved)]

@@ -5,7 +5,8 @@ import logging
 from cyborg.experiment.screens import Screen
 from cyborg.experiment.steps.base import SeatTrial
 from cyborg.experiment.steps.timed import TimedTask
-from cyborg.record.messages.bodies import Body, Hidden, Shown
+from cyborg.record.messages.bodies import Body
+from cyborg.record.messages.seat import Hidden, Shown
 
 _log = logging.getLogger(__name__)
 

@@ -4,12 +4,13 @@ from typing import Literal
 
 from pydantic import TypeAdapter
 
-from cyborg.record.messages.bodies import Body, Message
+from cyborg.record.messages.base import Message
+from cyborg.record.messages.bodies import Body
 
 
 class _Header(Message):
-    version: Literal[1, 2] = 2
-    """Version 2 only adds fields and values to version 1."""
+    version: Literal[1, 2, 3] = 3
+    """Each only adds fields and values to the one before."""
     session: str
     sender: str
     start: int

@@ -2,7 +2,8 @@
 
 from typing import Literal, NamedTuple
 
-from cyborg.record.messages.bodies import Closed, Page, is_practice
+from cyborg.record.messages.base import is_practice
+from cyborg.record.messages.conductor import Closed, Page
 from cyborg.record.messages.core import Event
 
 _INSIDE_BLOCKS = ("paused", "return", "feedback")

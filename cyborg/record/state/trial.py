@@ -3,29 +3,23 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from cyborg.record.messages.bodies import (
-    Advice,
-    Advised,
-    Body,
-    Broken,
-    Click,
-    Closed,
+from cyborg.record.messages.bodies import Body, member_of
+from cyborg.record.messages.conductor import Advice, Broken, Closed, Opinion, Start
+from cyborg.record.messages.results import (
     Confidence,
     Decided,
     Decision,
-    Hidden,
     Inputs,
     MachineVote,
-    Rating,
-    Response,
-    SecondDecision,
-    SecondRating,
-    SecondResponse,
+    is_final,
+)
+from cyborg.record.messages.seat import (
+    Advised,
+    Click,
+    Hidden,
+    RatingBase,
     Shown,
-    Start,
     Stepped,
-    Sureness,
-    member_of,
 )
 
 JOINT = "joint"
@@ -39,7 +33,7 @@ class Counted:
 
     responses: Mapping[str, Click]
     confidences: Mapping[str, Confidence]
-    ratings: Mapping[str, Sureness]
+    ratings: Mapping[str, RatingBase]
     machines: Mapping[str, MachineVote]
 
     def vote(self, seat: str) -> bool | None:
@@ -57,24 +51,42 @@ class Counted:
 
 
 @dataclass
+class StageState:
+    """One of a trial's two answers: the advice before it, what was said, and the decision."""
+
+    advice: Advice | None = None
+    advised: dict[str, Advised] = field(default_factory=dict)
+    responses: dict[str, Click] = field(default_factory=dict)
+    ratings: dict[str, RatingBase] = field(default_factory=dict)
+    """These three by seat."""
+    decision: Decided | None = None
+
+    @property
+    def advice_at(self) -> float | None:
+        return self.advice.at if self.advice else None
+
+    @property
+    def opinions(self) -> tuple[Opinion, ...]:
+        return self.advice.opinions if self.advice else ()
+
+    @property
+    def asked(self) -> tuple[str, ...]:
+        """The seats that the advice asked to answer again."""
+        return self.advice.asked if self.advice else ()
+
+
+@dataclass
 class TrialState:
-    """Senders are not in step with each other, so the parts fill in any order."""
+    """All messages about one trial. Senders are not in step, so the parts fill in any order."""
 
     start: Start | None = None
     shown: dict[str, Shown] = field(default_factory=dict)
     hidden: dict[str, Hidden] = field(default_factory=dict)
-    responses: dict[str, Response] = field(default_factory=dict)
     confidences: dict[str, Confidence] = field(default_factory=dict)
-    ratings: dict[str, Rating] = field(default_factory=dict)
     machines: dict[str, MachineVote] = field(default_factory=dict)
-    decision: Decision | None = None
-    advice: dict[int, Advice] = field(default_factory=dict)
-    """By stage."""
-    advised: dict[tuple[str, int], Advised] = field(default_factory=dict)
-    """By seat and stage."""
-    second_responses: dict[str, SecondResponse] = field(default_factory=dict)
-    second_ratings: dict[str, SecondRating] = field(default_factory=dict)
-    second_decision: SecondDecision | None = None
+    stages: dict[int, StageState] = field(
+        default_factory=lambda: {1: StageState(), 2: StageState()}
+    )
     stepped: dict[str, Stepped] = field(default_factory=dict)
     closed: bool = False
     truth: bool | None = None
@@ -83,12 +95,23 @@ class TrialState:
     sent: dict[tuple[type, str | None], float] = field(default_factory=dict)
     """The time of each kind of message, by seat or machine."""
 
+    @property
+    def first(self) -> StageState:
+        return self.stages[1]
+
+    @property
+    def second(self) -> StageState:
+        """It stays empty in a trial with one answer."""
+        return self.stages[2]
+
     def hear(self, body: Body, time: float) -> bool:
         """Return whether it is news. Of two messages that say the same thing, the first stands."""
         if isinstance(body, Advice):
-            return self.advice.setdefault(body.stage, body) is body
+            stage = self.stages[body.stage]
+            stage.advice = stage.advice or body
+            return stage.advice is body
         if isinstance(body, Advised):
-            return self.advised.setdefault((body.seat, body.stage), body) is body
+            return self.stages[body.stage].advised.setdefault(body.seat, body) is body
         key = (type(body), member_of(body))
         # A conductor that restarts may begin a trial anew, if nobody has seen its scene.
         anew = isinstance(body, Start) and self.start is not None and body.step > self.start.step
@@ -98,27 +121,22 @@ class TrialState:
         match body:
             case Start():
                 self.start = body
-                self.advice = {} if anew else self.advice
+                if anew:
+                    self.first.advice = self.second.advice = None
             case Shown():
                 self.shown[body.seat] = body
             case Hidden():
                 self.hidden[body.seat] = body
-            case Response():
-                self.responses[body.seat] = body
+            case Click():
+                self.stages[body.stage].responses[body.seat] = body
+            case RatingBase():
+                self.stages[body.stage].ratings[body.seat] = body
+            case Decided():
+                self.stages[body.stage].decision = body
             case Confidence():
                 self.confidences[body.seat] = body
-            case Rating():
-                self.ratings[body.seat] = body
             case MachineVote():
                 self.machines[body.machine] = body
-            case Decision():
-                self.decision = body
-            case SecondResponse():
-                self.second_responses[body.seat] = body
-            case SecondRating():
-                self.second_ratings[body.seat] = body
-            case SecondDecision():
-                self.second_decision = body
             case Stepped():
                 self.stepped[body.seat] = body
             case Closed():
@@ -139,14 +157,7 @@ class TrialState:
     @property
     def final(self) -> Decided | None:
         """The decision after which it closes."""
-        return self.decision if self.decision and self.decision.last else self.second_decision
-
-    def advice_at(self, stage: int) -> float | None:
-        return self.advice[stage].at if stage in self.advice else None
-
-    def has_advice(self, stage: int) -> bool:
-        """Whether any opinion was given before the answer of that stage."""
-        return stage in self.advice and bool(self.advice[stage].opinions)
+        return self.first.decision if is_final(self.first.decision) else self.second.decision
 
     def machine_latency_ms(self, name: str) -> float | None:
         return None if self.onset is None else (self.sent[MachineVote, name] - self.onset) * 1e3
@@ -165,50 +176,38 @@ class TrialState:
     def right(self, vote: object) -> bool | None:
         return None if vote is None or self.truth is None else vote == self.truth
 
-    def counted(self, inputs: Inputs | None = None) -> Counted:
-        """Return those of the decision's inputs, or of these, that have been heard."""
-        inputs = inputs or (self.decision.inputs if self.decision else _NOTHING)
+    def counted(self, stage: int = 1, inputs: Inputs | None = None) -> Counted:
+        """Return those inputs of a stage's decision, or of these `inputs`, that have been heard."""
+        said = self.stages[stage]
+        inputs = inputs or (said.decision.inputs if said.decision else _NOTHING)
         return Counted(
-            {seat: self.responses[seat] for seat in inputs.votes if seat in self.responses},
+            {seat: said.responses[seat] for seat in inputs.votes if seat in said.responses},
             {s: self.confidences[s] for s in inputs.confidences if s in self.confidences},
-            {seat: self.ratings[seat] for seat in inputs.ratings if seat in self.ratings},
+            {seat: said.ratings[seat] for seat in inputs.ratings if seat in said.ratings},
             {name: self.machines[name] for name in inputs.machines if name in self.machines},
-        )
-
-    def counted_again(self, inputs: Inputs | None = None) -> Counted:
-        """The same for the second answers and their ratings."""
-        inputs = inputs or (self.second_decision.inputs if self.second_decision else _NOTHING)
-        answers, ratings = self.second_responses, self.second_ratings
-        return Counted(
-            {seat: answers[seat] for seat in inputs.votes if seat in answers},
-            {},
-            {seat: ratings[seat] for seat in inputs.ratings if seat in ratings},
-            {},
         )
 
     @property
     def joint_missed(self) -> bool:
         """Whether one member was to answer for the group, and did not do so in time."""
-        advice = self.advice.get(2)
-        due = self.second_decision and advice and advice.for_group and advice.asked
-        return bool(due) and not self.counted_again().responses
+        advice = self.second.advice
+        due = self.second.decision and advice and advice.for_group and advice.asked
+        return bool(due) and not self.counted(2).responses
 
-    @property
-    def first_is_whole(self) -> bool:
-        """Whether the first answers are decided, and every input of that has been heard too."""
-        lacks_advice = self.decision and self.decision.after_advice and 1 not in self.advice
-        return _has_inputs(self.decision, self.counted()) and not lacks_advice
+    def is_whole(self, stage: int) -> bool:
+        """Whether a stage is decided, and its advice and all inputs of that have been heard."""
+        said = self.stages[stage]
+        if (decision := said.decision) is None:
+            return False
+        follows_advice = not isinstance(decision, Decision) or decision.after_advice
+        heard = [len(inputs) for inputs in vars(self.counted(stage)).values()]
+        named = [len(names) for _, names in decision.inputs]
+        return heard == named and (said.advice is not None or not follows_advice)
 
     @property
     def whole(self) -> bool:
         """The same for all its stages."""
-        second = 2 in self.advice and _has_inputs(self.final, self.counted_again())
-        return self.first_is_whole and (self.final is self.decision or second)
-
-
-def _has_inputs(decision: Decided | None, heard: Counted) -> bool:
-    named = (names for _, names in decision.inputs) if decision else ()
-    return list(map(len, vars(heard).values())) == list(map(len, named))
+        return self.is_whole(1) and (is_final(self.first.decision) or self.is_whole(2))
 
 
 @dataclass(frozen=True)
@@ -217,14 +216,14 @@ class ClosedTrial:
 
     number: int
     state: TrialState
-    decision: Decision
+    decision: Decided
     truth: bool | None
     counted: Counted
     """`decision` and these are of the first answers."""
 
     @property
     def final(self) -> Decided:
-        return self.state.second_decision or self.decision
+        return self.state.second.decision or self.decision
 
     @property
     def last_decisions(self) -> dict[str, bool | None]:
@@ -242,5 +241,5 @@ class ClosedTrial:
         return self.last_decisions[self.group_rule]
 
     def last_vote(self, seat: str) -> bool | None:
-        second = self.state.counted_again().vote(seat)
+        second = self.state.counted(2).vote(seat)
         return self.counted.vote(seat) if second is None else second

@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from cyborg.decoding.health.recent_eeg import RecentEeg
-from cyborg.record.messages.bodies import Body, Check
+from cyborg.record.messages.bodies import Body
+from cyborg.record.messages.room import Check
 from cyborg.storage.folder import SessionFolder
 
 

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from cyborg.decoding.health import blinks
-from cyborg.record.messages.bodies import (
+from cyborg.record.messages.envelope import Envelope
+from cyborg.record.messages.results import Provisional
+from cyborg.record.messages.room import (
     MOST_NOTE_CHARACTERS,
     Action,
     BadChannels,
@@ -15,10 +17,8 @@ from cyborg.record.messages.bodies import (
     Command,
     Drop,
     Note,
-    Provisional,
     Unplug,
 )
-from cyborg.record.messages.envelope import Envelope
 from cyborg.room.console.caps import Caps
 from cyborg.room.console.context import ConsoleContext
 from cyborg.room.console.progress import SessionProgress

@@ -10,7 +10,7 @@ from typing import Literal
 from nicegui import ui
 from nicegui.events import GenericEventArguments
 
-from cyborg.record.messages.bodies import MOST_NOTE_CHARACTERS
+from cyborg.record.messages.room import MOST_NOTE_CHARACTERS
 from cyborg.room.console.controls import Controls
 from cyborg.room.console.view import View
 

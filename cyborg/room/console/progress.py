@@ -3,25 +3,13 @@
 from dataclasses import dataclass
 
 from cyborg.decoding.health import blinks
-from cyborg.record.messages.bodies import (
-    Alarm,
-    Body,
-    Check,
-    Command,
-    Done,
-    End,
-    Finished,
-    Page,
-    Shown,
-    Start,
-    State,
-    Unplug,
-)
+from cyborg.record.messages.bodies import Body
+from cyborg.record.messages.conductor import End, Page, Start, State
 from cyborg.record.messages.envelope import Envelope
 from cyborg.record.messages.roles import RECORDER
-from cyborg.record.messages.runs import NEW_RUN
-from cyborg.record.state.events import in_words
-from cyborg.record.state.session import SessionState
+from cyborg.record.messages.room import NEW_RUN, Alarm, Check, Command, Finished, Unplug
+from cyborg.record.messages.seat import Done, Shown
+from cyborg.record.state.session import SessionState, in_words
 
 _OVER = ("complete", "aborted", "stopped")
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from statistics import median
 
-from cyborg.record.messages.bodies import Decision, Outcome, Provisional
+from cyborg.record.messages.results import Decision, Outcome, Provisional
 from cyborg.record.state.session import SessionState
 from cyborg.record.state.trial import ClosedTrial, TrialState
 from cyborg.storage.advice_rows import asks_twice
@@ -71,17 +71,21 @@ class TrialRows:
     def person(self, number: int | None, seat: str) -> MemberRow:
         """Once the trial is decided, the confidence is the one that was counted."""
         trial = self._state.trial(number)
-        response, said = trial.responses.get(seat), trial.confidences.get(seat)
-        rating, vote = trial.ratings.get(seat), response.present if response else None
+        response, said = trial.first.responses.get(seat), trial.confidences.get(seat)
+        rating, vote = trial.first.ratings.get(seat), response.present if response else None
         confidence = said.weight if said and said.status == "decoded" else None
         remark = _UNDECODED.get(said.status, "") if said else ""
-        if trial.decision and confidence is not None and seat not in trial.counted().confidences:
+        if (
+            trial.first.decision
+            and confidence is not None
+            and seat not in trial.counted().confidences
+        ):
             confidence, remark = self._folder.protocol.decoder.neutral_weight, "EEG late"
-        late = bool(trial.decision and seat not in trial.decision.inputs.votes)
+        late = bool(trial.first.decision and seat not in trial.first.decision.inputs.votes)
         return MemberRow(
             vote=vote,
             right=trial.right(vote),
-            missed=vote is None and bool(response or trial.decision),
+            missed=vote is None and bool(response or trial.first.decision),
             late=late,
             confidence=None if late else confidence,
             remark="" if late else remark,
@@ -95,8 +99,8 @@ class TrialRows:
         if not trial.seats_machine(name):
             return MemberRow(remark="left out", left_out=True)
         if (vote := trial.machines.get(name)) is None:
-            return MemberRow(missed=trial.decision is not None)
-        late = bool(trial.decision and name not in trial.decision.inputs.machines)
+            return MemberRow(missed=trial.first.decision is not None)
+        late = bool(trial.first.decision and name not in trial.first.decision.inputs.machines)
         return MemberRow(
             vote=vote.present,
             right=trial.right(vote.present),
@@ -109,7 +113,7 @@ class TrialRows:
         trial, provisional = self._state.trial(number), self.provisional
         if trial.joint_missed:
             return MemberRow(remark="no answer")
-        if decision := trial.second_decision or trial.decision:
+        if decision := trial.second.decision or trial.first.decision:
             outcome, remark = decision.announced, "" if trial.final else "so far"
             right = trial.right(outcome.present)
             return MemberRow(outcome.present, right, confidence=_sure(outcome), remark=remark)
@@ -120,7 +124,7 @@ class TrialRows:
 
     def weights(self, number: int | None) -> dict[str, float]:
         """Return what each vote added to the group's margin, and what the rule began with."""
-        decision = self._state.trial(number).decision
+        decision = self._state.trial(number).first.decision
         if decision is None or not (outcome := decision.outcomes[decision.rule]).weights:
             return {}
         rest = (outcome.margin or 0) - sum(outcome.weights.values())
@@ -155,7 +159,7 @@ class TrialRows:
 
     def _latencies(self, trials: list[ClosedTrial]) -> dict[str, tuple[float, float]]:
         found = defaultdict(list)
-        for row in trial_rows(self._folder, trials):
+        for row in trial_rows(self._folder, self._state, trials):
             if row["latency_ms"] is not None and row["kind"] == "machine":
                 found["Scene to machine's vote"].append(row["latency_ms"])
             elif row["latency_ms"] is not None and row["seat"] in self._folder.members:
@@ -168,16 +172,16 @@ class TrialRows:
 
 
 def _second(trial: TrialState, seat: str) -> MemberRow | None:
-    if 2 not in trial.advice or seat not in trial.advice[2].asked:
+    if (advice := trial.second.advice) is None or seat not in advice.asked:
         return None
-    click, decision = trial.second_responses.get(seat), trial.second_decision
+    click, decision = trial.second.responses.get(seat), trial.second.decision
     vote = click.present if click else None
     return MemberRow(
         vote,
         trial.right(vote),
         missed=vote is None and bool(click or decision),
         late=bool(decision and seat not in decision.inputs.votes),
-        remark="asked for all" if trial.advice[2].for_group else "asked",
+        remark="asked for all" if advice.for_group else "asked",
     )
 
 

@@ -9,13 +9,16 @@ from functools import cached_property
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from cyborg.decoding.health import blinks
-from cyborg.record.messages.bodies import Check, Page, Start, is_practice
+from cyborg.record.messages.base import is_practice
+from cyborg.record.messages.conductor import Page, Start
 from cyborg.record.messages.roles import is_display, seat_of
+from cyborg.record.messages.room import Check
 from cyborg.room.console import drawing
 from cyborg.room.console.alarms import banners
 from cyborg.room.console.controls import Controls
 from cyborg.room.console.progress import LogLine
 from cyborg.room.console.trials import RECENT
+from cyborg.util.words import first_few
 
 _TEMPLATES = Environment(
     loader=PackageLoader("cyborg.room.console", "web"),
@@ -91,7 +94,7 @@ class View:
         for check in self.checks:
             if check.level != "ok":
                 seats[check.model_copy(update={"seat": None})].append(check.seat or "")
-        return [check.model_copy(update={"seat": _some(at)}) for check, at in seats.items()]
+        return [check.model_copy(update={"seat": first_few(at, 3)}) for check, at in seats.items()]
 
     @cached_property
     def activity(self) -> str:
@@ -103,7 +106,7 @@ class View:
                 return "Ready: press Start"
             return f"Mend {failed} failed check{'s' * (failed > 1)}" if failed else "Checking"
         if room.waiting_for:
-            return f"Waiting for {_some([_plainly(role) for role in room.waiting_for])}"
+            return f"Waiting for {first_few([_plainly(role) for role in room.waiting_for], 3)}"
         if room.phase == "pausing":
             return "Once this trial or page is over"
         if room.phase == "running" and isinstance(step, Page) and step.page in _CLICKED_PAGES:
@@ -111,7 +114,7 @@ class View:
             slow = [seat for seat in here if seat not in room.done]
             name = _CLICKED_PAGES[step.page]
             name = "Next block" if name == "Target" and not step.target else name
-            return name + f": waiting for {_some(slow)} to click" * bool(slow)
+            return name + f": waiting for {first_few(slow, 3)} to click" * bool(slow)
         return self.place
 
     @property
@@ -123,18 +126,20 @@ class View:
         trial = self.room.state.trial(start.trial)
         if trial.final or trial.settled:
             return ""
-        if 2 in trial.advice:
-            slow = [seat for seat in trial.advice[2].asked if seat not in trial.second_responses]
-            return f"Waiting for {_some(slow)} to answer again" if slow else "Deciding"
-        if trial.decision:
+        if trial.second.advice:
+            slow = [seat for seat in trial.second.asked if seat not in trial.second.responses]
+            return f"Waiting for {first_few(slow, 3)} to answer again" if slow else "Deciding"
+        if trial.first.decision:
             return "Advice is due"
         if not trial.shown:
             line = self.folder.protocol.under(start.condition).timeline()
-            if line.advice(1) and 1 not in trial.advice:
+            if line.advice(1) and not trial.first.advice:
                 return "Waiting for the machine's advice"
-            return "Advice" if trial.advised else "Before the scene"
-        slow = [s for s in self.folder.members if trial.took_part(s) and s not in trial.responses]
-        return f"Waiting for {_some(slow)} to answer" if slow else "Ratings and confidences"
+            return "Advice" if trial.first.advised else "Before the scene"
+        slow = [
+            s for s in self.folder.members if trial.took_part(s) and s not in trial.first.responses
+        ]
+        return f"Waiting for {first_few(slow, 3)} to answer" if slow else "Ratings and confidences"
 
     @property
     def place(self) -> str:
@@ -183,7 +188,3 @@ def _plainly(role: str) -> str:
     if (seat := seat_of(role)) is None:
         return f"the {role}"
     return f"{seat}'s {'display' if is_display(role) else 'EEG'}"
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:3]) + f" and {len(names) - 3} more" * (len(names) > 3)

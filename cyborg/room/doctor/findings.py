@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import JsonValue
 
-from cyborg.record.messages.bodies import Message
+from cyborg.record.messages.base import Message
 
 Level = Literal["ok", "warning", "failed", "untried"]
 

@@ -11,7 +11,8 @@ from cyborg.decoding.health.recent_eeg import Pace, RecentEeg
 from cyborg.experiment.pacing import frames_for
 from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.rig import MICROVOLTS, Seat
-from cyborg.record.messages.bodies import Check, Seated
+from cyborg.record.messages.room import Check
+from cyborg.record.messages.seat import Seated
 from cyborg.util.errors import InputError
 
 Level = Literal["ok", "warning", "failed", "pending"]

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping
 from functools import cache, partial
 
 from cyborg.decoding.health.amplifier_watch import SILENT_S
-from cyborg.decoding.health.status_word import BATTERY_LOW, read_status
+from cyborg.decoding.health.quality import BATTERY_LOW, read_status
 from cyborg.experiment.script import TrialStep, expected_duration_s, write_script
 from cyborg.protocol.rig import Seat
 from cyborg.record.messages import roles
-from cyborg.record.messages.bodies import Check, Clock, Seated
 from cyborg.record.messages.envelope import Envelope
-from cyborg.record.messages.runs import NEW_RUN
+from cyborg.record.messages.room import NEW_RUN, Check
+from cyborg.record.messages.seat import Clock, Seated
 from cyborg.record.state.session import SessionState
 from cyborg.room.preflight import checks
 from cyborg.room.preflight.checks import ROLES, STREAM, Finding

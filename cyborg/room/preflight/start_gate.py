@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from cyborg.decoding.health import blinks
-from cyborg.record.messages.bodies import Alarm, Check
+from cyborg.record.messages.room import Alarm, Check
 from cyborg.room.console.context import ConsoleContext
 from cyborg.room.preflight.checks import PC, ROLES, STREAM
 from cyborg.runtime.operator import Operator

@@ -21,9 +21,9 @@ from pydantic import BaseModel, Field
 from cyborg.protocol.firewall import firewall_advice
 from cyborg.record.messages import roles
 from cyborg.room.preflight.checks import PC, Finding
+from cyborg.runtime.child_process import Ticket
 from cyborg.runtime.fingerprint import software
 from cyborg.runtime.roster import Roster
-from cyborg.runtime.ticket import Ticket
 from cyborg.storage import logs
 from cyborg.storage.folder import SessionFolder, SessionInfo
 from cyborg.util.errors import refusal

@@ -5,19 +5,19 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 
 from cyborg.record.messages import roles
-from cyborg.record.messages.bodies import Alarm
 from cyborg.record.messages.envelope import Envelope
 from cyborg.record.messages.mailbox import cursor_after
+from cyborg.record.messages.room import Alarm
 from cyborg.room.console.context import ConsoleContext
 from cyborg.room.preflight.readiness import Readiness
 from cyborg.room.preflight.start_gate import OperatorHooks, StartGate
 from cyborg.room.remote.seat_server import SeatServer
 from cyborg.room.supervisor.local_roles import LocalRoles
+from cyborg.runtime.child_process import Ticket
 from cyborg.runtime.live_shell import LiveShell
 from cyborg.runtime.operator import Operator
 from cyborg.runtime.operator_watch import OperatorWatch
 from cyborg.runtime.roster import Roster
-from cyborg.runtime.ticket import Ticket
 from cyborg.runtime.topology import roles_of
 from cyborg.storage.folder import SessionFolder
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from cyborg.record.messages import roles
-from cyborg.record.messages.bodies import End
+from cyborg.record.messages.conductor import End
 from cyborg.runtime.child_process import Child
 from cyborg.runtime.operator import Operator
 from cyborg.runtime.operator_watch import has_room

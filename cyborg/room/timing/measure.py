@@ -12,8 +12,7 @@ from cyborg.experiment.triggers import TriggerPort
 from cyborg.protocol.rig import Rig, Seat
 from cyborg.record.messages.eeg import Chunk, StreamDescription
 from cyborg.room.timing.flashes import PATCH_PROTOCOL, Flasher, white
-from cyborg.room.timing.lags import Timing, channels_of, timing_of
-from cyborg.room.timing.photodiode import LONGEST_LAG_S
+from cyborg.room.timing.lags import LONGEST_LAG_S, Timing, channels_of, timing_of
 from cyborg.runtime.desktop import has_screen, open_window
 from cyborg.runtime.stream_feed import StreamFeed
 from cyborg.runtime.streams.network import Network, now

@@ -2,6 +2,7 @@
 
 import socket
 import threading
+from collections import deque
 from collections.abc import Callable, Collection
 from contextlib import closing, suppress
 from typing import Any
@@ -17,13 +18,16 @@ from cyborg.protocol.firewall import firewall_advice
 from cyborg.record.messages.eeg import Chunk, Further, StreamDescription
 from cyborg.runtime.streams.clock import ClockFit, Prober
 from cyborg.runtime.streams.network import Network, now
-from cyborg.runtime.streams.offset import ClockOffset
 from cyborg.util.errors import refusal
 
 _BUFFER_S = 30
 _SEARCH_S = 1.0  # long enough for a second stream of the same name to answer too
 _SAME_CLOCK_S = 0.001
 _TRIES = 3
+
+_IMPOSSIBLE_S = 0.25
+_AGREEMENT_S = 0.05
+_MEMORY_CHUNKS = 2000
 
 
 class Inlet:
@@ -139,3 +143,30 @@ class Finder:
             except (LslTimeoutError, LostError):
                 self.blocked[_describe(info)] = _blocked(name, info.hostname())
         return list(self._inlets.values())
+
+
+class ClockOffset:
+    """LSL's own measurement serves until stamps run backwards or come from the future.
+
+    That measurement is then stale, or was never about these stamps. Until it agrees with them
+    again, the quickest recent delivery stands in for it.
+    """
+
+    def __init__(self, measured_s: float) -> None:
+        self.measured_s = measured_s
+        self._last_stamp: float | None = None
+        self._delays: deque[float] = deque(maxlen=_MEMORY_CHUNKS)
+
+    def update(self, last_stamp: float, arrived: float) -> float:
+        """Take a chunk's last stamp and when it came; return what to add to its stamps."""
+        offset_s = min(self._delays, default=self.measured_s)
+        backwards = self._last_stamp is not None and last_stamp < self._last_stamp - _IMPOSSIBLE_S
+        self._last_stamp = last_stamp
+        if backwards or last_stamp + offset_s > arrived + _IMPOSSIBLE_S:
+            self._delays.clear()
+        elif not self._delays:
+            return offset_s
+        self._delays.append(arrived - last_stamp)
+        if abs(min(self._delays) - self.measured_s) < _AGREEMENT_S:
+            self._delays.clear()
+        return min(self._delays, default=self.measured_s)

@@ -2,18 +2,10 @@
 
 from collections.abc import Mapping
 
-from cyborg.record.messages.bodies import (
-    Advised,
-    Body,
-    Broken,
-    Click,
-    Closed,
-    Hidden,
-    Response,
-    SecondResponse,
-    Shown,
-    is_practice,
-)
+from cyborg.record.messages.base import is_practice
+from cyborg.record.messages.bodies import Body
+from cyborg.record.messages.conductor import Broken, Closed
+from cyborg.record.messages.seat import Advised, Click, Hidden, Response, SecondResponse, Shown
 from cyborg.record.state.session import SessionState
 from cyborg.storage.xdf.writer import XdfWriter
 
@@ -44,12 +36,12 @@ class PlainMarkers:
                 self._write(body.seat, body.trial, stamp, f"second_{_ANSWERS[body.present]}")
             case Advised():
                 # The flip can get here before the advice does, which then passes for not empty.
-                given = self._state.trial(body.trial).advice.get(body.stage)
+                given = self._state.trial(body.trial).stages[body.stage].advice
                 if given is None or given.opinions:
                     self._write(body.seat, body.trial, stamp, "advice")
             case Closed() | Broken() if not (trial := self._state.trial(body.trial)).settled:
                 for seat in trial.shown:
-                    clicks = trial.responses.get(seat), trial.second_responses.get(seat)
+                    clicks = trial.first.responses.get(seat), trial.second.responses.get(seat)
                     self._write(seat, body.trial, stamp, *_outcome(body, *clicks))
 
     def _write(self, seat: str, trial: int, stamp: float, *words: str) -> None:

@@ -9,21 +9,11 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from cyborg.record.messages import roles
-from cyborg.record.messages.bodies import (
-    Advice,
-    Alarm,
-    Body,
-    Check,
-    Decided,
-    Inputs,
-    Note,
-    Outcome,
-    Page,
-    Provisional,
-    Start,
-    State,
-)
+from cyborg.record.messages.bodies import Body
+from cyborg.record.messages.conductor import Advice, Page, Start, State
 from cyborg.record.messages.envelope import Envelope
+from cyborg.record.messages.results import Decided, Inputs, Outcome, Provisional
+from cyborg.record.messages.room import Alarm, Check, Note
 from cyborg.record.state.trial import JOINT
 from cyborg.storage.xdf import format as xdf
 from cyborg.storage.xdf.reader import RawChunk, holds_messages, text_of, whole_chunks

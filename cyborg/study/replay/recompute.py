@@ -10,7 +10,8 @@ import numpy as np
 from cyborg.decoding import engines
 from cyborg.decoding.seat import judge
 from cyborg.decoding.training import Refit, ResponseEpoch
-from cyborg.record.messages.bodies import Confidence, MachineVote, is_practice
+from cyborg.record.messages.base import is_practice
+from cyborg.record.messages.results import Confidence, MachineVote
 from cyborg.runtime import starting_models
 from cyborg.stimuli.images import read_rgb
 from cyborg.storage.eeg import cut_answers, montage_of
@@ -136,7 +137,7 @@ def machine_votes_again(
     """Yield these machines' votes as recorded and as recomputed: from the scene if `pixels`, or
     else from the recorded distance. A broken trial's scene was seen too, so an engine remembers it.
     """
-    protocol, items = folder.protocol, folder.schedule.items
+    protocol, shown = folder.protocol, record.showings(folder.schedule)
     machines = [machine for machine in protocol.machines if machine.name in names]
     voters = {m.name: Voter(m) for m in machines if m.engine != "table" and not pixels}
     others = tuple(machine for machine in machines if machine.name not in voters)
@@ -149,7 +150,7 @@ def machine_votes_again(
                 vote = voters[name].vote(number, match, said.learnt_from)
                 yield said, vote.model_copy(update={"machine": name})
             elif name in members:
-                item = items[number]
+                item = shown[number].item
                 scene = read_rgb(folder.images[item.scene]) if pixels else _UNSEEN
                 yield (
                     said,

@@ -6,12 +6,13 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from cyborg.protocol.engines import Decoder
 from cyborg.protocol.loading import validate
-from cyborg.protocol.protocol import Decoder, Protocol
+from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.rig import Rig
 from cyborg.protocol.schedule import Schedule
 from cyborg.protocol.yaml_tree import Tree, read_tree
-from cyborg.record.messages.bodies import is_practice
+from cyborg.record.messages.base import is_practice
 from cyborg.runtime.starting_models import require_models, require_plugins
 from cyborg.stimuli.manifest import load_set
 from cyborg.storage.eeg import recorded_streams
@@ -24,7 +25,6 @@ from cyborg.study.plan import items_of, misfits
 from cyborg.study.replay.verify import TOLERANCE
 from cyborg.util.errors import Fault, InputError, refusal
 from cyborg.util.files.drafts import write_whole
-from cyborg.util.hashing import scene_key
 
 # What the participants went through is history; only what was made of it can change.
 CHANGEABLE = ("decoder", "machines", "learning", "fusion")
@@ -81,9 +81,9 @@ def _refuse_epochs_in_advice(
 ) -> None:
     """The decoder would learn the response to disagreement, and pass it off as confidence."""
     overlaps_s = (
-        decoder.epoch_end(trial.state.shown[seat].time, click.time) - trial.state.advice[2].at
+        decoder.epoch_end(trial.state.shown[seat].time, click.time) - advice.at
         for trial in record.closed()
-        if trial.state.has_advice(2)
+        if (advice := trial.state.second.advice) and advice.opinions
         for seat, click in trial.counted.responses.items()
         if seat in source.eeg_seats and seat in trial.state.shown
     )
@@ -109,10 +109,11 @@ def _refuse_own_prior(session_id: str, tree: Tree, protocol: Protocol) -> None:
 def relabel(schedule: Schedule, set_folder: Path) -> Schedule:
     """Return the schedule with the labels that a set gives to the same images."""
     items = schedule.items
-    stimuli = load_set(set_folder, image_columns=next(iter(items.values())).images, practice=True)
-    known = (item for part in stimuli.parts for item in items_of(part))
-    labels = {(scene_key(i.scene, i.images), i.target): i.present for i in known}
-    keys = {n: (scene_key(item.scene, item.images), item.target) for n, item in items.items()}
+    first = next(iter(items.values()))
+    stimuli = load_set(set_folder, image_columns=first.images, practice=True)
+    known = (item.showing(first.cells) for part in stimuli.parts for item in items_of(part))
+    labels = {(i.key, i.target): i.present for i in known}
+    keys = {n: (item.key, item.target) for n, item in items.items()}
     missing = {items[n].image for n in items if keys[n] not in labels and not is_practice(n)}
     if missing:
         message = f"{len(missing)} of the session's scenes, such as {min(missing)}, are not in this"
@@ -194,11 +195,10 @@ def compare(before: RecordedSession, after: RecordedSession) -> Differences:
         found.note("trials and their labels", new is None or new.truth != old.truth)
         if new is None:
             continue
-        for seat in old.state.responses:
-            found.note("counted votes", old.counted.vote(seat) != new.counted.vote(seat))
-        for seat in old.state.second_responses:
-            was, now = (trial.state.counted_again().vote(seat) for trial in (old, new))
-            found.note("counted second votes", was != now)
+        for stage, votes in ((1, "counted votes"), (2, "counted second votes")):
+            was, now = old.state.counted(stage), new.state.counted(stage)
+            for seat in old.state.stages[stage].responses:
+                found.note(votes, was.vote(seat) != now.vote(seat))
         for seat, said in old.state.confidences.items():
             again = new.state.confidences.get(seat)
             difference = abs(said.weight - again.weight) if again else 0.0
@@ -208,11 +208,8 @@ def compare(before: RecordedSession, after: RecordedSession) -> Differences:
             found.note(
                 "machine votes", old.counted.machine_vote(name) != new.counted.machine_vote(name)
             )
-        stages = {
-            "decisions": (old.decision, new.decision),
-            "second decisions": (old.state.second_decision, new.state.second_decision),
-        }
-        for what, (first, other) in stages.items():
+        for stage, what in ((1, "decisions"), (2, "second decisions")):
+            first, other = old.state.stages[stage].decision, new.state.stages[stage].decision
             for rule, outcome in first.outcomes.items() if first else ():
                 if other and (anew := other.outcomes.get(rule)):
                     found.note(f"{what} of {rule}", outcome.present != anew.present)

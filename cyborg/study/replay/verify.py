@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from cyborg.aggregation.evaluator import RuleEvaluator
-from cyborg.record.messages.bodies import Decided, MachineVote, Outcome
+from cyborg.record.messages.results import Decided, MachineVote, Outcome
 from cyborg.record.state.trial import JOINT
 from cyborg.runtime import starting_models
 from cyborg.stimuli.images import content_hash
@@ -155,7 +155,7 @@ class Verifier:
             folder.protocol, list(folder.voters), starting_models.expected_crowd(folder)
         )
         for number, trial in self._again.items():
-            if trial.broken or (decision := trial.decision) is None:
+            if trial.broken or (decision := trial.first.decision) is None:
                 continue
             if not trial.whole:
                 self._differs(None, number, "an input of the decision is not on record")
@@ -163,11 +163,11 @@ class Verifier:
             fusion.learn(decision.learnt_from)
             rules = self._unchanged_rules(decision)
             self._compare(
-                decision, fusion.outcomes(rules, number, trial.counted(), trial.advice.get(1))
+                decision, fusion.outcomes(rules, number, trial.counted(), trial.first.advice)
             )
-            if second := trial.second_decision:
+            if second := trial.second.decision:
                 rules = self._unchanged_rules(second)
-                again = trial.counted_again()
+                again = trial.counted(2)
                 outcomes = fusion.second_ruling(rules, decision.rule, number, trial, again).outcomes
                 self._compare(second, {rule: outcomes[rule] for rule in rules if rule in outcomes})
             if trial.truth is not None:

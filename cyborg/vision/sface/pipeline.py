@@ -1,4 +1,4 @@
-"""From pixels to faces and their embeddings by SFace (Zhong et al. 2021)."""
+"""The engine for photographs: it compares faces by their SFace embeddings (Zhong et al. 2021)."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,12 +8,12 @@ import cv2
 import numpy as np
 
 from cyborg.arrays import Floats, Pixels, Samples
-from cyborg.vision.engine import TargetFaceError
+from cyborg.vision.engine import Face, Match, TargetFaceError
 from cyborg.vision.sface import alignment
 from cyborg.vision.sface.files import SFACE, YUNET, checked_folder
 from cyborg.vision.sface.graphs import load_network
 from cyborg.vision.sface.yunet import YuNet
-from cyborg.vision.template import unit
+from cyborg.vision.template import CosineTemplate, Growth, unit
 
 CONTRAST = 45
 _LOWEST_SCORE = 0.5
@@ -25,6 +25,8 @@ _DIMENSIONS = 128
 # Larger batches are no faster, and each face holds 10 MB while it is embedded.
 _BATCH = 4
 _WARM_UP_SHAPE = (600, 800)
+
+GROWTH = Growth()
 
 
 @dataclass(frozen=True)
@@ -75,3 +77,22 @@ class SFacePipeline:
 
 def _grey(pixels: Pixels) -> Pixels:
     return np.asarray(cv2.cvtColor(np.ascontiguousarray(pixels), cv2.COLOR_RGB2GRAY))
+
+
+class SFaceEngine:
+    """Scores a scene by its nearest face's cosine distance to the template."""
+
+    def __init__(self, pipeline: SFacePipeline, growth: Growth = GROWTH) -> None:
+        self._pipeline, self._growth = pipeline, growth
+        self.templates: dict[str, CosineTemplate] = {}
+
+    def learn_target(self, key: str, pixels: Pixels) -> None:
+        embedding = self._pipeline.portrait(pixels)
+        self.templates.setdefault(key, CosineTemplate(self._growth)).add_photo(embedding)
+
+    def match(self, pixels: Pixels, target: str, remember: bool = True) -> Match:
+        template, seen = self.templates[target], self._pipeline.faces(pixels)
+        distances = template.distances(seen.embeddings)
+        if remember and distances.size:
+            template.remember(seen.embeddings[[np.argmin(distances)]], seen.embeddings)
+        return Match.of(map(Face, map(tuple, seen.boxes_px.tolist()), distances.tolist()))

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from cyborg.record.messages.bodies import SecondResponse
+from cyborg.record.messages.seat import SecondResponse
 from cyborg.room.supervisor.run import run_session
 from cyborg.runtime.operator import Operator
 from cyborg.storage.folder import SessionFolder

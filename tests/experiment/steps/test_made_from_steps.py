@@ -10,13 +10,14 @@ from rich.console import Console
 from rich.progress import Progress
 
 from cyborg import open_session
+from cyborg.cli.terminal.follow import print_summary
 from cyborg.cli.terminal.live_view import LiveView
-from cyborg.cli.terminal.summary_view import print_summary
 from cyborg.exchange.bids.export import export, open_sessions
 from cyborg.exchange.events.table import read_event_table
 from cyborg.experiment.triggers import code_of
 from cyborg.protocol.rig import Triggers
-from cyborg.record.messages.bodies import Advice, Closed, Shown
+from cyborg.record.messages.conductor import Advice, Closed
+from cyborg.record.messages.seat import Shown
 from cyborg.room.console.controls import Controls
 from cyborg.room.console.view import View
 from cyborg.storage.recorded import RecordedSession
@@ -77,7 +78,7 @@ def test_markers_and_trigger_codes_tell_the_second_answer_from_the_first(advised
     assert words.count("answer_present") == own["vote"].sum()
     assert words.count("second_answer_present") == own["vote_2"].sum()
     assert words.count("second_error") == (own["correct_2"] == 0).sum()
-    clicks = (click for t in record.trials.values() for click in t.second_responses.values())
+    clicks = (click for t in record.trials.values() for click in t.second.responses.values())
     codes = {(click.present, code_of(click, Triggers(port="COM3"))) for click in clicks}
     assert codes == {(True, 10), (False, 12)}
 

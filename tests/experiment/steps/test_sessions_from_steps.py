@@ -9,9 +9,8 @@ from cyborg.analysis.results import Results
 from cyborg.analysis.table.of_sessions import of_sessions
 from cyborg.analysis.table.sessions import Session
 from cyborg.analysis.tables.of_designs import best_member, following
-from cyborg.record.messages.bodies import Start
-from cyborg.room.supervisor.resume import reopen
-from cyborg.room.supervisor.run import run_session
+from cyborg.record.messages.conductor import Start
+from cyborg.room.supervisor.run import reopen, run_session
 from cyborg.runtime.operator import Operator
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.recorded import RecordedSession

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cyborg.record.messages.bodies import Synced
 from cyborg.record.messages.envelope import Envelope, parse_packet
 from cyborg.record.messages.mailbox import Mailbox, cursor_after
+from cyborg.record.messages.room import Synced
 from tests.support import of_kind
 
 

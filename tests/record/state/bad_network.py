@@ -7,7 +7,7 @@ from itertools import count
 from types import SimpleNamespace
 
 from cyborg.record.messages.envelope import Envelope
-from cyborg.record.messages.runs import NEW_RUN
+from cyborg.record.messages.room import NEW_RUN
 from cyborg.runtime import virtual_shell
 
 SMALL_CAP = {

@@ -9,9 +9,10 @@ import pandas as pd
 import pytest
 
 from cyborg.experiment.display import Display
-from cyborg.record.messages.bodies import Advice, Advised, Closed, Command, Drop, Response, Start
-from cyborg.room.supervisor.resume import reopen
-from cyborg.room.supervisor.run import run_session
+from cyborg.record.messages.conductor import Advice, Closed, Start
+from cyborg.record.messages.room import Command, Drop
+from cyborg.record.messages.seat import Advised, Response
+from cyborg.room.supervisor.run import reopen, run_session
 from cyborg.runtime import virtual_shell
 from cyborg.runtime.operator import Operator
 from cyborg.stimuli.drawn import draw_set
@@ -108,7 +109,7 @@ def test_no_seat_gets_an_opinion_before_its_own_answer_nor_the_truth_before_the_
             elif isinstance(body, Advice) and body.stage == 1:
                 assert {each.source for each in body.opinions} == {"machine"}
             elif isinstance(body, Advice) and trial.closed and trial.took_part(seat):
-                click = trial.responses[seat]
+                click = trial.first.responses[seat]
                 assert now > trial.sent[Response, seat]
                 assert now >= click.time + 0.5 * (click.present is not None)  # its epoch's end
             checked.add(type(body))
@@ -117,13 +118,13 @@ def test_no_seat_gets_an_opinion_before_its_own_answer_nor_the_truth_before_the_
 
 def test_what_is_recorded_as_shown_is_what_was_shown_and_was_counted(day):
     for trial in day.record.closed():
-        ((stage, advice),) = trial.state.advice.items()
+        (advice,) = (stage.advice for stage in trial.state.stages.values() if stage.advice)
         for seat in filter(trial.state.took_part, SEATS):
             shown = (
                 s for s in day.screens[seat] if (s[1].trial, s[1].kind) == (trial.number, "advice")
             )
             time, screen = next(shown)
-            assert trial.state.advised[seat, stage].time == pytest.approx(time)
+            assert trial.state.stages[advice.stage].advised[seat].time == pytest.approx(time)
             own_first = sorted(advice.opinions, key=lambda each: each.name != seat)
             for tile, opinion in zip(screen.tiles, own_first, strict=True):
                 percent = opinion.confidence and round(100 * opinion.confidence)
@@ -138,11 +139,11 @@ def test_what_is_recorded_as_shown_is_what_was_shown_and_was_counted(day):
 def test_on_disagreement_one_member_in_turn_answers_for_all(day):
     turns = []
     for trial in (t for t in day.record.closed() if t.state.start.condition == "joint"):
-        state, asked = trial.state, trial.state.advice[2].asked
+        state, asked = trial.state, trial.state.second.asked
         votes = {trial.counted.vote(seat) for seat in SEATS if state.took_part(seat)}
         assert len(asked) == (votes not in ({True}, {False}))
-        assert set(state.second_responses) == set(asked)
-        said = state.counted_again().vote(asked[0]) if asked else votes.pop()
+        assert set(state.second.responses) == set(asked)
+        said = state.counted(2).vote(asked[0]) if asked else votes.pop()
         assert trial.group_vote == said and (said is None or trial.final.rule == "joint")
         turns += asked
     assert turns and abs(turns.count("a") - turns.count("b")) <= 2

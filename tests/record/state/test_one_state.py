@@ -13,18 +13,19 @@ from rich.console import Console
 from rich.progress import Progress
 
 import cyborg as api
+from cyborg.cli.terminal.follow import print_summary
 from cyborg.cli.terminal.live_view import LiveView
-from cyborg.cli.terminal.summary_view import print_summary
 from cyborg.experiment.page_task import PageTask
 from cyborg.experiment.wording import Wording
-from cyborg.record.messages.bodies import Command, Drop, Page, Shown
+from cyborg.record.messages.conductor import Page
+from cyborg.record.messages.room import Command, Drop
+from cyborg.record.messages.seat import Shown
 from cyborg.record.state.scores import scoreboard
 from cyborg.record.state.session import SessionState
 from cyborg.room.console.context import ConsoleContext
 from cyborg.room.console.controls import Controls
 from cyborg.room.console.view import View
-from cyborg.room.supervisor.resume import reopen
-from cyborg.room.supervisor.run import run_session
+from cyborg.room.supervisor.run import reopen, run_session
 from cyborg.runtime import virtual_shell
 from cyborg.runtime.operator import Operator
 from cyborg.stimuli.drawn import draw_set

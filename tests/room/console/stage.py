@@ -9,8 +9,9 @@ from cyborg.decoding.health.recent_eeg import KEPT_S, RecentEeg
 from cyborg.decoding.preprocessing.binding import bind
 from cyborg.protocol.rig import Eeg
 from cyborg.protocol.simulation import Simulation
-from cyborg.record.messages.bodies import Check, Command, Presence, State
+from cyborg.record.messages.conductor import State
 from cyborg.record.messages.envelope import Envelope
+from cyborg.record.messages.room import Check, Command, Presence
 from cyborg.room.console.context import ConsoleContext
 from cyborg.room.console.server import Console
 from cyborg.simulation.amplifier import Amplifier

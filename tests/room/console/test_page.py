@@ -7,15 +7,14 @@ import numpy as np
 from playwright.sync_api import expect
 
 from cyborg.decoding.health.blinks import WATCH_S
-from cyborg.record.messages.bodies import (
+from cyborg.record.messages.conductor import Closed, End
+from cyborg.record.messages.results import Decision
+from cyborg.record.messages.room import (
     Alarm,
     BadChannels,
     Check,
-    Closed,
     Command,
-    Decision,
     Drop,
-    End,
     Finished,
     Note,
     Presence,
@@ -85,7 +84,7 @@ def test_a_trial_shows_its_truth_only_once_closed_and_the_end_stays_readable(sta
     stage.play_until(Decision, trial=2)
     page = visit(stage.console.url)
     word = {True: "present", False: "absent"}
-    for seat, response in trial.state.responses.items():
+    for seat, response in trial.state.first.responses.items():
         row = page.locator("tr", has_text=seat)
         expect(row.locator(".said")).to_have_text(word[response.present])
         expect(row).to_contain_text(f"{response.rt_ms:.0f} ms")

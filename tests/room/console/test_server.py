@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 import psutil
 
-from cyborg.record.messages.bodies import Note
+from cyborg.record.messages.room import Note
 from tests.support import wait_for
 
 UPGRADE = {

@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from cyborg.record.messages.bodies import Alarm, BadChannels, Command, Note, Unplug
+from cyborg.record.messages.room import Alarm, BadChannels, Command, Note, Unplug
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.recorded import RecordedSession
 from tests.support import finish, of_kind, read_until, start, write_protocol, write_yaml

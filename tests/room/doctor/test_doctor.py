@@ -13,8 +13,7 @@ import pytest
 from PIL import ImageGrab
 
 from cyborg.room.doctor.examination import examine
-from cyborg.room.doctor.privacy import Scrubber, own_names
-from cyborg.room.doctor.report import new_report, report_text
+from cyborg.room.doctor.report import Scrubber, new_report, own_names, report_text
 from cyborg.runtime.fingerprint import software
 from tests.support import cyborg, finish, read_until, start, wait_for
 

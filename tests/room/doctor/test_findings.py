@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from cyborg.room.doctor import clock, disk
 from cyborg.room.doctor.mouse import judge_buttons, judge_wheel
-from cyborg.room.doctor.privacy import Scrubber
+from cyborg.room.doctor.report import Scrubber
 from cyborg.room.doctor.window import judge_refresh
 
 SCRUBBER = Scrubber(["j.müller", "EEG-PC-7", ""])

@@ -8,8 +8,8 @@ import pytest
 from cyborg.decoding.health.recent_eeg import RecentEeg
 from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.rig import Seat
-from cyborg.record.messages.bodies import Seated
 from cyborg.record.messages.eeg import Chunk
+from cyborg.record.messages.seat import Seated
 from cyborg.room.preflight import checks
 from tests.support import cyborg, simulated_eeg, write_protocol, write_yaml
 

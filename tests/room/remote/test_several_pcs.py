@@ -8,7 +8,8 @@ import pytest
 
 import cyborg as package
 from cyborg.decoding.preprocessing.stamps import StampSmoother
-from cyborg.record.messages.bodies import Check, Clock, Shown
+from cyborg.record.messages.room import Check
+from cyborg.record.messages.seat import Clock, Shown
 from cyborg.storage.eeg import recorded_eeg
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.recorded import RecordedSession
@@ -58,7 +59,7 @@ def misplacements_ms(folder, record, seat, skew_s):
         said = trial.state.confidences[seat]
         first = int(np.flatnonzero(stamps == said.filter_start)[0])
         times = StampSmoother(RATE_HZ, said.filter_start).smooth(stamps[first:])
-        for event in (trial.state.shown[seat], trial.state.responses[seat]):
+        for event in (trial.state.shown[seat], trial.state.first.responses[seat]):
             added_s = [each.body.offset_s for each in clocks if each.sent < event.time][-1]
             sample = first + np.abs(times - (event.time - said.clock_offset_s)).argmin()
             error_s = float(true_s[sample]) - (event.time - added_s - skew_s)

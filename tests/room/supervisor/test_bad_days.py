@@ -12,7 +12,7 @@ import psutil
 import pylsl
 import pytest
 
-from cyborg.record.messages.bodies import Alarm
+from cyborg.record.messages.room import Alarm
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.recorded import RecordedSession
 from tests.support import (

@@ -9,7 +9,7 @@ from collections import defaultdict
 import psutil
 import pytest
 
-from cyborg.record.messages.bodies import Finished, Ready
+from cyborg.record.messages.room import Finished, Ready
 from cyborg.storage.recorded import read_envelopes
 from tests.support import (
     alive,

@@ -9,9 +9,10 @@ from pathlib import Path
 import pytest
 import pyxdf
 
-from cyborg.record.messages.bodies import BadChannels, Closed, Drop, Shown, Synced
-from cyborg.room.supervisor.resume import reopen
-from cyborg.room.supervisor.run import run_session
+from cyborg.record.messages.conductor import Closed
+from cyborg.record.messages.room import BadChannels, Drop, Synced
+from cyborg.record.messages.seat import Shown
+from cyborg.room.supervisor.run import reopen, run_session
 from cyborg.runtime.operator import Operator
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.locks import sole_use

@@ -17,8 +17,8 @@ from cyborg.analysis.continuous.trigger_lags import Lags
 from cyborg.cli.timing import timing
 from cyborg.decoding.preprocessing.binding import bind_all
 from cyborg.decoding.preprocessing.epochs import Epocher
+from cyborg.protocol.engines import Decoder
 from cyborg.protocol.loading import load
-from cyborg.protocol.protocol import Decoder
 from cyborg.protocol.rig import Rig, Seat
 from cyborg.record.messages.eeg import StreamDescription
 from cyborg.room.timing.lags import Timing

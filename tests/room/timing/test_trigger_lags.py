@@ -5,14 +5,13 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from cyborg.analysis.continuous.layout import Channel
-from cyborg.analysis.continuous.person import PersonEeg
+from cyborg.analysis.continuous.person import Channel, PersonEeg
 from cyborg.analysis.continuous.trigger_lags import trigger_lags
 from cyborg.analysis.continuous.trigger_words import codes
 from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.rig import Rig
-from cyborg.record.messages.bodies import Response, Shown
 from cyborg.record.messages.eeg import StreamDescription
+from cyborg.record.messages.seat import Response, Shown
 from cyborg.record.state.session import SessionState
 from cyborg.simulation.amplifier import TRIGGER_IDLE
 from cyborg.storage.folder import SessionFolder
@@ -40,7 +39,7 @@ def session(path, idle, show, label="Trig1"):
         at, present = 100 + 4.7 * n, None if n == 10 else n % 2 == 0
         record.trials[n].shown["a"] = Shown(seat="a", trial=n, time=at)
         click = Response(seat="a", trial=n, time=at + 0.8, present=present, rt_ms=800)
-        record.trials[n].responses["a"] = click
+        record.trials[n].first.responses["a"] = click
         pulses = [(at + 0.02 * (n == 6), 8)] * (n != 3) + [(click.time, 2 if present else 6)]
         for time, code in pulses:
             words[(t >= time) & (t < time + 0.008)] = show(idle, code)

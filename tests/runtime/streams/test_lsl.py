@@ -8,12 +8,11 @@ import numpy as np
 import pytest
 
 from cyborg.decoding.preprocessing.binding import bind_all
-from cyborg.protocol.caps import cap_labels
-from cyborg.protocol.rig import Eeg, Seat
-from cyborg.record.messages.bodies import Synced
+from cyborg.protocol.rig import Eeg, Seat, cap_labels
 from cyborg.record.messages.eeg import StreamDescription
 from cyborg.record.messages.envelope import Receipt
 from cyborg.record.messages.mailbox import Mailbox
+from cyborg.record.messages.room import Synced
 from cyborg.runtime.streams.bus import Bus
 from cyborg.runtime.streams.inlet import Finder, _first_true_stamp
 from cyborg.runtime.streams.network import Network, now

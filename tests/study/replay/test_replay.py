@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 import pyxdf
 
-from cyborg.record.messages.bodies import Drop, Ready, Rewind
+from cyborg.record.messages.conductor import Rewind
 from cyborg.record.messages.envelope import Envelope
+from cyborg.record.messages.room import Drop, Ready
 from cyborg.room.supervisor.run import run_session
 from cyborg.runtime.operator import Operator
 from cyborg.runtime.recorded_roles import RecordedConductor
@@ -177,7 +178,9 @@ def test_a_number_that_was_forged_with_its_checksums_is_found(copy, name):
     record = RecordedSession(folder := SessionFolder.open(copy))
     trial = record.trials[20]
     said, key = (
-        (trial.decision.outcomes, "bayes") if name == "margin" else (trial.confidences, "seat1")
+        (trial.first.decision.outcomes, "bayes")
+        if name == "margin"
+        else (trial.confidences, "seat1")
     )
     said[key] = said[key].model_copy(update={name: getattr(said[key], name) * 1.1 + 1e-2})
     assert any(f"{name} was" in str(fault) for fault in Verifier(folder, record).run().faults)

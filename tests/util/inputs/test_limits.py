@@ -38,7 +38,7 @@ exchange.recordings.markers.MOST_MARKERS
 exchange.importing.trials.MOST_TRIALS exchange.importing.trial_table.MOST_ROWS
 exchange.importing.trial_table.MOST_MB
 exchange.importing.mapping.MOST_PATTERNS exchange.importing.mapping.LONGEST_PATTERN
-study.recorded_teammates.MOST_TEAMMATES record.messages.operator.MOST_NOTE_CHARACTERS
+study.recorded_teammates.MOST_TEAMMATES record.messages.room.MOST_NOTE_CHARACTERS
 """.split()  # noqa: SIM905
 LIMITS = dict(zip(CONSTANTS, re.findall(r"\| ([\d,]+) \|", PAGE), strict=True))
 EVENTS = "onset,response_time,correct"

@@ -13,8 +13,8 @@ from cyborg.aggregation.votes import Votes
 from cyborg.decoding import engines
 from cyborg.decoding.preprocessing.montage import Montage
 from cyborg.decoding.trials import SUREST, Trials
-from cyborg.protocol.protocol import Decoder
-from cyborg.record.messages.bodies import Response
+from cyborg.protocol.engines import Decoder
+from cyborg.record.messages.seat import Response
 from cyborg.record.state.trial import Counted
 from cyborg.storage import models
 from cyborg.study.plan import open_plan

@@ -7,8 +7,8 @@ import pytest
 
 from cyborg.decoding.preprocessing.montage import Montage
 from cyborg.decoding.training import Refit, ResponseEpoch
-from cyborg.protocol.protocol import Decoder
-from cyborg.record.messages.bodies import Alarm
+from cyborg.protocol.engines import Decoder
+from cyborg.record.messages.room import Alarm
 from cyborg.runtime.refit_worker import BackgroundTrainer
 from cyborg.storage.recorded import read_envelopes
 from tests.support import cyborg, of_kind, read_tsv, wait_for, write_protocol

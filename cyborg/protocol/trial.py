@@ -1,0 +1,106 @@
+"""The settings of one trial: its steps, its screens' look, the rating scale and feedback."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from cyborg.protocol.section import (
+    AnyCase,
+    Degrees,
+    Duration,
+    OneOrMore,
+    SettingError,
+    Settings,
+    some_of,
+)
+from cyborg.protocol.steps.listed import PUBLISHED_STEPS, ListedStep, order_faults
+
+Button = Annotated[Literal["left", "middle", "right"], AnyCase]
+
+FeedbackKind = Literal["truth", "group", "machine", "teammates"]
+Shown = Annotated[tuple[FeedbackKind, ...], some_of(FeedbackKind)]
+
+
+def _can_be_run(steps: tuple[ListedStep, ...]) -> tuple[ListedStep, ...]:
+    for place, fault in order_faults([step.settings for step in steps]):
+        raise SettingError(fault, *(() if place is None else (place,)))
+    return steps
+
+
+Steps = Annotated[
+    tuple[ListedStep, ...], OneOrMore, Field(max_length=30), AfterValidator(_can_be_run)
+]
+
+
+class Trial(Settings):
+    """One trial. Its steps take their defaults from the other settings."""
+
+    steps: Steps = Field(
+        PUBLISHED_STEPS,
+        description="What happens, in order. By default fixation, scene, answer, rating, feedback.",
+    )
+    gap_ms: Duration = Field(
+        50, description="Blank screen before the cross, in which the start reaches every seat."
+    )
+    fixation_ms: Duration = Field(1000, description="How long the cross shows.")
+    scene_ms: Duration = Field(
+        300, gt=0, description="How long the scene shows, rounded to whole frames."
+    )
+    too_slow_ms: Duration = Field(
+        750, description="How long a person who missed the deadline is told so. 0 hides it."
+    )
+    scene_width_deg: Degrees = Field(14.4, description="The scene's width in visual angle.")
+    scene_height_deg: Degrees = Field(
+        11.0,
+        description="The scene's height. An image whose shape differs from this box by over 5% "
+        "is fitted inside it, not stretched.",
+    )
+    target_deg: Degrees = Field(4.0, description="The longer side of the target's photo.")
+    present_button: Button = Field("left", description="The mouse button for 'present'.")
+    absent_button: Button = Field("right", description="The mouse button for 'absent'.")
+
+    @model_validator(mode="after")
+    def _two_buttons(self) -> Self:
+        if self.present_button == self.absent_button:
+            raise SettingError(
+                f"both answers are on the {self.absent_button} button; give each its own",
+                "absent_button",
+            )
+        return self
+
+
+class Feedback(Settings):
+    """What participants are told after each trial's rating."""
+
+    show: Shown = Field((), description="Any of these, or none.")
+    duration_ms: Duration = Field(1000, gt=0, description="How long it shows.")
+
+
+class RatingScale(Settings):
+    """The confidence that people state with the wheel."""
+
+    window_ms: Duration = Field(4000, description="Time to set the rating. 0 asks for none.")
+    step_percent: int = Field(10, ge=1, le=100, description="Change for one notch of the wheel.")
+    start_percent: int = Field(0, ge=0, le=100, description="Where the scale starts.")
+    width_deg: Degrees = Field(12.0, description="Length of the scale.")
+    as_published: bool = Field(
+        False,
+        description="A bare scale that stays for its whole window, and counts where it stands even "
+        "if it was not touched. Otherwise its ends are labelled, a click confirms it, and an "
+        "untouched one is a missing rating.",
+    )
+
+
+class Look(Settings):
+    """Colours and sizes."""
+
+    background_percent: float = Field(0, ge=0, le=100, description="0 is black, 100 white.")
+    cross_percent: float = Field(50, ge=0, le=100, description="Grey level of the cross.")
+    text_percent: float = Field(80, ge=0, le=100, description="Grey level of text and scale.")
+    cross_deg: Degrees = Field(0.8, description="Width and height of the cross.")
+    text_deg: Degrees = Field(0.5, description="Height of a line of text.")
+    font: str | None = Field(
+        None,
+        description="The name of an installed font. Empty: the system's own, or else one that has "
+        "all letters of the texts.",
+    )
