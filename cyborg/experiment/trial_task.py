@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from cyborg.experiment.bindings import Intent
 from cyborg.experiment.screens import Renderer, Screen
-from cyborg.experiment.steps import advice, answer, rating, scene, timed
+from cyborg.experiment.steps import advice, answer, rating, scene, text, timed
 from cyborg.experiment.steps.base import SeatTrial, StepTask
 from cyborg.experiment.wording import Wording
 from cyborg.record.messages.bodies import Body
@@ -17,6 +17,7 @@ TASKS: dict[str, tuple[type[StepTask], ...]] = {
     "fixation": (timed.FixationTask,),
     "blank": (timed.BlankTask,),
     "scene": (scene.SceneTask,),
+    "text": (text.TextTask,),
     "answer": (answer.AnswerTask,),
     "rating": (rating.RatingTask,),
     "advice": (advice.WaitingTask, advice.AdviceTask),
@@ -103,9 +104,9 @@ class TrialTask:
             stage = line.stage(place)
             if settings.kind != "advice" and not trial.is_asked(stage):
                 if (given := trial.advice[stage]).asked and given.for_group:
-                    text = trial.wording.say("joint_waiting")
+                    waiting = trial.wording.say("joint_waiting")
                     question = answer.question_screen(trial, trial.line.places("answer")[1])
-                    self._last_screen = replace(question, text=text, wants_click=False)
+                    self._last_screen = replace(question, text=waiting, wants_click=False)
                 elif given.asked:
                     self._last_screen = trial.wording.page("waiting")
                 return

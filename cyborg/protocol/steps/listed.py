@@ -12,6 +12,7 @@ from cyborg.protocol.steps.advice import AdviceStep, FeedbackStep
 from cyborg.protocol.steps.answer import AnswerStep, RatingStep
 from cyborg.protocol.steps.base import StepSettings
 from cyborg.protocol.steps.scene import SceneStep
+from cyborg.protocol.steps.text import TextStep
 from cyborg.protocol.steps.timed import BlankStep, FixationStep
 
 
@@ -21,6 +22,7 @@ class ListedStep(Settings):
     fixation: FixationStep | None = None
     scene: SceneStep | None = None
     blank: BlankStep | None = None
+    text: TextStep | None = None
     answer: AnswerStep | None = None
     rating: RatingStep | None = None
     advice: AdviceStep | None = None
