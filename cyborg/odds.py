@@ -17,11 +17,13 @@ _NEWTON_STEPS = 25
 
 
 def logit(probability: Floats | float) -> Floats:
+    """Return the log-odds of a probability."""
     odds: Floats = np.log(probability) - np.log1p(-np.asarray(probability))
     return odds
 
 
 def sigmoid(log_odds: Floats | float) -> Floats:
+    """Return the probability of some log-odds."""
     probability: Floats = 0.5 + 0.5 * np.tanh(0.5 * np.asarray(log_odds))
     return probability
 

@@ -85,6 +85,7 @@ def _together(
 
 
 def fit_crowd(votes: Votes, truth: Flags, expected: Crowd) -> Crowd:
+    """Learn from closed trials how far each member's votes can be trusted."""
     if not len(truth):
         return expected
     share = (truth.sum() + _SHARE_WORTH * expected.target_share) / (len(truth) + _SHARE_WORTH)

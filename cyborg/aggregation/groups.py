@@ -118,6 +118,7 @@ def cross_validated(
     rng: np.random.Generator,
     advice: Floats | None = None,
 ) -> list[Fold]:
+    """Split the trials into folds, each with what `bayes` learns from the other folds."""
     order = rng.permutation(len(truth))
     # Equal shares of targets: otherwise a fold rich in them meets a prior that is poor in them.
     order = order[np.argsort(truth[order], kind="stable")]

@@ -77,6 +77,7 @@ class Influence:
 
 
 def fit_influence(cases: Sequence[Case] | Cases, truth: Flags, expected: Crowd) -> Influence:
+    """Learn from closed trials what votes are worth, given alone and after advice."""
     cases = Cases.of(cases)
     advised = cases.advised
     alone, after_advice = (

@@ -12,6 +12,8 @@ ABOUT = "missed votes of "
 
 
 class MissedVotes:
+    """Counts each member's missed votes, and raises an alarm when they go on."""
+
     def __init__(self, seats: Sequence[str], machines: Sequence[str]) -> None:
         self._seats, self._machines = seats, machines
         self._missed: Counter[str] = Counter()

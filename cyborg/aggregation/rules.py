@@ -130,6 +130,7 @@ def _unrounded(rule: str, votes: Votes, groups: Floats, setting: Setting) -> Flo
 
 @cache
 def find_rule(name: str) -> Rule:
+    """Return cyborg's rule of this name, or a plugin's."""
     return RULES.get(name) or RULE.load(name, Rule)
 
 
@@ -144,6 +145,7 @@ def lacking(rule: str, protocol: Protocol, has_eeg: bool) -> list[str]:
 
 
 def available_rules(protocol: Protocol, has_eeg: bool) -> list[str]:
+    """Return those of the protocol's rules whose inputs the session has."""
     fusion = protocol.fusion
     wanted = dict.fromkeys((*fusion.rules, fusion.announce))
     return [rule for rule in wanted if rule != "auto" and not lacking(rule, protocol, has_eeg)]

@@ -72,6 +72,7 @@ def _counts(rows: pd.DataFrame, answer: str = "last_vote") -> tuple[int, int]:
 
 
 def of_contrast(name: str, answers: Answers, found: Contrast) -> Finding:
+    """Return a tested contrast as a finding, with its verdict."""
     rows = answers.of(found.of)
     if found.of_conditions:
         rows = rows[rows["condition"].isin([found.a, found.b])]

@@ -53,6 +53,7 @@ def as_decoded(
     settings: Decoder,
     raw_info: mne.Info,
 ) -> mne.EpochsArray:
+    """Return the decoder's own epochs as MNE's, with the trials' rows as their metadata."""
     trials = [number for number in sorted(answers) if number in rows.index]
     if not trials:
         raise refusal("the decoder had no epoch of this person")

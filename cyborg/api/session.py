@@ -33,6 +33,7 @@ def open_session(path: str | os.PathLike[str], verify: bool = True) -> "Session"
 
 
 def read_record(folder: SessionFolder, verify: bool) -> RecordedSession:
+    """Read a session's messages. Refuse an altered recording, and warn of one cut short."""
     record = RecordedSession(folder, checked=verify)
     if record.altered:
         raise InputError(*record.altered)

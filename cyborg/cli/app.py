@@ -83,6 +83,7 @@ app.add_typer(vision.app, name="models")
 
 
 def main() -> None:
+    """Run the command. Bad input ends it with its message and status 2."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a name in a Windows pipe must not end a session
     try:

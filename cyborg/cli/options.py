@@ -62,4 +62,5 @@ def _refuse_repeats(command: Any, parent: Any, args: list[str]) -> None:
 
 
 def data_kind(simulate: bool, rehearsal: bool, pilot: bool = False) -> "DataKind":
+    """Return the kind of data that a command's flags ask for."""
     return "simulated" if simulate else "rehearsal" if rehearsal else "pilot" if pilot else "real"

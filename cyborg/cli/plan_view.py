@@ -11,6 +11,7 @@ from cyborg.study.plan import Plan
 
 
 def describe_plan(plan: Plan) -> Iterator[str]:
+    """Yield a line for each part of the study: blocks, steps, machines, seats and duration."""
     protocol = plan.protocol
     yield f"Study     {protocol.name}, seed {protocol.seed}"
     if plan.stimuli:

@@ -16,6 +16,8 @@ _TINY = 1e-30
 
 @dataclass(frozen=True)
 class CspModel:
+    """A fitted decoder of the published kind: two spatial filters and a logistic regression."""
+
     filters: Floats
     """(2, rows): the first and last CSP filter, with the eye regression folded in."""
     coefficients: Floats

@@ -23,11 +23,13 @@ class Earlier:
 
 
 def enough_to_learn(correct: Flags, settings: Decoder) -> bool:
+    """Return whether there are enough trials, right and wrong, for a first model."""
     rarer = min(correct.sum(), (~correct).sum())
     return len(correct) >= settings.fewest_trials and bool(rarer >= settings.fewest_of_each)
 
 
 def frame_of(montage: Montage, settings: Decoder) -> default.Frame:
+    """Return what the default decoder must know of an epoch's rows and samples."""
     start_s = -settings.before_response_ms / 1e3 * (settings.lock != "scene") - delay_s(settings)
     return default.Frame(
         montage.row_sites,

@@ -37,6 +37,8 @@ class Context:
 
 @dataclass(frozen=True)
 class DecoderPlugin:
+    """What a lab's package gives to add a decoder: one function to learn, and one to judge."""
+
     fit: Callable[[Trials, Flags, Context], Mapping[str, ArrayLike] | None]
     """Given which answers were right, returns named arrays of numbers, or None for not yet."""
     judge: Callable[[Arrays, Trials], Judgement | ArrayLike]
@@ -45,6 +47,8 @@ class DecoderPlugin:
 
 @dataclass(frozen=True)
 class PluginModel:
+    """What a plugin has learnt, in the shape of cyborg's own models."""
+
     engine: str
     package: str
     """The distribution and version that made it."""
@@ -70,6 +74,7 @@ class PluginModel:
 
 @cache
 def decoder_plugin(name: str) -> DecoderPlugin:
+    """Load the installed decoder of this name."""
     return DECODER.load(name, DecoderPlugin)
 
 

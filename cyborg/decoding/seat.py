@@ -239,6 +239,7 @@ class SeatDecoder:
 def judge(
     seat: str, answer: ResponseEpoch, model: engines.Model | None, settings: Decoder
 ) -> Confidence:
+    """Return the confidence of one answer: the model's, or the neutral weight without one."""
     if model is None:
         weight = settings.neutral_weight
         return Confidence(seat=seat, trial=answer.trial, status="untrained", weight=weight)

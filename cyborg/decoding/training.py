@@ -48,6 +48,7 @@ def mostly_dead_channels(answers: Sequence[ResponseEpoch], montage: Montage) -> 
 
 
 def as_trials(answers: Sequence[ResponseEpoch]) -> Trials:
+    """Stack answers into the arrays that an engine takes."""
     epochs = np.array([answer.epoch for answer in answers])
     return Trials.of(epochs, [each.rt_ms for each in answers], [each.vote for each in answers])
 

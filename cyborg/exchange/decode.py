@@ -149,6 +149,7 @@ def _judged(
 
 
 def write_decoded(path: Path, results: Sequence[Decoded]) -> None:
+    """Write each trial's confidence as a CSV table."""
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow([*COLUMNS, "eeg_evidence", "rt_evidence", "status"])

@@ -13,6 +13,8 @@ _LONGEST_NUMBER = 20
 
 @dataclass(frozen=True)
 class PatternMatch:
+    """What a pattern found in a marker."""
+
     value: str
     """What stood in the place of {}, or else the whole marker."""
     captured: bool

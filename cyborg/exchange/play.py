@@ -64,6 +64,8 @@ class _Playing:
 
 
 class Player:
+    """Sends a recording's streams over LSL, at the pace at which they were recorded."""
+
     def __init__(self, tracks: Sequence[Track]) -> None:
         network = Network()
         self._playing = [_Playing(network, track) for track in tracks]

@@ -10,18 +10,24 @@ from cyborg.protocol.protocol import Protocol
 
 @dataclass(frozen=True)
 class Choose:
+    """The person gives an answer."""
+
     present: bool
     time: float
 
 
 @dataclass(frozen=True)
 class Adjust:
+    """The person moves the rating."""
+
     notches: float
     time: float
 
 
 @dataclass(frozen=True)
 class Continue:
+    """The person goes on, or confirms a rating."""
+
     time: float
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 
 def hide(window: Any) -> None:
+    """Uncover the desktop."""
     window.set_visible(False)
     if sys.platform == "darwin":
         window.screen.release_display()

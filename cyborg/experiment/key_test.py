@@ -15,6 +15,8 @@ def request(seat: str) -> Check:
 
 
 class KeyTest:
+    """One run through a seat's keys. It has a `result` once that is over."""
+
     def __init__(self, seat: str, keys: Keys, now: float) -> None:
         self._seat, self._keys, self._pressed = seat, keys.bound, 0
         self._ends_at = now + WAIT_S

@@ -20,6 +20,7 @@ _WM_KEYDOWN, _VK_NUMPAD0, _SCAN_BITS = 0x100, 0x60, 0x1FF  # the top bit marks t
 
 
 def name_of(symbol: int) -> str:
+    """Return the rig's name for one of pyglet's key symbols."""
     return "enter" if symbol == key.ENTER else str(key.symbol_string(symbol)).lower().lstrip("_")
 
 

@@ -9,6 +9,8 @@ _STRETCH_AT_MOST = 1.05
 
 @dataclass(frozen=True)
 class Layout:
+    """Turns a protocol's sizes and greys into one monitor's pixels."""
+
     monitor: Monitor
     screen_width_px: int
 

@@ -38,6 +38,8 @@ _EARLY_FRAMES = 0.25
 
 @dataclass(frozen=True)
 class Refresh:
+    """What was measured of a monitor and its driver."""
+
     hz: float
     queued: int
     """The frames that the driver holds: with 1, a flip returns as the frame before it lights up."""

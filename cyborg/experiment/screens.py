@@ -53,18 +53,24 @@ class Screen:
 
 @dataclass(frozen=True)
 class Press:
+    """A mouse button went down."""
+
     button: str
     time: float
 
 
 @dataclass(frozen=True)
 class Scroll:
+    """The wheel was turned."""
+
     notches: float
     time: float
 
 
 @dataclass(frozen=True)
 class Key:
+    """A key went down."""
+
     name: str
     time: float = field(default=0.0, compare=False)
 

@@ -13,6 +13,8 @@ from cyborg.record.messages.conductor import PageName, Targets
 
 @dataclass(frozen=True)
 class PageStep:
+    """A screen between trials, at its place in the script."""
+
     page: PageName
     block: Block | None = None
     block_number: int = 0
@@ -29,6 +31,8 @@ class PageStep:
 
 @dataclass(frozen=True)
 class TrialStep:
+    """A trial, at its place in the script."""
+
     trial: int
     block: Block
 
@@ -37,6 +41,7 @@ Step = PageStep | TrialStep
 
 
 def write_script(protocol: Protocol, schedule: Schedule) -> list[Step]:
+    """Return all of a session's pages and trials, in order."""
     settings, steps, instructions = protocol.blocks, list[Step](), _instructions(protocol, schedule)
     scored_later = {item.scene for _, block, item in schedule.trials() if not block.practice}
     for practice in (True, False):
@@ -64,6 +69,7 @@ def write_script(protocol: Protocol, schedule: Schedule) -> list[Step]:
 
 
 def targets_of(block: Block) -> Targets:
+    """Return whether a block has one target, one for each trial, or none."""
     items = block.trials.values()
     return "block" if single_target(items) else "trial" if any(i.target for i in items) else "none"
 

@@ -66,6 +66,7 @@ def completed(before: Mapping[str, str], facts: Mapping[str, str]) -> dict[str, 
 
 
 def changes(before: Mapping[str, str], facts: Mapping[str, str]) -> list[str]:
+    """Return a line for each fact that differs, up to a dozen."""
     lines = [
         f"{name}: was {before.get(name, 'not there')}, is {facts.get(name, 'gone')}"
         for name in {**before, **facts}

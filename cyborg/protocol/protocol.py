@@ -188,15 +188,6 @@ class Protocol(Settings):
         """Return the version of each distribution that brings one of its plugins."""
         return dict(kind.package(name) for _, kind, name in self.plugins())
 
-    @model_validator(mode="before")
-    @classmethod
-    def _answers_may_stand_in_trial(cls, value: Any) -> Any:
-        trial = value.get("trial") if isinstance(value, dict) else None
-        if isinstance(trial, dict) and "answers" in trial and "answers" not in value:
-            others = {name: each for name, each in trial.items() if name != "answers"}
-            return value | {"trial": others, "answers": trial["answers"]}
-        return value
-
     @model_validator(mode="after")
     def _names_differ(self) -> Self:
         for section in ("machines", "conditions"):

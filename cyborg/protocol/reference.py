@@ -35,6 +35,7 @@ def schemas() -> dict[str, str]:
 
 
 def reference_page() -> str:
+    """Return the manual's page of all settings, as Markdown."""
     lines = [_INTRODUCTION]
     for name, model in _FILES.items():
         schema = model.model_json_schema()

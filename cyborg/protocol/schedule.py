@@ -72,6 +72,8 @@ def single_target(items: Iterable[Item]) -> str:
 
 
 class Block(_Record):
+    """Trials that follow each other without a break, by their numbers."""
+
     name: str
     practice: bool
     condition: str | None = None
@@ -81,6 +83,8 @@ class Block(_Record):
 
 
 class Schedule(_Record):
+    """All of a session's blocks, in the order in which they are run."""
+
     version: Literal[1, 2, 3] = 3
     blocks: tuple[Block, ...]
 

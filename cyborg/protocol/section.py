@@ -14,6 +14,8 @@ class SettingError(ValueError):
 
 
 class Settings(BaseModel):
+    """A section of a YAML file. It is frozen, and refuses names that it does not know."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     @model_validator(mode="before")
@@ -38,6 +40,7 @@ NoneInWords = Literal["none", "off", "no"]
 
 
 def none_in_words(value: Any) -> Any:
+    """Return None for a word such as `none`, and any other value as it is."""
     return None if _lower(value) in get_args(NoneInWords) else value
 
 

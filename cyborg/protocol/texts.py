@@ -38,6 +38,7 @@ PUBLISHED = {
 
 
 def fill(text: str, values: Mapping[str, object]) -> str:
+    """Put the values in place of a text's {names}."""
     return _PLACEHOLDER.sub(lambda match: str(values[match[1]]), text)
 
 

@@ -24,6 +24,8 @@ Location = tuple[str | int, ...]
 
 @dataclass
 class Tree:
+    """A YAML file's data, with the line on which each value stands."""
+
     file: Path
     data: object = None
     lines: dict[Location, int] = field(default_factory=dict)
@@ -78,6 +80,7 @@ class Tree:
 
 
 def read_tree(file: Path) -> Tree:
+    """Read a YAML file, or refuse it with the line at fault."""
     try:
         with file.open("rb") as stream:
             content = stream.read(MOST_BYTES + 1)

@@ -15,6 +15,8 @@ FAILED, REFUSED = 1, 2
 
 
 class Ticket(BaseModel):
+    """What a role's process is told as it starts, besides where the session's folder is."""
+
     start: int
     """How many times this role has been started in the session."""
     cursor: Cursor = {}
@@ -28,10 +30,13 @@ class Ticket(BaseModel):
 
 
 def refusal_file(folder: SessionFolder, role: str) -> Path:
+    """Return where a role leaves the reason for which it refused its input."""
     return folder.log(role).with_suffix(".refusal")
 
 
 class Child:
+    """A role's process, which begins as this is made."""
+
     def __init__(self, folder: SessionFolder, role: str, ticket: Ticket) -> None:
         self._folder, self._role, self.start = folder, role, ticket.start
         folder.log(role).parent.mkdir(mode=0o700, exist_ok=True)

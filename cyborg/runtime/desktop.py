@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 
 def has_screen() -> bool:
+    """Return whether a window could be opened here."""
     return sys.platform != "linux" or bool(os.environ.get("DISPLAY"))
 
 

@@ -32,6 +32,7 @@ def fingerprint(folder: SessionFolder) -> str:
 
 
 def seated(folder: SessionFolder, seat: str, renderer: "Renderer") -> Seated:
+    """Return the message by which a display says what it runs and what its window found."""
     return Seated(
         seat=seat,
         software=software(),

@@ -16,10 +16,13 @@ _LEAST_BYTES = 20_000_000
 
 
 def has_room(path: Path) -> bool:
+    """Return whether the disk can still take a recording."""
     return shutil.disk_usage(path).free > _LEAST_BYTES
 
 
 class OperatorWatch:
+    """Keeps each seat's latest EEG, and raises alarms about further streams and the disk."""
+
     def __init__(
         self, folder: SessionFolder, feed: StreamFeed, say: Callable[[Body], None]
     ) -> None:

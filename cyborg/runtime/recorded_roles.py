@@ -45,6 +45,8 @@ class _Recorded(Core):
 
 
 class RecordedDisplay(_Recorded):
+    """Says again what one seat's display said in a recorded session."""
+
     def __init__(self, source: SessionFolder, seat: str) -> None:
         super().__init__(history(source, [seat]), roles.display(seat))
 

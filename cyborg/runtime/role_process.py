@@ -50,6 +50,7 @@ def _play(
 
 
 def main(role: str, path: str, parent: str, ticket_json: str) -> int:
+    """Run one role until the session ends, and return the process's exit status."""
     stopping, ticket = threading.Event(), Ticket.model_validate_json(ticket_json)
     follow_parent(int(parent), stopping)
     folder, log = SessionFolder.open(Path(path)), logging.getLogger("cyborg")

@@ -61,6 +61,7 @@ def _weights(machine: Machine) -> Path | None:
 
 
 def ready_engine(machine: Machine, targets: Mapping[str, Path]) -> "Engine":
+    """Load a machine's face models, and show it the targets."""
     from cyborg.vision.catalogue import create_engine, learn_targets
 
     engine = create_engine(machine.engine, _weights(machine))
@@ -69,6 +70,7 @@ def ready_engine(machine: Machine, targets: Mapping[str, Path]) -> "Engine":
 
 
 def machines(folder: SessionFolder, wanted: Iterable[Machine]) -> list["MachineMember"]:
+    """Return these machines, ready to vote in a session."""
     from cyborg.vision.machines import Recogniser, TableReader, VoteList
 
     def seat(machine: Machine) -> "MachineMember":
@@ -81,6 +83,7 @@ def machines(folder: SessionFolder, wanted: Iterable[Machine]) -> list["MachineM
 
 
 def expected_crowd(folder: SessionFolder) -> Crowd:
+    """Return what `bayes` believes of the members before any trial has closed."""
     for _, kind, name in folder.protocol.plugins():
         if kind is RULE:
             find_rule(name)  # or fusion would take it for a rule that lacks an input
@@ -90,6 +93,7 @@ def expected_crowd(folder: SessionFolder) -> Crowd:
 
 
 def earlier_decoders(folder: SessionFolder) -> dict[str, "Earlier | None"]:
+    """Return the decoder that each seat starts from, if the protocol names a prior."""
     if DECODER.is_plugin(engine := folder.protocol.decoder.engine):
         from cyborg.decoding.plugin import decoder_plugin
 

@@ -13,6 +13,7 @@ from cyborg.storage.folder import SessionFolder
 
 
 def roles_of(folder: SessionFolder) -> list[str]:
+    """Return the roles that a session needs."""
     has_eeg = bool(folder.eeg_seats)
     present = {
         roles.AMPLIFIERS: has_eeg and folder.info.apart,

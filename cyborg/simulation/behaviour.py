@@ -66,6 +66,7 @@ def response_ms(settings: Simulation, unsure: ArrayLike, draws: ArrayLike) -> Fl
 
 
 def rating_percent(settings: Simulation, unsure: ArrayLike, draws: ArrayLike) -> Floats:
+    """Return simulated ratings, from standard normal `draws`. They are lower where `unsure`."""
     mean = _RATING_MEAN - np.asarray(unsure) * settings.rating_drop_percent
     return np.asarray(mean + _RATING_SD * np.asarray(draws), float)
 

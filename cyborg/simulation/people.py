@@ -18,6 +18,8 @@ def generator(*names: object) -> np.random.Generator:
 
 @dataclass(frozen=True)
 class SimulatedAnswer:
+    """What a simulated person says in one trial."""
+
     present: bool
     rt_ms: float
     rating_percent: float

@@ -41,6 +41,8 @@ class BlockLayout:
 
 @dataclass(frozen=True)
 class LeftOut:
+    """A label that the set does without, and why."""
+
     label: Label
     reason: str
 

@@ -53,6 +53,8 @@ class BuildPlan:
 
 @dataclass(frozen=True)
 class Built:
+    """A new stimulus set, and what the user should know of it."""
+
     stimuli: StimulusSet
     remarks: list[str]
 

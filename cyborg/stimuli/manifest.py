@@ -110,6 +110,7 @@ def manifest_path(folder: Path) -> Path:
 
 
 def write_manifest(folder: Path, entries: Sequence[ManifestRow], name: str = MANIFEST_NAME) -> None:
+    """Write a set's table of scenes."""
     extras = dict.fromkeys(column for entry in entries for column in entry.extra)
     with (folder / name).open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")

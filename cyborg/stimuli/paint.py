@@ -35,6 +35,7 @@ class Canvas:
 
 
 def ramp(values: Field) -> Field:
+    """Return a mask that rises from 0 to 1 where the values do."""
     return values.clip(0, 1)
 
 

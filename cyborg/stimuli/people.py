@@ -7,6 +7,8 @@ import numpy as np
 
 
 class Hair(Enum):
+    """The styles of hair that can be drawn."""
+
     BALD = auto()
     CROPPED = auto()
     PARTED = auto()
@@ -17,6 +19,8 @@ class Hair(Enum):
 
 
 class Beard(Enum):
+    """The styles of beard that can be drawn."""
+
     NONE = auto()
     MOUSTACHE = auto()
     GOATEE = auto()
@@ -71,6 +75,7 @@ _BEARDED_STYLES = (Hair.BALD, Hair.CROPPED, Hair.PARTED, Hair.CURLY)
 
 
 def random_person(rng: np.random.Generator, hair: Hair | None = None) -> DrawnPerson:
+    """Draw by lot the looks of one person."""
     hair = hair or list(Hair)[rng.integers(len(Hair))]
     skin_tone = rng.uniform(0.48, 0.82)
     fair = skin_tone > 0.65 and rng.random() < 0.4
@@ -101,4 +106,5 @@ def relative(person: DrawnPerson, change: float, rng: np.random.Generator) -> Dr
 
 
 def random_pose(rng: np.random.Generator) -> Pose:
+    """Draw by lot how a person holds themselves in one picture."""
     return Pose(*rng.uniform(-1, 1, len(Pose.__dataclass_fields__)).tolist())

@@ -18,10 +18,12 @@ ADVICE_COLUMNS = (
 
 
 def asks_twice(folder: SessionFolder) -> bool:
+    """Return whether any condition has a second answer."""
     return any(protocol.timeline().stages == 2 for _, protocol in folder.protocol.variants())
 
 
 def gives_advice(folder: SessionFolder) -> bool:
+    """Return whether any condition shows others' opinions before an answer."""
     lines = (protocol.timeline() for _, protocol in folder.protocol.variants())
     return any((step := line.advice(n)) and step.sources for line in lines for n in (1, 2))
 

@@ -29,6 +29,7 @@ class PlayedSource(SessionFolder):
 
 
 def recorded_stream(folder: SessionFolder, seat: str) -> StreamDescription:
+    """Return the description of a seat's recorded EEG."""
     for path in folder.recordings(seat):
         if description := read_eeg_description(path):
             return replace(description, source_id=seat, stand_in=True)
@@ -56,6 +57,7 @@ def recorded_eeg(folder: SessionFolder, seat: str, batch_s: float = 0.0) -> Iter
 def montage_of(
     folder: SessionFolder, seat: str, stream: StreamDescription | None = None
 ) -> Montage:
+    """Return where a recorded seat's electrodes are among its columns."""
     place = folder.eeg_seats[seat]
     assert place.eeg is not None
     stream = stream or recorded_stream(folder, seat)
@@ -63,12 +65,14 @@ def montage_of(
 
 
 def recorded_montages(folder: SessionFolder) -> dict[str, Montage]:
+    """Return the montage of each seat that has any EEG on record."""
     return {seat: montage_of(folder, seat, own) for seat, own in recorded_streams(folder).items()}
 
 
 def recorded_answers(
     folder: SessionFolder, record: SessionState, seat: str, settings: Decoder
 ) -> "dict[int, ResponseEpoch]":
+    """Return a seat's clicks with their epochs, by trial."""
     return {each.trial: each for each in cut_answers(folder, record, seat, settings)}
 
 

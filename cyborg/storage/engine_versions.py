@@ -27,6 +27,8 @@ _PLUGINS = {"decoder": plugins.DECODER, "machine": plugins.VISION, "rule": plugi
 
 
 class EngineName(NamedTuple):
+    """A decoder, a machine's engine or a rule, as a session's record names it."""
+
     kind: Kind
     name: str
 
@@ -67,6 +69,7 @@ class EngineVersions(BaseModel):
 
 
 def engines_of(protocol: Protocol) -> list[EngineName]:
+    """Return every engine that a protocol names."""
     rules = (*protocol.fusion.rules, protocol.fusion.announce)
     engines = [EngineName("decoder", protocol.decoder.engine)]
     engines += [EngineName("machine", machine.engine) for machine in protocol.machines]

@@ -41,6 +41,8 @@ M = TypeVar("M", bound=BaseModel)
 
 
 class Member(BaseModel):
+    """A person in a session, and their seat."""
+
     model_config = ConfigDict(frozen=True)
 
     participant: str = Field(pattern=CODE_PATTERN)
@@ -50,6 +52,8 @@ class Member(BaseModel):
 
 
 class SessionInfo(BaseModel):
+    """What session.json holds."""
+
     model_config = ConfigDict(frozen=True)
 
     version: Literal[1, 2, 3] = FORMAT
@@ -294,10 +298,12 @@ def _part_number(recording: Path) -> int:
 
 
 def votes_file(machine: str) -> str:
+    """Return the name under which a session keeps a machine's table of votes."""
     return f"votes-{machine}.json"
 
 
 def refuse_existing(path: Path) -> None:
+    """Refuse a folder for a new session that already holds anything."""
     if (path / INFO_FILE).exists():
         raise refusal("this holds a session, which is never overwritten; choose another", path)
     check_vacant(path)

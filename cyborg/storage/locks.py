@@ -13,6 +13,7 @@ _LAST_BREATH_S = 20.0  # for the roles of a command that was killed to close the
 
 
 def role_lock(folder: SessionFolder, role: str) -> BaseFileLock:
+    """Return the lock that a role holds for as long as its process lives."""
     folder.log(role).parent.mkdir(mode=0o700, exist_ok=True)
     return FileLock(folder.log(role).with_suffix(".lock"), mode=0o600)
 

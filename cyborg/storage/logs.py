@@ -54,6 +54,7 @@ class RoleLog(logging.Handler):
 
 
 def append(folder: SessionFolder, role: str, text: str) -> None:
+    """Add text to a role's log, if the disk takes it."""
     with suppress(OSError):  # a full disk has an alarm of its own
         folder.log(role).parent.mkdir(mode=0o700, exist_ok=True)
         with private(folder.log(role), "ab") as file:

@@ -30,6 +30,8 @@ Cap = tuple[Sequence[str], tuple[str, ...]]
 
 
 class Description(BaseModel):
+    """What a model's file says of how it was made."""
+
     data: str
     sessions: tuple[str, ...]
     decoder: Decoder
@@ -73,6 +75,7 @@ class Prior:
 
 
 def encode(prior: Prior) -> bytes:
+    """Return a prior as the bytes of its file."""
     arrays = {"format_version": VERSION, "description": prior.description.model_dump_json()}
     for number, code in enumerate(prior.description.decoded):
         arrays |= _flatten(f"decoder{number}", prior.decoders[code])
@@ -83,6 +86,7 @@ def encode(prior: Prior) -> bytes:
 
 
 def load_prior(path: Path) -> Prior:
+    """Read a prior's file, or refuse it with the cause."""
     if not path.is_file():
         raise refusal("there is no such model; `cyborg train` makes one", path)
     try:

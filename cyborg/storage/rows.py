@@ -36,6 +36,7 @@ def trial_columns(folder: SessionFolder) -> tuple[str, ...]:
 
 
 def decision_columns(folder: SessionFolder) -> tuple[str, ...]:
+    """Return the columns of decisions.tsv in this session's format."""
     return (*_DECISION_COLUMNS, "stage") if folder.info.version > 1 else _DECISION_COLUMNS
 
 

@@ -11,6 +11,8 @@ from cyborg.storage.rows import trial_rows
 
 @dataclass(frozen=True)
 class Summary:
+    """What the terminal and the console tell of a session so far."""
+
     trials: int
     scores: Scoreboard
     announced: str | None

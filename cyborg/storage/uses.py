@@ -10,10 +10,12 @@ USES_FILE = "uses.jsonl"
 
 
 def uses_of_model(model: Path) -> Path:
+    """Return the file that lists what was made with a model."""
     return model.with_suffix(f".{USES_FILE}")
 
 
 def note_use(uses: Path, what: str, place: Path) -> None:
+    """Add to a list of uses what was made and where it went, if the list can be written."""
     line = json.dumps({"version": 1, "what": what, "place": str(place.resolve())})
     with suppress(OSError), private(uses, "ab") as file:  # its folder may be read-only
         file.write(line.encode() + b"\n")

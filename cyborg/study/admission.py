@@ -15,6 +15,7 @@ from cyborg.util.hashing import file_hash
 
 
 def facts_of(plan: Plan) -> dict[str, str]:
+    """Return all that must stay the same within a study: settings, models and scenes."""
     from cyborg.stimuli.images import target_photos
 
     facts = protocol_facts(plan.protocol)

@@ -18,6 +18,7 @@ def close_recordings(folder: SessionFolder) -> float:
 
 
 def conclude(folder: SessionFolder, cut: bool = False) -> RecordedSession:
+    """Write a finished session's tables and report. If it was `cut`, close its files first."""
     try:
         if cut:
             close_recordings(folder)
@@ -34,6 +35,7 @@ def conclude(folder: SessionFolder, cut: bool = False) -> RecordedSession:
 
 
 def write_report(folder: SessionFolder, record: RecordedSession) -> Path:
+    """Write a session's own report, and return its path."""
     from cyborg.analysis.session_report import write_session_report
 
     return write_session_report(folder, record)

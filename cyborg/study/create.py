@@ -58,6 +58,7 @@ def simulated_copy(rig: Rig) -> Rig:
 
 
 def participant_faults(codes: Sequence[str]) -> Iterator[Fault]:
+    """Yield a fault for each code that cannot name a participant's folder."""
     taken = set()
     for code in codes:
         if not re.fullmatch(CODE_PATTERN, code):
@@ -97,6 +98,7 @@ def describe(
     simulation_seed: int,
     replay_of: str | None = None,
 ) -> SessionInfo:
+    """Return session.json for a new session."""
     libraries = {name: version(name) for name in _LIBRARIES}
     return SessionInfo(
         id=secrets.token_hex(8),
@@ -116,12 +118,14 @@ def describe(
 
 
 def fresh_name(parent: Path, kind: str) -> Path:
+    """Return a folder for a new session, named by the time."""
     return parent / f"{datetime.now():%Y-%m-%d_%H%M%S}{'' if kind == 'real' else f'_{kind}'}"
 
 
 def create_session(
     path: Path, plan: Plan, info: SessionInfo, teammates: Sequence[Path] = ()
 ) -> SessionFolder:
+    """Make a new session's folder, with its schedule, images and further files."""
     if plan.stimuli is None:
         raise refusal(
             "the protocol names no stimuli; pass --stimuli with a set that `cyborg stimuli "

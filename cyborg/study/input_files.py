@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 
 @dataclass
 class InputFiles:
+    """The prior and the tables of votes that a session keeps, by their names in its folder."""
+
     files: dict[str, bytes] = field(default_factory=dict)
     prior_data: str | None = None
     """Whether the prior comes from real, rehearsed or simulated sessions."""
@@ -58,6 +60,7 @@ def _cap(eeg: Eeg) -> "Cap | None":
 
 
 def beside(tree: Tree, name: str) -> Path:
+    """Return the path that a protocol means by a name."""
     return tree.file.parent / name.replace("\\", "/")
 
 
@@ -101,6 +104,7 @@ def gather(
 
 
 def refuse_unreal_prior(inputs: InputFiles, data: str) -> None:
+    """Refuse a real session that would start from a simulated or rehearsed prior."""
     if data == "real" and inputs.prior_data not in (None, "real", "pilot"):
         raise refusal(
             f"the protocol's prior was trained on {inputs.prior_data} data, which must not shape a "

@@ -34,6 +34,7 @@ def _simulated_codes(people: int, seed: int = 0) -> list[str]:
 
 
 def demo_session(seats: int, out: Path | None, headless: bool) -> SessionFolder:
+    """Create the session of `demo`, in which you take seat 1 if there is a screen."""
     out = out or fresh_name(Path("sessions"), "demo")
     refuse_existing(out)
     rig = simulated_copy(simulated_rig(seats))
@@ -57,6 +58,7 @@ def lab_session(
     teammates: Sequence[Path] = (),
     reason: str | None = None,
 ) -> SessionFolder:
+    """Create the session of `run`, or refuse it with every fault that is found."""
     simulated = data == "simulated"
     if not 1 <= len(codes) <= MOST_SEATS:
         raise refusal(f"name 1 to {MOST_SEATS} participants, not {len(codes)}")
@@ -119,6 +121,7 @@ def virtual_session(
     rate_hz: float | None,
     teammates: Sequence[Path] = (),
 ) -> SessionFolder:
+    """Create the session of `simulate`, which runs on a clock that jumps."""
     faults = Faults()
     faults.attempt(lambda: refuse_existing(out))
     rig = _seats_in_use(rig_file, people, True, faults)

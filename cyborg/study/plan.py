@@ -67,6 +67,8 @@ class Plan:
 
 
 class Faults(list[Fault]):
+    """Gathers the faults of several checks, so that the user learns of all at once."""
+
     def attempt(self, step: Callable[[], T]) -> T | None:
         try:
             return step()
@@ -148,6 +150,7 @@ def blocks_of(stimuli: StimulusSet, text_columns: Sequence[str] = ()) -> dict[st
 
 
 def items_of(stimuli: StimulusSet | None) -> list[Item]:
+    """Return all of a set's scenes, as a schedule holds them."""
     return [item for block in blocks_of(stimuli).values() for item in block] if stimuli else []
 
 

@@ -18,6 +18,8 @@ _SAID_AGAIN = {"seat", "trial", "status", "weight", "eeg_evidence", "rt_evidence
 
 @dataclass(frozen=True)
 class Teammate:
+    """A person of an earlier session, with the answers that they will give again."""
+
     member: Member
     answers: RecordedAnswers
     source: SessionFolder

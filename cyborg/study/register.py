@@ -167,4 +167,5 @@ class Register:
 
 
 def sessions_folder(protocol_file: Path) -> Path:
+    """Return where a study's sessions go by default."""
     return protocol_file.parent / "sessions"

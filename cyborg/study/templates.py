@@ -29,6 +29,7 @@ _GAMMA = "gamma: 2.2"
 
 
 def create_drawn_study(folder: Path, advance: Callable[[], None]) -> None:
+    """Write a study of the published task, on drawn scenes."""
     refuse_existing(folder)
     draw_set(
         folder / "stimuli",
@@ -60,6 +61,7 @@ def _write_files(folder: Path, stimuli: str, engine: str) -> None:
 
 
 def first_rig() -> str:
+    """Return the text of the rig that a new study starts with."""
     return (config_folder() / "one-seat.yaml").read_text(encoding="utf-8")
 
 
@@ -77,6 +79,8 @@ def _quoted(text: str) -> str:
 
 @dataclass(frozen=True)
 class StudyTemplate:
+    """How the stimuli and the rig of one published design are made."""
+
     draw: Callable[[DrawnBlock], Iterator[ManifestRow]]
     scored: tuple[int, int]
     """Blocks, and scenes in each."""
@@ -129,6 +133,7 @@ TEMPLATES = {
 
 
 def find_template(name: str) -> StudyTemplate:
+    """Return the template of this name, or refuse with the names that there are."""
     if name.lower() not in TEMPLATES:
         raise refusal(f"there is no template {name}; choose one of {', '.join(TEMPLATES)}")
     return TEMPLATES[name.lower()]

@@ -45,6 +45,7 @@ class Examples:
 def read_examples(
     folders: Sequence[SessionFolder], settings: Decoder, advance: Callable[[], None]
 ) -> Examples:
+    """Cut the epochs of these sessions, and gather them by person."""
     montage = _common_montage(folders)
     codes = list(dict.fromkeys(m.participant.lower() for f in folders for m in f.info.members))
     examples: dict[str, list[tuple[ResponseEpoch, bool]]] = defaultdict(list)
@@ -188,6 +189,7 @@ def transfer(
 
 
 def transfer_lines(scores: Mapping[str, Transfer], data: str) -> Iterator[str]:
+    """Yield the table of how well each person is read by a decoder of the others."""
     width = max(len("left out"), *map(len, scores))
     yield f"Each person, by a decoder of the others alone ({data} data). An AUC of 0.5 is chance."
     yield f"{'left out':<{width}}  trials  errors    AUC  EEG within each vote       p"

@@ -24,6 +24,8 @@ from cyborg.util.files.drafts import write_whole
 
 @dataclass(frozen=True)
 class Withdrawal:
+    """What `withdraw` has done, and what the user must still do."""
+
     code: str
     prior_erased: bool
     to_redo: list[tuple[str, str]]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 
 def file_hash(path: Path) -> str:
+    """Return a file's SHA-256."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

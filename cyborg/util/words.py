@@ -27,12 +27,15 @@ def first_few(names: Sequence[str], most: int) -> str:
 
 
 def quoted(text: str) -> str:
+    """Return a text in quotation marks."""
     return f"\N{LEFT DOUBLE QUOTATION MARK}{text}\N{RIGHT DOUBLE QUOTATION MARK}"
 
 
 def capital(text: str) -> str:
+    """Return a text with a capital first letter."""
     return text[:1].upper() + text[1:]
 
 
 def uncapital(text: str) -> str:
+    """Return a text with a small first letter."""
     return text[:1].lower() + text[1:]

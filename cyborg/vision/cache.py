@@ -14,6 +14,7 @@ FOLDER_VARIABLE = "CYBORG_CACHE"
 
 
 def cache_folder() -> Path:
+    """Return where fetched and translated models are kept."""
     return Path(os.environ.get(FOLDER_VARIABLE) or user_cache_path("cyborg", appauthor=False))
 
 

@@ -34,6 +34,7 @@ def create_engine(name: str, weights: Path | None = None) -> Engine:
 
 
 def own_threshold(name: str) -> float:
+    """Return the distance at which an engine's vote turns until one is learnt."""
     return OWN_THRESHOLDS.get(name) or vision_plugin(name).threshold
 
 

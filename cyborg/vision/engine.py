@@ -43,6 +43,8 @@ class TargetFaceError(ValueError):
 
 
 class Engine(Protocol):
+    """Learns targets' faces, and finds the nearest face in a scene."""
+
     def learn_target(self, key: str, pixels: Pixels) -> None:
         """Add the one face in `pixels` (rows, columns, 3) to a target, or raise TargetFaceError."""
 

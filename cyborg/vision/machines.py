@@ -18,6 +18,8 @@ _ASSUMED_ACCURACY, _ASSUMED_WORTH = 0.7, 8
 
 
 class MachineMember(ABC):
+    """A machine that votes with the group, and learns from closed trials."""
+
     def __init__(self, name: str) -> None:
         self.name = name
 
@@ -49,6 +51,8 @@ class Recogniser(MachineMember):
 
 
 class Listed(BaseModel):
+    """One scene's row in a machine's table of votes."""
+
     present: bool
     weight: float = 1.0
     p_present: float | None = None

@@ -128,6 +128,7 @@ def write_table(file: TextIO, stimuli: StimulusSet, evaluation: Evaluation) -> N
 
 
 def is_vote_table(path: Path) -> bool:
+    """Return whether a file is one that `cyborg vision` wrote, and so may be replaced."""
     header = ",".join((*COLUMNS, *_FURTHER)).encode()
     with path.open("rb") as file:
         start = file.readline(65536)

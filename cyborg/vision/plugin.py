@@ -16,6 +16,8 @@ FARTHEST = 10.0
 
 @dataclass(frozen=True)
 class VisionPlugin:
+    """What a lab's package gives to add a vision engine."""
+
     create: Callable[[Path | None], Engine]
     """Is given the machine's `weights` folder, if the protocol names one."""
     threshold: float
@@ -28,6 +30,7 @@ class VisionPlugin:
 
 @cache
 def vision_plugin(name: str) -> VisionPlugin:
+    """Load the installed vision engine of this name."""
     return VISION.load(name, VisionPlugin)
 
 

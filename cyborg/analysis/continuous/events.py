@@ -43,6 +43,8 @@ CODES = {kind: code for code, kind in enumerate(KINDS, start=1)}
 
 @dataclass(frozen=True)
 class Event:
+    """Something that happened at one sample of a person's EEG."""
+
     sample: int
     kind: str
     duration_s: float = 0.0
@@ -53,6 +55,7 @@ class Event:
 def events_of(
     record: SessionState, seat: str, montage: Montage, alignment: Alignment, samples: int
 ) -> tuple[Event, ...]:
+    """Return all of a seat's events, in the order of their samples."""
     step_s = 1 / montage.rate_hz
     events = list(_markers(record, seat, montage, alignment))
     events += _dead_trials(record, seat, events, step_s)

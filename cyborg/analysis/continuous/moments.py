@@ -21,6 +21,8 @@ _SAME_S = 1e-5
 
 @dataclass(frozen=True)
 class Moment:
+    """Something that a person saw or did, on the session's clock."""
+
     name: str
     time: float
     duration_s: float = 0.0
@@ -31,6 +33,7 @@ class Moment:
 
 
 def moments(trial: TrialState, seat: str) -> Iterator[Moment]:
+    """Yield the scene's onset, the answers and the further steps of one trial at one seat."""
     if shown := trial.shown.get(seat):
         stood_ms = trial.hidden[seat].scene_ms if seat in trial.hidden else 0.0
         yield Moment("scene", shown.time, round(stood_ms / 1e3, 6))

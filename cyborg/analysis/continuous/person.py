@@ -23,6 +23,8 @@ _TRIGGERS = ("trig1", "status")
 
 @dataclass(frozen=True)
 class Channel:
+    """One column of a seat's recorded EEG, under the name that other programs expect."""
+
     name: str
     label: str
     """What the amplifier called it, in characters that every format can hold."""
@@ -59,11 +61,14 @@ def lay_out(stream: StreamDescription, eeg: Eeg, montage: Montage) -> tuple[Chan
 
 
 def plain_name(text: str) -> str:
+    """Return a name in characters that every format can hold."""
     return re.sub(r"[^A-Za-z0-9]+", "_", text).strip("_") or "unnamed"
 
 
 @dataclass(frozen=True)
 class PersonEeg:
+    """A person's raw EEG in one session, with its channels and events."""
+
     data: str
     """Real, simulated, and so on."""
     stream: StreamDescription

@@ -1,51 +1,33 @@
 """Any span of a seat's raw samples, read from its XDF files without holding them."""
 
-from array import array
-from bisect import bisect_right
 from pathlib import Path
 
 import numpy as np
 
-from cyborg.arrays import Floats, Samples
+from cyborg.arrays import Samples
 from cyborg.record.messages.eeg import StreamDescription
-from cyborg.storage.xdf import format as xdf
 from cyborg.storage.xdf.reader import eeg_parts, read_eeg_description
+from cyborg.storage.xdf.samples import NumericStream
 from cyborg.util.errors import refusal
 
 
 class SampleFile:
-    """Where each chunk of EEG lies in one recording, and the stamps of all its samples."""
+    """The EEG in one recording: its samples, their stamps and its clock's offsets."""
 
     def __init__(self, path: Path, stream: StreamDescription) -> None:
         self.path = path.resolve()
-        self._layout = xdf.sample_type(len(stream.labels))
-        self._firsts, self._places = array("q", [0]), array("q")
+        samples = NumericStream(path, "float32", len(stream.labels), stream.rate_hz)
         self.offsets: dict[int, float] = {0: 0.0}
         """The clock offset that holds from each of these samples on."""
-        stamps = array("d")
-        for part, end in eeg_parts(path):
+        for part, chunk in eeg_parts(path):
             if isinstance(part, float):
-                self.offsets[len(stamps)] = part
+                self.offsets[len(samples)] = part
             elif isinstance(part, np.ndarray):
-                stamps.frombytes(part["stamp"].tobytes())
-                self._places.append(end - part.nbytes)
-                self._firsts.append(len(stamps))
-        self.stamps: Floats = np.frombuffer(stamps)
+                samples.add(chunk)
+        self.stamps, self.read = samples.take_stamps(), samples.read
 
     def __len__(self) -> int:
-        return self._firsts[-1]
-
-    def read_into(self, out: Samples, begin: int) -> None:
-        """Fill (samples, channels) with the samples from `begin` on."""
-        index, done = bisect_right(self._firsts, begin) - 1, 0
-        with self.path.open("rb") as file:
-            while done < len(out):
-                skipped = begin + done - self._firsts[index]
-                count = min(self._firsts[index + 1] - begin, len(out)) - done
-                file.seek(self._places[index] + skipped * self._layout.itemsize)
-                content = file.read(count * self._layout.itemsize)
-                out[done : done + count] = np.frombuffer(content, self._layout)["values"]
-                index, done = index + 1, done + count
+        return len(self.stamps)
 
 
 class SeatSamples:
@@ -70,6 +52,6 @@ class SeatSamples:
         for file in self.files:
             low, high = max(begin, first), min(end, first + len(file))
             if low < high:
-                file.read_into(out[low - begin : high - begin], low - first)
+                out[low - begin : high - begin] = file.read(low - first, high - first)
             first += len(file)
         return out

@@ -10,6 +10,7 @@ _UPPER_BYTE = 0xFF00
 
 
 def words_of(values: np.ndarray) -> Words:
+    """Return a trigger channel's values as whole numbers, with 0 for any that cannot be one."""
     words: Words = np.where(np.abs(values) < 2**40, values, 0).astype(np.int64)
     return words
 

@@ -55,6 +55,7 @@ class Contrast:
 
 
 def of_conditions(answers: Answers, outcome: str, of: str, a: str, b: str) -> Contrast:
+    """Test an outcome of some members in condition `a` against condition `b`."""
     cells = Cells(answers.of(of), ["group", "member", "condition"])
     return next(_of_conditions(answers, cells, outcome, of, [(a, b)]))
 

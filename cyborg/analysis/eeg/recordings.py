@@ -82,6 +82,7 @@ def read_all(jobs: Sequence[Job], workers: int, advance: Callable[[], None]) -> 
 
 
 def read(job: Job) -> Reading:
+    """Read one seat's recorded EEG for the analysis."""
     folder, seat, state = SessionFolder.open(job.path), job.seat, job.record
     faults, cut = damage(folder, seat)
     told = tuple(f"{fault.file and fault.file.name}: {fault.message}" for fault in faults + cut)

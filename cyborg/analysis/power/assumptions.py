@@ -9,6 +9,8 @@ from cyborg.protocol.analysis import Primary
 
 @dataclass(frozen=True)
 class Assumptions:
+    """The effects and abilities with which studies are simulated."""
+
     primary: Primary
     people: int
     effects: Mapping[str, float]

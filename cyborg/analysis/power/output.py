@@ -28,6 +28,7 @@ _HEADER, _DATA = "groups,trials,power,low,high", "studies simulated by cyborg po
 def assumed_lines(
     layout: StudyLayout, assumed: Assumptions, studies: int, seed: int
 ) -> Iterator[str]:
+    """Yield the lines that tell what the simulated studies took for granted."""
     for label, text in _assumed(layout, assumed, studies, seed).items():
         if text:
             yield textwrap.fill(
@@ -96,6 +97,7 @@ def _assumed(layout: StudyLayout, assumed: Assumptions, studies: int, seed: int)
 def result_lines(
     found: Sequence[Studies], sizes: Sequence[int], assumed: Assumptions
 ) -> Iterator[str]:
+    """Yield the table of power for each size of study."""
     yield "\ngroups  trials  power  95% interval"
     for each in (studies.curve[size - 1] for studies in found for size in sizes):
         interval = f"{each.low:.0%} to {each.high:.0%}"

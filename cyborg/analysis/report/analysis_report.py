@@ -28,6 +28,8 @@ _LEFT_TO_THE_FILE = ("first_d_prime", "first_bias", "first_rating", "confidence_
 
 
 class AnalysisReport(Report):
+    """The report of `analyse`: its tables, figures and page."""
+
     def __init__(
         self,
         results: Results,

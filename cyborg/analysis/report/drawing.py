@@ -93,12 +93,14 @@ def look(rule: str) -> dict[str, Any]:
 
 
 def whole_numbers(axes: Axes) -> None:
+    """Keep the ticks of the x axis on whole numbers."""
     axes.xaxis.set_major_locator(
         MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True, min_n_ticks=1)
     )
 
 
 def legend(figure: Figure, axes: Axes, columns: int = 5) -> None:
+    """Put one panel's legend below the whole figure."""
     figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=columns)
 
 

@@ -28,6 +28,7 @@ _UV = "\N{MICRO SIGN}V"
 
 
 def averages(figure: Figure, table: pd.DataFrame) -> None:
+    """Draw the average potentials after right and wrong answers, at up to three sites."""
     sites = {site.lower(): own for site, own in table.groupby("site", sort=False)}
     chosen = [sites[site] for site in dict.fromkeys([*_SITES, *sites]) if site in sites][:3]
     panels = drawing.panels(figure, len(chosen), 2.5, sharey=True)
@@ -50,6 +51,7 @@ def averages(figure: Figure, table: pd.DataFrame) -> None:
 
 
 def scalp_maps(figure: Figure, table: pd.DataFrame) -> None:
+    """Draw the potentials after right and wrong answers over the scalp, for each span of time."""
     sides = {"Wrong": "wrong_uv", "Right": "right_uv", "Wrong less right": "difference_uv"}
     maps = {
         f"{side}, {begin} to {end} ms": own.set_index("site")[column]
@@ -60,6 +62,7 @@ def scalp_maps(figure: Figure, table: pd.DataFrame) -> None:
 
 
 def patterns(figure: Figure, table: pd.DataFrame) -> None:
+    """Draw the scalp pattern of each feature that the decoders used."""
     maps = {
         f"Wave at {own['time_ms'].iloc[0]:.0f} ms" if feature == WAVE else f"Power {feature}": (
             own.set_index("site")["correlation"]

@@ -17,10 +17,12 @@ NONE, MINUS = "\N{EN DASH}", "\N{MINUS SIGN}"
 
 
 def number(value: float, decimals: int = 2, sign: str = "") -> str:
+    """Return a number with a true minus sign, or a dash for NaN."""
     return NONE if math.isnan(value) else f"{value:{sign}z,.{decimals}f}".replace("-", MINUS)
 
 
 def percent(value: float) -> str:
+    """Return such as "72.5%"."""
     return NONE if math.isnan(value) else f"{number(100 * value, 1)}%"
 
 
@@ -35,10 +37,12 @@ def amount(value: float, outcome: str, sign: str = "", unit: bool = True) -> str
 
 
 def p_value(p: float) -> str:
+    """Return a p value as a table's cell."""
     return "<0.001" if p < 0.001 else number(p, 3)
 
 
 def p_is(p: float) -> str:
+    """Return a p value as a sentence has it."""
     return "p < 0.001" if p < 0.001 else f"p = {number(p, 3)}"
 
 
@@ -87,6 +91,8 @@ class Prose:
 
 @dataclass(frozen=True)
 class Terms:
+    """What the prose must know of a study in order to name its outcomes, rules and answers."""
+
     machines: Sequence[str]
     answers: Sequence[str]
     twice: bool

@@ -34,6 +34,7 @@ def _lead(name: str, found: Estimate) -> _Row:
 
 
 def groups(answers: Answers, curves: Curves, rules: Sequence[str]) -> pd.DataFrame:
+    """Return the rates of each rule for each size of group."""
     voted = answers.people.dropna(subset="vote")
     advised, rows = voted["advice"].notna().mean(), []
     for rule in rules:

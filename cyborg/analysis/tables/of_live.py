@@ -16,6 +16,7 @@ GROUP = "group"
 
 
 def basis(sessions: Sequence[Session]) -> str:
+    """Return the words for how these sessions' decisions came about."""
     replayed = {bool(session.folder.info.replay_of) for session in sessions}
     return " or ".join("replayed trial by trial" if r else "decided live" for r in sorted(replayed))
 

@@ -128,6 +128,7 @@ def _trials(count: int) -> str:
 
 
 def print_summary(console: Console, folder: SessionFolder, summary: Summary) -> None:
+    """Print how a session went."""
     console.print(f"\n{_trials(summary.trials)} of {folder.info.data} data, without practice")
     if not summary.trials:
         return

@@ -91,6 +91,7 @@ else:
 
 
 def meaning(line: str, seats: Sequence[str]) -> list[Body]:
+    """Return the messages that a typed line stands for; none if it is no command."""
     word, _, rest = line.strip().partition(" ")
     word, rest = word.lower(), rest.strip()
     seat = next((seat for seat in seats if seat.lower() == rest.lower()), None)

@@ -28,6 +28,8 @@ _PHASES = {
 
 
 class LiveView:
+    """Prints a running session's trials and events, and moves its progress bar."""
+
     def __init__(self, folder: SessionFolder, progress: Progress, every_trial: bool) -> None:
         self._folder, self._progress, self._every_trial = folder, progress, every_trial
         self._task = progress.add_task("", total=len(folder.schedule.items))

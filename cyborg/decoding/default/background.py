@@ -25,6 +25,8 @@ class Whitener:
 
 @dataclass(frozen=True)
 class Background:
+    """A person's noise, in the forms that the search for their signal needs."""
+
     noise: Noise
     weights: Floats
     """(trials,): loud ones count for less."""

@@ -14,6 +14,8 @@ _CENTRE_WORTH = _SPREAD_WORTH = 4
 
 @dataclass(frozen=True)
 class EvidenceScale:
+    """Turns a decoder's scores into evidence, in log-odds, that an answer was right."""
+
     centres: Floats
     """(2, scores): for each vote, the scores that say nothing either way."""
     spreads: Floats

@@ -24,6 +24,8 @@ _TEXTBOOK_SHARE, _TEXTBOOK_SD = 0.3, 0.2  # how much of that wave a person is ex
 
 @dataclass(frozen=True)
 class EarlierFilter:
+    """A filter for the wave from an earlier model, which a new fit starts from."""
+
     weights: Floats | float = 0.0
     worth: float = 0.0
     """What it counts for beside the person's new trials, each of which is worth about 0.2."""

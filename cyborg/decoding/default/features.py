@@ -18,6 +18,7 @@ _THETA_HZ = 5.5
 def midfrontal_theta(
     sites: tuple[str, ...], reference: tuple[str, ...], spectrum: Spectrum
 ) -> Sources:
+    """Return the usual source of an error's power: theta over the front of the midline."""
     theta = int(np.abs(spectrum.hz - _THETA_HZ).argmin())
     band = next(index for index, band in enumerate(spectrum.bands) if theta < band.stop)
     midfrontal = physiology.field(
@@ -28,6 +29,8 @@ def midfrontal_theta(
 
 @dataclass(frozen=True)
 class Features:
+    """The fitted filters that turn an epoch into the decoder's scores."""
+
     averages: Floats
     """(2, rows, frequencies): the mean epoch for each vote, absent first."""
     noise: Noise

@@ -49,6 +49,8 @@ class Frame:
 
 @dataclass(frozen=True)
 class DefaultModel:
+    """A fitted default decoder, which gives each answer its chance of being right."""
+
     experts: Features
     """Stored models have the features under this name."""
     calibration: EvidenceScale

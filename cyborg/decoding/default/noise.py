@@ -38,6 +38,7 @@ class Spectrum:
 
 @cache
 def spectrum(samples: int, rate_hz: float, top_hz: float) -> Spectrum:
+    """Return the transform for epochs of this length, up to `top_hz`."""
     hz = np.arange(1, samples) * rate_hz / (2 * samples)
     hz = hz[: max(1, int((hz <= top_hz).sum()))]
     basis = fft.dct(np.eye(samples), norm="ortho", axis=0)[1 : len(hz) + 1]
@@ -47,6 +48,8 @@ def spectrum(samples: int, rate_hz: float, top_hz: float) -> Spectrum:
 
 @dataclass(frozen=True)
 class Noise:
+    """A person's background EEG, with the matrices that make it white."""
+
     covariances: Floats
     """(bands, rows, rows)"""
     levels: Floats

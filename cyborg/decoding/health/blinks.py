@@ -26,6 +26,7 @@ _FRESH_S = 1.0
 
 
 def request(seat: str) -> str:
+    """Return what the operator is to tell the room as a blink test begins."""
     return (
         f"Ask the person at {seat} to blink hard five times, about once a second, and the others "
         "to keep their eyes still."

@@ -22,6 +22,7 @@ CAUSES = ("not a number", "railed", "swinging by over 20 mV", "too faint for EEG
 
 
 def block_size(rate_hz: float) -> int:
+    """Return how many samples are judged together."""
     return max(2, round(_BLOCK_S * rate_hz))
 
 

@@ -54,6 +54,7 @@ def bind_all(
 def choose(
     eeg: Eeg | FurtherStream, streams: Sequence[StreamDescription], others: Sequence[str]
 ) -> StreamDescription:
+    """Return the one stream that a seat's settings name, or refuse with those that there are."""
     fitting = [
         stream
         for stream in streams
@@ -78,6 +79,7 @@ def choose(
 
 
 def bind(seat: str, eeg: Eeg, stream: StreamDescription, monitor_lag_ms: float = 0) -> Binding:
+    """Find a seat's electrodes among its stream's channels, or refuse with what does not fit."""
     boxed = [IN_BOX.fullmatch(label) for label in stream.labels]
     boxes = sorted({int(match[2]) for match in boxed if match})
     if (eeg.box not in boxes) if eeg.box else boxes:

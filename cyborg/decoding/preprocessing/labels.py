@@ -33,6 +33,7 @@ def purpose_of(name: str) -> str | None:
 
 
 def is_eye(name: str) -> bool:
+    """Return whether a label names an eye electrode."""
     return bool(_EYE.search(name))
 
 
@@ -42,6 +43,7 @@ def _spellings() -> dict[str, str]:
 
 
 def is_site(name: str) -> bool:
+    """Return whether a label names a place on the scalp, in any letter case."""
     return name.lower() in _spellings()
 
 

@@ -13,6 +13,7 @@ BLOCK_SAMPLES = 20_000
 
 
 def write_brainvision(eeg: PersonEeg, header: Path, advance: Callable[[], None]) -> None:
+    """Write a person's samples, markers and header. `advance` tells of progress."""
     data, markers = header.with_suffix(".eeg"), header.with_suffix(".vmrk")
     with data.open("xb") as file:
         for begin in range(0, len(eeg.samples), BLOCK_SAMPLES):

@@ -24,6 +24,8 @@ _LOCK = ".export.lock"
 
 @dataclass
 class ExportResult:
+    """What an export wrote, and what the user should know of it."""
+
     written: list[Path] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
 
@@ -48,6 +50,7 @@ def open_sessions(paths: Sequence[Path]) -> list[SessionFolder]:
 
 
 def steps(folders: Sequence[SessionFolder]) -> int:
+    """Return how often an export of these sessions moves its progress bar."""
     return sum(1 + 3 * len(folder.members) for folder in folders)
 
 

@@ -21,6 +21,7 @@ def read_tsv(path: Path) -> list[dict[str, str]]:
 
 
 def write_tsv(path: Path, rows: Sequence[Mapping[str, object]]) -> None:
+    """Write rows as a BIDS table, with n/a for what is missing."""
     names = list(dict.fromkeys(name for row in rows for name in row))
     cells = ([MISSING if row.get(n) is None else str(row[n]) for n in names] for row in rows)
     text = "".join("\t".join(line) + "\n" for line in (names, *cells))
@@ -28,6 +29,7 @@ def write_tsv(path: Path, rows: Sequence[Mapping[str, object]]) -> None:
 
 
 def read_json(path: Path) -> Any:
+    """Read a sidecar, or refuse it with the line at fault."""
     try:
         return json.loads(_text(path))
     except json.JSONDecodeError as error:
@@ -35,10 +37,12 @@ def read_json(path: Path) -> Any:
 
 
 def write_json(path: Path, content: Mapping[str, object]) -> None:
+    """Write a sidecar."""
     path.write_text(json.dumps(content, indent=2) + "\n", encoding="utf-8")
 
 
 def update_json(path: Path, changes: Mapping[str, object]) -> None:
+    """Change some of a sidecar's fields, and keep the rest."""
     write_json(path, read_json(path) | dict(changes))
 
 

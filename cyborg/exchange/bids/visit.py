@@ -28,6 +28,8 @@ _PURPOSES = {
 
 @dataclass(frozen=True)
 class Visit:
+    """One person in one session, as the dataset holds them."""
+
     folder: SessionFolder
     record: RecordedSession
     columns: TrialColumns

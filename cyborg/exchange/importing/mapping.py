@@ -41,6 +41,8 @@ LagMs = Annotated[float, Field(ge=-100, le=500)]
 
 
 class TrialMarkers(Settings):
+    """Which of a recording's markers tell of the trials."""
+
     markers: str | None = None
     trigger_bits: Bits = 0xFFFF
     scene: Needed
@@ -85,6 +87,8 @@ def _none_or_found(value: object) -> object:
 
 
 class MappedPerson(Settings):
+    """Where one person's EEG and answers are in a recording."""
+
     eeg: Annotated[EegSource | None, BeforeValidator(_none_or_found)] = EegSource()
     markers: str | None = None
     trigger_bits: Bits | None = None
@@ -105,6 +109,8 @@ class MappedPerson(Settings):
 
 
 class Map(Settings):
+    """The user's file that says what a recording's streams and markers mean."""
+
     version: int = Field(1, ge=1, le=1)
     data: Annotated[DataKind, AnyCase] = "real"
     trials: TrialMarkers

@@ -22,6 +22,8 @@ from cyborg.util.files.drafts import scratch_near
 
 
 class Prepared(NamedTuple):
+    """An imported session's new folder, and the temporary source that is replayed into it."""
+
     folder: SessionFolder
     source: SessionFolder
     remarks: list[str]

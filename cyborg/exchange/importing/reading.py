@@ -34,6 +34,8 @@ _GLIMPSE_SAMPLES = 5000
 
 @dataclass(frozen=True)
 class MappedRecording:
+    """A recording as its map explains it: each person's EEG, the trials and their scenes."""
+
     map: Map
     recording_id: str
     """The same whenever these people's part of this recording is imported."""

@@ -83,6 +83,7 @@ def _placeholder(identity: str, folder: Path) -> str:
 
 
 def schedule_of(trials: Sequence[MarkedTrial], keys: Keys) -> Schedule:
+    """Return the schedule under which these trials would have run."""
     columns = dict.fromkeys((name for trial in trials for name in trial.extra), "")
     items = [
         Item(

@@ -21,6 +21,8 @@ _BOXED = re.compile(r"(?P<label>.+)_box(?P<box>\d)|(?P<box_>\d)-(?P<label_>.+)",
 
 @dataclass(frozen=True)
 class Share:
+    """One person's part of a recording."""
+
     channels: Channels
     """Its track has only this person's channels, and their seat's name as its source_id."""
     eeg: Eeg
@@ -38,16 +40,19 @@ def eeg_streams(recording: RecordingFile) -> list[Track]:
 
 
 def split_label(label: str) -> tuple[str, int | None]:
+    """Return a channel's label without its BioSemi box, and that box if it names one."""
     if found := _BOXED.fullmatch(label):
         return found["label"] or found["label_"], int(found["box"] or found["box_"])
     return label, None
 
 
 def boxes_of(track: Track) -> list[int]:
+    """Return the BioSemi boxes that a stream's labels name."""
     return sorted({box for _, box in map(split_label, track.description.labels) if box})
 
 
 def share_of(recording: RecordingFile, wish: EegSource, seat: str) -> Share:
+    """Return the channels that a map gives to one person."""
     fitting = streams_named(recording, wish.stream) if wish.stream else eeg_streams(recording)
     if len(fitting) != 1:
         sampled = (t for t in recording.tracks if t.is_sampled and len(t.description.labels) >= 4)

@@ -17,6 +17,8 @@ _ABOUT_SCENE = ("target_present", "target_absent", "scene_name", "target_name")
 
 @dataclass
 class MarkedAnswer:
+    """One person's answer in one trial, as far as the markers tell it."""
+
     click_s: float | None = None
     vote: bool | None = None
     right: bool | None = None
@@ -44,10 +46,12 @@ class MarkedTrial:
 
 
 def misfit(tree: Tree, location: Location, message: str) -> InputError:
+    """Return the error for a setting of the map that does not fit the recording."""
     return InputError(tree.fault(location, f"{location[-1]}: {message}"))
 
 
 def between(markers: Sequence[Marker], begin_s: float, end_s: float) -> Sequence[Marker]:
+    """Return the markers from `begin_s` up to, and without, `end_s`."""
     first, last = (bisect_left(markers, t, key=lambda m: m.time) for t in (begin_s, end_s))
     return markers[first:last]
 

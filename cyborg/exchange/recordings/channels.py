@@ -29,6 +29,8 @@ _MOST_FLAT = 0.25  # of the cap; more would make every epoch count as dead
 
 @dataclass(frozen=True)
 class Channels:
+    """A stream's channels, sorted into those that the decoder takes and the others."""
+
     track: Track
     """With all its electrodes in the montage's unit."""
     montage: Montage

@@ -20,6 +20,8 @@ _ROUNDING_S = 0.002
 
 @dataclass(frozen=True)
 class Signal:
+    """One channel, as the file's header lists it."""
+
     label: str
     unit: str
     samples: int
@@ -30,12 +32,16 @@ class Signal:
 
 @dataclass(frozen=True)
 class Annotation:
+    """A note in a recording, with its time."""
+
     onset_s: float
     duration_s: float
     text: str
 
 
 class EdfRecords:
+    """Reads an EDF or BDF file's signals and annotations from its data records."""
+
     def __init__(self, path: Path) -> None:
         self._path, self._width = path.resolve(), 3 if path.suffix.lower() == ".bdf" else 2
         with path.open("rb") as file:

@@ -27,6 +27,8 @@ def tidy(text: str) -> str:
 
 @dataclass(frozen=True)
 class Marker:
+    """One marker, at its time among the track's times."""
+
     time: float
     text: str
 

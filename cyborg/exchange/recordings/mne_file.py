@@ -64,6 +64,7 @@ class _Part:
 
 
 def open_with_mne(path: Path) -> RecordingFile:
+    """Open a file of any format that MNE reads, without loading its samples."""
     with _refusing(path) as told:
         is_edf = path.suffix.lower() in (".edf", ".bdf")
         tracks = _edf_tracks(path) if is_edf else _tracks(path)

@@ -14,6 +14,7 @@ _HEADERS = {".eeg": ".vhdr", ".vmrk": ".vhdr", ".dat": ".vhdr", ".seg": ".vhdr",
 
 
 def open_recording(path: Path) -> RecordingFile:
+    """Return a file's streams, each under a name of its own, or refuse it with the cause."""
     if not path.exists():
         raise refusal("there is no such file", path)
     recording = _open(_header_of(path))

@@ -33,6 +33,7 @@ class Pause:
 
 
 def annotated_pauses(notes: Iterable[Annotation], rate_hz: float, count: int) -> list[Pause]:
+    """Return the pauses that a file's annotations tell of."""
     pauses = []
     for note in notes:
         # EEGLAB puts a boundary halfway between two samples, and others on the second, rounded.
@@ -47,6 +48,7 @@ def annotated_pauses(notes: Iterable[Annotation], rate_hz: float, count: int) ->
 
 
 def actiview_pauses(status: np.ndarray) -> list[Pause]:
+    """Return the pauses that ActiView marks in its status channel."""
     raised = status & _NEW_EPOCH > 0
     return [Pause(int(sample) + 1) for sample in np.flatnonzero(raised[1:] & ~raised[:-1])]
 

@@ -20,6 +20,7 @@ def likely_eeg(recording: RecordingFile) -> list[Track]:
 
 
 def streams_named(recording: RecordingFile, name: str) -> list[Track]:
+    """Return the sampled streams that have this name, or else this source_id."""
     sampled, wanted = [track for track in recording.tracks if track.is_sampled], name.lower()
     return [track for track in sampled if track.name.lower() == wanted] or [
         track

@@ -9,6 +9,7 @@ _MOST_GAPS = 4
 
 
 def time_lines(track: Track) -> list[str]:
+    """Return the lines that tell of a stream's rate and its gaps."""
     rate_hz, gaps = track.description.rate_hz, track.gaps
     rate = f"{rate_hz:g} Hz"
     if rate_hz != track.declared_hz:

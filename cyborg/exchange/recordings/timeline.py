@@ -30,6 +30,8 @@ _RATE_ERROR = 5e-4  # a crystal and a PC's clock differ by less
 
 @dataclass(frozen=True)
 class SampleTimes:
+    """When each sample of a stream was truly taken."""
+
     times: Floats
     starts: tuple[int, ...]
     """The first sample after each gap."""

@@ -117,6 +117,8 @@ class Track:
 
 @dataclass(frozen=True)
 class RecordingFile:
+    """Another program's recording, opened."""
+
     path: Path
     tracks: list[Track]
     loss: str | None = None
@@ -132,10 +134,12 @@ class RecordingFile:
 
 
 def slices(values: np.ndarray) -> Reader:
+    """Return a reader of samples that are already in memory."""
     return lambda begin, end: values[begin:end]
 
 
 def from_stamp(words: str, origin_s: float) -> Counting:
+    """Return the way of counting onsets in seconds from this moment of the track."""
     return Counting("clock", words, lambda onsets: onsets + origin_s)
 
 

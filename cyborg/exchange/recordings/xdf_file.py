@@ -25,10 +25,10 @@ from cyborg.exchange.recordings.track import (
     from_stamp,
     slices,
 )
-from cyborg.exchange.recordings.xdf_samples import VALUE_TYPES, NumericStream
 from cyborg.record.messages.eeg import StreamDescription
 from cyborg.storage.xdf import format as xdf
 from cyborg.storage.xdf.reader import RawChunk, whole_chunks
+from cyborg.storage.xdf.samples import VALUE_TYPES, NumericStream
 from cyborg.util.errors import refusal
 
 MOST_GB = 20
@@ -39,6 +39,7 @@ _IDLE_WARNING = "Segments and clock-segments differ"  # as they do whenever it r
 
 
 def open_xdf(path: Path) -> RecordingFile:
+    """Open any program's XDF file, without loading its samples."""
     if (size := path.stat().st_size) > MOST_GB * 1e9:
         raise refusal(f"this is over {MOST_GB} GB, more than cyborg reads of an XDF file", path)
     described: dict[int, StreamDescription] = {}
@@ -176,8 +177,8 @@ def _describe(stream: int, info: ElementTree.Element) -> StreamDescription:
 def _track(stream: Any, described: StreamDescription, samples: NumericStream | None) -> Track:
     """Its times are still stamps. Counts are scaled as they are read."""
     stamps, value_format = stream.pop("time_stamps"), _first(stream["info"], "channel_format")
-    read = samples.read if samples else slices(np.array(stream["time_series"], object))
-    if samples and set(scales := described.scales) - {1}:
+    read = samples.read if samples is not None else slices(np.array(stream["time_series"], object))
+    if samples is not None and set(scales := described.scales) - {1}:
         described, value_format = replace(described, scales=()), "float32"
 
         def read(begin: int, end: int) -> np.ndarray:

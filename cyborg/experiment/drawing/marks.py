@@ -31,6 +31,8 @@ class Line:
 
 @dataclass(frozen=True)
 class PictureMark:
+    """A picture at its place on the screen."""
+
     key: str
     role: Role
     x: float

@@ -36,6 +36,8 @@ class WaitingTask(StepTask):
 
 
 class AdviceTask(TimedTask):
+    """Shows the stage's opinions, and reports when they appeared."""
+
     name = "advice"
 
     def __init__(self, trial: SeatTrial, place: int) -> None:

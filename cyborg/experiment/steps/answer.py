@@ -17,6 +17,7 @@ def _scene_that_stays(trial: SeatTrial, place: int) -> int | None:
 
 
 def question_screen(trial: SeatTrial, place: int) -> Screen:
+    """Return the screen of the answer at this place, with any advice that stays on it."""
     stage, scene, wording = trial.line.stage(place), _scene_that_stays(trial, place), trial.wording
     again = "joint_response" if trial.line.answer(stage).by == "one" else "second_response"
     # A self-paced scene stands alone, so a question about "this person" would point at nobody.

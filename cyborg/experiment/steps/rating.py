@@ -13,6 +13,7 @@ from cyborg.record.messages.seat import RATINGS
 
 
 def rating_screen(wording: Wording) -> Screen:
+    """Return the scale as it first appears."""
     scale = wording.protocol.rating
     names = () if scale.as_published else ("rating_low", "rating_high", "rating_hint")
     labels = tuple(map(wording.say, names))

@@ -23,6 +23,8 @@ def report_onset(
 
 
 class SceneTask(TimedTask):
+    """Shows a step's pictures, and reports how long the main scene really stood."""
+
     name = "scene"
 
     def __init__(self, trial: SeatTrial, place: int) -> None:

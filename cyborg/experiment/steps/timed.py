@@ -36,14 +36,20 @@ class TimedTask(StepTask):
 
 
 class FixationTask(TimedTask):
+    """Shows the cross."""
+
     name, screen = "fixation", Screen("cross")
 
 
 class BlankTask(TimedTask):
+    """Shows nothing."""
+
     name = "blank"
 
 
 class TooSlowTask(TimedTask):
+    """Tells a person that they have missed the deadline."""
+
     name = "too_slow"
 
     def __init__(self, trial: SeatTrial, place: int) -> None:

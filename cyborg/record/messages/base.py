@@ -14,4 +14,5 @@ class Message(BaseModel):
 
 
 def is_practice(trial: int) -> bool:
+    """Return whether a trial's number is that of a practice trial."""
     return trial < 0

@@ -137,6 +137,8 @@ class Broken(Message):
 
 
 class State(Message):
+    """How the session stands, for the operator. It is sent at each change, and every second."""
+
     kind: Literal["state"] = "state"
     phase: Literal["starting", "running", "pausing", "paused", "waiting"]
     step: int
@@ -146,6 +148,8 @@ class State(Message):
 
 
 class End(Message):
+    """The session is over."""
+
     kind: Literal["end"] = "end"
     status: Ending
 

@@ -92,6 +92,7 @@ class StreamDescription:
 
 
 def element(name: str, fields: Mapping[str, object]) -> Element:
+    """Return an XML element with a child for each field."""
     parent = Element(name)
     for key, value in fields.items():
         SubElement(parent, key).text = str(value)

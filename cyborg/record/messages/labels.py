@@ -10,6 +10,8 @@ _INSIDE_BLOCKS = ("paused", "return", "feedback")
 
 
 class TrialLabel(NamedTuple):
+    """The truth of a closed trial."""
+
     trial: int
     present: bool
 

@@ -54,6 +54,8 @@ class Filtering(Message):
 
 
 class MachineVote(Message):
+    """A machine's answer on one scene."""
+
     kind: Literal["machine_vote"] = "machine_vote"
     machine: str = "machine"
     trial: int
@@ -92,6 +94,8 @@ class Outcome(Message):
 
 
 class Provisional(Message):
+    """What the announced rule makes of the inputs so far."""
+
     kind: Literal["provisional"] = "provisional"
     trial: int
     rule: str

@@ -14,10 +14,12 @@ _DISPLAY, _AMPLIFIER = "display-", "amplifier-"
 
 
 def display(seat: str) -> str:
+    """Return the name of a seat's display role."""
     return _DISPLAY + seat
 
 
 def is_display(role: str) -> bool:
+    """Return whether a role is some seat's display."""
     return role.startswith(_DISPLAY)
 
 

@@ -72,6 +72,8 @@ MOST_NOTE_CHARACTERS = 2000
 
 
 class Note(Message):
+    """What the operator has written down, of one seat or of the session."""
+
     kind: Literal["note"] = "note"
     text: str = Field(max_length=MOST_NOTE_CHARACTERS)
     seat: str | None = None
@@ -89,6 +91,8 @@ Action = Literal["start", "pause", "resume", "abort"]
 
 
 class Ready(Message):
+    """A role has started, and can do its work."""
+
     kind: Literal["ready"] = "ready"
     role: str
 
@@ -101,11 +105,15 @@ class Finished(Message):
 
 
 class Command(Message):
+    """The operator starts, pauses, resumes or aborts the session."""
+
     kind: Literal["command"] = "command"
     action: Action
 
 
 class Alarm(Message):
+    """Something that the operator should know of at once."""
+
     kind: Literal["alarm"] = "alarm"
     text: str
     seat: str | None = None

@@ -14,6 +14,8 @@ from cyborg.record.state.trial import ClosedTrial
 
 @dataclass(frozen=True)
 class Score:
+    """How well one member or rule has done."""
+
     votes: dict[int, tuple[bool | None, bool | None]]
     """The counted vote and the truth, by trial."""
 
@@ -41,6 +43,8 @@ class Score:
 
 @dataclass(frozen=True)
 class Scoreboard:
+    """Everyone's scores over the same trials."""
+
     people: dict[str, Score]
     """By seat."""
     machines: dict[str, Score]
@@ -50,6 +54,7 @@ class Scoreboard:
 def scoreboard(
     trials: Sequence[ClosedTrial], seats: Iterable[str], machines: Iterable[str] = ()
 ) -> Scoreboard:
+    """Score each seat, machine and rule on these trials."""
     rules: dict[str, Score] = defaultdict(lambda: Score({}))
     for trial in trials:
         for rule, decision in trial.last_decisions.items():

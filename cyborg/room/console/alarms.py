@@ -12,6 +12,8 @@ _STARTING_S, _SETTLING_S = 30, 10
 
 @dataclass(frozen=True)
 class Banner:
+    """One alarm as the page shows it."""
+
     seat: str | None
     text: str
     since: float

@@ -17,6 +17,8 @@ _SILENT_S = 1.0
 
 @dataclass(frozen=True, eq=False)
 class Cap:
+    """The latest reading of one seat's electrodes."""
+
     recent: RecentEeg
     read_at: float
     reading: ChannelQuality | None

@@ -35,11 +35,15 @@ _PHASES: dict[Action, tuple[str, ...]] = {
 
 @dataclass(frozen=True)
 class Blinking:
+    """A blink test that is under way."""
+
     seat: str
     until: float
 
 
 class Controls:
+    """What the console knows of the session, and all that its buttons can do."""
+
     def __init__(self, context: ConsoleContext, heard: deque[Envelope]) -> None:
         self.context, self._heard = context, heard
         self.epoch_s = time.time() - context.now()

@@ -114,6 +114,8 @@ async def _stop_nicegui() -> None:
 
 
 class AccessGuard:
+    """Passes on to the page only the requests that come with its secret."""
+
     def __init__(self, app: ASGIApp, port: int, token: str, ticket: str) -> None:
         self._app, self._root = app, f"/{token}"
         self._unused_ticket: str | None = f"/{ticket}"

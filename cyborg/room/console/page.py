@@ -49,6 +49,8 @@ class NoteField(ui.element, component="web/note.js"):
 
 
 class ConsolePage:
+    """The console in one browser tab."""
+
     def __init__(self, controls: Controls) -> None:
         self.client, self._controls = ui.context.client, controls
         self._tab, self._measure = "", "offset"

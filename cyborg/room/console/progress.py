@@ -26,12 +26,16 @@ class LogLine:
 
 @dataclass(frozen=True)
 class Raised:
+    """An alarm that stands, with when it came first and how often."""
+
     alarm: Alarm
     since: float
     times: int
 
 
 class SessionProgress:
+    """Follows a session's messages for the console: its state, its alarms and its log."""
+
     def __init__(self) -> None:
         self.state = SessionState()
         self.log: list[LogLine] = []

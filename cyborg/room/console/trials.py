@@ -62,6 +62,8 @@ class SoFar:
 
 
 class TrialRows:
+    """Gives each member's row of a trial, and the figures so far."""
+
     def __init__(self, folder: SessionFolder, state: SessionState) -> None:
         self._folder, self._state = folder, state
         self._so_far: tuple[object, SoFar] | None = None

@@ -17,6 +17,7 @@ _COARSEST_S, _LONGEST_SLEEP_S = 1e-4, 0.004
 
 
 def probe(visit: DoctorRun) -> Iterator[Result]:
+    """Time the clock's steps and some short sleeps."""
     Network(scope=secrets.token_hex(8))  # on Windows, liblsl sets the timer's resolution
     steps = np.diff([now() for _ in range(20_000)])
     tick_s = float(min(steps[steps > 0], default=1.0))
@@ -39,6 +40,7 @@ def probe(visit: DoctorRun) -> Iterator[Result]:
 
 
 def judge(tick_s: float, backwards: bool, sleeps_s: Sequence[float]) -> Iterator[Finding]:
+    """Say whether the clock is fine enough, and the sleeps punctual enough, for a session."""
     text = f"LSL's clock moves in steps of {tick_s * 1e6:.2f} microseconds or less"
     if backwards or tick_s > _COARSEST_S:
         fault = "and at times backwards" if backwards else "too coarse for response times"

@@ -21,6 +21,7 @@ _SLOW_SYNC_S = 0.1  # the recorder syncs a file for each seat in turn
 
 
 def probe(visit: DoctorRun) -> Iterator[Result]:
+    """Look for room on the disk, and time how fast EEG is put there."""
     free_gb = shutil.disk_usage(visit.folder).free / 1e9
     yield Figures(values={"free_gb": round(free_gb, 1), "file_system": file_system(visit.folder)})
     yield judge_room(free_gb)
@@ -33,6 +34,7 @@ def probe(visit: DoctorRun) -> Iterator[Result]:
 
 
 def judge_room(free_gb: float) -> Finding:
+    """Say whether a person's session would fit."""
     text = f"{free_gb:.1f} GB free, and a person's session takes about {_SEAT_GB} GB"
     if free_gb < _SEAT_GB:
         return Finding(name="disk", level="failed", text=f"{text}; make room, or use another disk.")
@@ -40,6 +42,7 @@ def judge_room(free_gb: float) -> Finding:
 
 
 def judge_syncs(syncs_s: Sequence[float]) -> Finding:
+    """Say whether the disk keeps up with the recorder."""
     text = (
         f"Half a second of EEG is on the disk in {np.median(syncs_s) * 1e3:.1f} ms, "
         f"and at worst {max(syncs_s) * 1e3:.1f}"

@@ -29,6 +29,8 @@ class DoctorRun(Message):
 
 
 class Finding(Message):
+    """The verdict on one thing that was tried."""
+
     name: str
     level: Level
     text: str
@@ -47,4 +49,5 @@ Result = Finding | Figures
 
 
 def in_ms(seconds: Iterable[float]) -> list[JsonValue]:
+    """Return durations as the report lists them."""
     return [round(1e3 * float(each), 4) for each in seconds]

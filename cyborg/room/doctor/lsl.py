@@ -22,6 +22,7 @@ _REMEDY = "let Python use this PC's own network in any security program, and tur
 
 
 def probe(visit: DoctorRun) -> Iterator[Result]:
+    """Look at the lab's own LSL settings, then send samples and read them back."""
     for config in lab_configs():
         level = "warning" if config.conflicts else "ok"
         yield Finding(name="lsl_api.cfg", level=level, text=str(config))

@@ -18,6 +18,7 @@ _SCENES = 4
 
 
 def probe(visit: DoctorRun) -> Iterator[Result]:
+    """Try the installed face models, and sface's if they have been fetched."""
     with tempfile.TemporaryDirectory(prefix="cyborg-") as scratch:
         stimuli = draw_set(Path(scratch, "set"), blocks=1, scenes_per_block=_SCENES, seed=0)
         yield from _look("default", stimuli, "models", "The face models")
@@ -25,6 +26,7 @@ def probe(visit: DoctorRun) -> Iterator[Result]:
 
 
 def try_sface(stimuli: StimulusSet) -> Iterator[Result]:
+    """Try the sface engine, or say why it was not tried."""
     try:
         checked_folder()
     except InputError:

@@ -66,6 +66,7 @@ class _Asker:
 
 
 def try_mouse(window: "Window", device: InputDevice, visit: DoctorRun) -> Iterator[Result]:
+    """Ask the person at this PC for clicks and a turn of the wheel."""
     asker = _Asker(window, device, visit)
     left = asker.click("left")
     gaps = [after - before for before, after in pairwise(asker.polls[:_KEPT_POLLS])]

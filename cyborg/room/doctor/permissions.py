@@ -16,6 +16,7 @@ _ELSEWHERE = "keep sessions in a folder of your own, on this PC's own disk"
 
 
 def probe(visit: DoctorRun) -> Iterator[Result]:
+    """Make a folder as a session would, keep it from other users, and lock it."""
     if visit.scratch is None:
         text = f"Nothing can be written in this folder; {_ELSEWHERE}."
         yield Finding(name="permissions", level="failed", text=text)

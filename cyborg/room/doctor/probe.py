@@ -33,6 +33,7 @@ def _results(module: str, visit: DoctorRun) -> Iterator[Result]:
 
 
 def main(module: str, results: str, parent: str, visit: str) -> None:
+    """Run one probe, and write each of its results as it comes."""
     follow_parent(int(parent), threading.Event())
     with Path(results).open("a", encoding="utf-8") as file:
         for result in _results(module, DoctorRun.model_validate_json(visit)):

@@ -44,6 +44,8 @@ def own_names() -> set[str]:
 
 
 class Scrubber:
+    """Takes names, paths and addresses out of texts that cyborg did not write itself."""
+
     def __init__(self, names: Iterable[str]) -> None:
         words = {word for name in names for word in re.findall(r"[^\W\d_]{3,}", name)}
         longest_first = sorted(filter(None, {*names, *words}), key=len, reverse=True)
@@ -66,6 +68,8 @@ class Scrubber:
 
 
 def report_text(parts: Sequence[Part], scrubber: Scrubber) -> str:
+    """Return the report as JSON."""
+
     def scrubbed(part: Part) -> dict[str, object]:
         findings = [
             each.model_dump() | {"error": scrubber.error(each.error)} for each in part.findings

@@ -14,6 +14,7 @@ _FEWEST_CORES, _LEAST_MEMORY_GB = 2, 2.0  # what a room of ten seats was measure
 
 
 def probe(visit: DoctorRun) -> Iterator[Result]:
+    """List the PC's cores, memory and libraries, and say whether they will do."""
     cores, memory = psutil.cpu_count() or 1, psutil.virtual_memory()
     battery, free_gb = psutil.sensors_battery(), memory.available / 1e9
     unplugged = battery is not None and battery.power_plugged is False

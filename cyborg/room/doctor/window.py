@@ -27,6 +27,7 @@ _OFF_BEAT = 0.5  # of a frame
 
 
 def probe(visit: DoctorRun) -> Iterator[Result]:
+    """Open a window as a seat does, time its flips, and try the mouse."""
     if not has_screen():
         text = "There is no screen; run this on the desktop of each PC at which someone will sit."
         yield from (Finding(name=name, level="untried", text=text) for name in ("window", "mouse"))
@@ -59,6 +60,7 @@ def probe(visit: DoctorRun) -> Iterator[Result]:
 
 
 def judge_refresh(refresh_hz: float, intervals_s: Sequence[float]) -> Finding:
+    """Say whether the flips kept to the monitor's refresh."""
     off_beat = int((np.abs(np.multiply(intervals_s, refresh_hz) - 1) > _OFF_BEAT).sum())
     text = f"Flips follow a refresh of {refresh_hz:.2f} Hz"
     if off_beat:

@@ -27,10 +27,12 @@ _DISK_MARGIN = 1.25  # for the reading and the breaks
 
 
 def as_checks(seat: str | None, findings: Iterator[Finding]) -> list[Check]:
+    """Return findings as the messages that the session records."""
     return [Check(seat=seat, name=name, level=level, text=text) for name, level, text in findings]
 
 
 def signal(recent: RecentEeg, bad: Collection[str] = ()) -> Iterator[Finding]:
+    """Check a seat's latest EEG: its rate, unit, range, reference, channels and hum."""
     reading, montage = recent.reading(), recent.binding.montage
     yield _rate(recent.pace(), montage.rate_hz)
     if reading is None:
@@ -77,6 +79,7 @@ def _rate(pace: Pace | None, nominal_hz: float) -> Finding:
 
 
 def clock(name: str, offset_s: float, round_trip_s: float) -> Finding:
+    """Check how well another PC's clock is known."""
     text = f"Offset {offset_s:+.4f} s, which is corrected; round trip {round_trip_s * 1e3:.1f} ms"
     if round_trip_s > _SLOW_NETWORK_S:
         return name, "warning", f"{text}. That is slow; use a cable and a switch of your own."
@@ -84,6 +87,7 @@ def clock(name: str, offset_s: float, round_trip_s: float) -> Finding:
 
 
 def screen(protocol: Protocol, seat: Seat, found: Seated) -> Iterator[Finding]:
+    """Check a seat's refresh rate, the size of its scenes, and its scaling."""
     if found.screen_px is None or found.scene_px is None:
         yield "display", "ok", "Simulated, without a window."
         return
@@ -117,6 +121,7 @@ def screen(protocol: Protocol, seat: Seat, found: Seated) -> Iterator[Finding]:
 
 
 def disk(free_bytes: float, needed_bytes: float) -> Finding:
+    """Check that the session will fit on the disk."""
     text = f"{free_bytes / 1e9:.1f} GB free, and the session needs {needed_bytes / 1e9:.1f} GB"
     if free_bytes < needed_bytes:
         return "disk", "failed", f"{text}; make room, or choose another --out."

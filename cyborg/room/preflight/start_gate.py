@@ -30,10 +30,12 @@ class OperatorHooks:
 
 
 def blocking(checks: Sequence[Check]) -> list[Check]:
+    """Return the checks that keep the session from starting."""
     return [check for check in checks if check.level in ("failed", "pending")]
 
 
 def worded(check: Check) -> str:
+    """Return a check as one line, with its seat."""
     return f"{check.seat}: " * bool(check.seat) + check.text
 
 

@@ -30,6 +30,8 @@ _DISPENSABLE = {
 
 
 class LocalRoles:
+    """Starts the roles of this PC, and starts again any that dies or hangs."""
+
     def __init__(
         self,
         folder: SessionFolder,

@@ -24,6 +24,7 @@ PATCH_PROTOCOL = Protocol.model_validate(
 
 
 def white(_: str) -> Pixels:
+    """Return the patch's picture, whatever key is asked for."""
     return np.full((2, 2, 3), 255, np.uint8)
 
 

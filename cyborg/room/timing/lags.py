@@ -29,6 +29,8 @@ _CLEAR = 8  # times the noise in the dark
 
 @dataclass(frozen=True)
 class Timing:
+    """The lags that were measured at one seat."""
+
     light: Lags
     """From the flip to the photodiode's sample: the monitor's lag and the amplifier's."""
     trigger: Lags | None

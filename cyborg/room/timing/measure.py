@@ -29,6 +29,8 @@ _SIMULATION_BEHIND_S = 0.2
 
 @dataclass(frozen=True)
 class Request:
+    """What `timing` is asked to measure."""
+
     rig: Rig
     seat: Seat
     """With a photodiode."""

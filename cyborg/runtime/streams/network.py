@@ -32,6 +32,7 @@ def now() -> float:
 
 
 def configuration(hosts: Sequence[str] = (), scope: str = "default") -> str:
+    """Return liblsl's settings for searching only this PC and these hosts."""
     peers = ", ".join(("127.0.0.1", *hosts))
     return _CONFIGURATION.format(peers=peers, scope=scope, ports=LSL_PORTS, count=len(LSL_PORTS))
 

@@ -22,6 +22,8 @@ PLAIN = "cyborg_plain"  # in the header of the markers that are for other progra
 
 @dataclass(frozen=True)
 class Integrity:
+    """What a recording's checksums say of it."""
+
     altered: str | None
     """Set where the bytes are not those that were written."""
     unfinished: str | None

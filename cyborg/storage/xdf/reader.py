@@ -20,6 +20,8 @@ _ROWS_START = struct.calcsize("<IBI")
 
 @dataclass(frozen=True)
 class RawChunk:
+    """One chunk's bytes, and the place in the file at which it ends."""
+
     tag: int
     head: bytes
     content: bytes
@@ -70,6 +72,7 @@ def checked_chunks(path: Path) -> Iterator[tuple[RawChunk, Any, bool | None]]:
 
 
 def check_integrity(path: Path) -> xdf.Integrity:
+    """Read a whole recording, and test each of its checksums."""
     altered = unfinished = None
     verified = read = 0
     sealed = finished = False
@@ -103,15 +106,18 @@ def read_texts(path: Path) -> Iterator[bytes]:
 
 
 def holds_messages(header: RawChunk) -> bool:
+    """Return whether a stream's header is that of cyborg's own messages."""
     other = any(f"<{mark}>".encode() in header.content for mark in (xdf.FURTHER, xdf.PLAIN))
     return b">string</channel_format>" in header.content and not other
 
 
 def text_of(chunk: RawChunk) -> bytes:
+    """Return the message in a chunk of such a stream."""
     return chunk.content[_TEXT_START:]
 
 
 def read_eeg_description(path: Path) -> StreamDescription | None:
+    """Return the description of a recording's EEG, or None if it has none."""
     return next((each for each, _ in eeg_parts(path) if isinstance(each, StreamDescription)), None)
 
 
@@ -142,20 +148,20 @@ def read_eeg(path: Path, source: str, batch_s: float = 0.0) -> Iterator[Chunk]:
     yield from flush()
 
 
-def eeg_parts(path: Path) -> Iterator[tuple[StreamDescription | float | np.ndarray, int]]:
+def eeg_parts(path: Path) -> Iterator[tuple[StreamDescription | float | np.ndarray, RawChunk]]:
     """Yield the EEG stream's description, then its clock offsets and rows of samples, each with
-    the place in the file at which it ends."""
+    its chunk."""
     stream, layout = None, xdf.sample_type(1)
     for chunk in whole_chunks(path):
         try:
             if chunk.tag == xdf.STREAM_HEADER and xdf.EEG_FORMAT in chunk.content:
                 description = _describe(ElementTree.fromstring(chunk.content[4:]))
                 stream, layout = chunk.stream, xdf.sample_type(len(description.labels))
-                yield description, chunk.end
+                yield description, chunk
             elif chunk.tag == xdf.CLOCK_OFFSET and chunk.stream == stream:
-                yield float(struct.unpack("<Idd", chunk.content)[2]), chunk.end
+                yield float(struct.unpack("<Idd", chunk.content)[2]), chunk
             elif chunk.tag == xdf.SAMPLES and chunk.stream == stream:
-                yield np.frombuffer(chunk.content, layout, offset=_ROWS_START), chunk.end
+                yield np.frombuffer(chunk.content, layout, offset=_ROWS_START), chunk
         except (ValueError, LookupError, struct.error, ElementTree.ParseError) as error:
             raise refusal(f"the EEG is damaged before byte {chunk.end:,}", path) from error
 

@@ -23,6 +23,8 @@ _OFFSET_STEP_S = 1e-4
 
 @dataclass
 class StreamStats:
+    """What a stream's footer states: how many samples it has, and its first and last stamp."""
+
     count: int = 0
     first: float = 0.0
     last: float = 0.0

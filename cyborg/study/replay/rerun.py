@@ -136,6 +136,7 @@ def create_rerun(
     schedule: Schedule,
     live: bool,
 ) -> SessionFolder:
+    """Create the session in which a recorded one is run again."""
     if record.altered:
         raise InputError(*record.altered)
     if not record.closed():

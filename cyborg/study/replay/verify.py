@@ -22,6 +22,8 @@ _OUTPUTS = {"decoder": "confidences", "machine": "machine votes", "rule": "decis
 
 @dataclass
 class Verdict:
+    """What `replay` recomputed of a session, and where that differed from the record."""
+
     faults: list[Fault] = field(default_factory=list)
     confidences: int = 0
     machine_votes: int = 0

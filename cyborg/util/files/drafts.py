@@ -41,11 +41,13 @@ def draft_of(path: Path) -> Iterator[Path]:
 
 
 def write_whole(path: Path, content: bytes) -> None:
+    """Write a file whole or not at all."""
     with draft_of(path) as draft, private(draft, "wb") as file:
         file.write(content)
 
 
 def spare(path: Path) -> Path:
+    """Return the name for a file whose own is taken by one that must not be replaced."""
     return path.with_stem(f"{path.stem}-newer")
 
 
@@ -117,6 +119,8 @@ def result_file(out: Path, is_earlier_result: Callable[[Path], bool]) -> Iterato
 
 
 def starts_with(header: str) -> Callable[[Path], bool]:
+    """Return a test of whether a file begins with this header."""
+
     def test(path: Path) -> bool:
         with path.open("rb") as file:
             return file.read(len(header)) == header.encode()

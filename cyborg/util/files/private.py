@@ -12,6 +12,7 @@ def private(path: Path, mode: str) -> IO[bytes]:
 
 
 def sync(file: IO[bytes]) -> None:
+    """Put all that has been written to a file on the disk."""
     file.flush()
     os.fsync(file.fileno())
 

@@ -37,6 +37,7 @@ def code(cell: str) -> str:
 
 
 def says_no_answer(text: str) -> bool:
+    """Return whether a cell's code stands for a missing answer, as `timeout` does."""
     return text in MISSING or bool(_NO_ANSWER.fullmatch(text))
 
 

@@ -32,6 +32,7 @@ def weights_folder(folder: Path | None = None) -> Path:
 
 
 def damaged(path: Path) -> InputError:
+    """Return the error for a model's file that cannot be read."""
     return refusal(f"this is not the model of that name, or it is damaged; {_REMEDY}", path)
 
 

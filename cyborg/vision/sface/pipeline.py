@@ -31,6 +31,8 @@ GROWTH = Growth()
 
 @dataclass(frozen=True)
 class SeenFaces:
+    """The faces that were found in one picture."""
+
     boxes_px: Floats
     """(faces, [left, top, right, bottom])"""
     embeddings: Floats

@@ -25,12 +25,17 @@ _STAMPED = 1 + _STAMP.itemsize  # a byte says whether a stamp follows
 
 
 class NumericStream:
+    """Knows where each chunk of one stream lies in its file, and reads any span of samples."""
+
     def __init__(self, path: Path, value_format: str, channels: int, rate_hz: float) -> None:
         self._path = path.resolve()
         self._row = np.dtype((VALUE_TYPES[value_format], (channels,)))
         self._step_s = 1 / rate_hz if rate_hz > 0 else 0.0
         self._firsts, self._places, self._sizes = array("q", [0]), array("q"), array("q")
         self._stamps = array("d")
+
+    def __len__(self) -> int:
+        return self._firsts[-1]
 
     def add(self, chunk: RawChunk) -> None:
         """Note a chunk's stamps and where its samples lie. Raise a ValueError for damage."""
