@@ -20,11 +20,15 @@ settings.load_profile("seeded")
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
-# These wait on real time and leave the processor half idle. One worker runs them first, one after
-# another. All the rest is dealt out file by file, at a low priority.
-LIVE_FILES = {"test_live", "test_faults", "test_several_pcs", "test_play", "test_lsl"}
-LIVE_FILES |= {"test_terminal"}
-LIVE_FIXTURES = {"network", "x_display", "browser", "wine"}
+# Tests that wait on real time leave the processor half idle, so they run in two lanes of their own,
+# each on one worker. The first lane has those that judge timing or share the screen and LSL's
+# default session, and keeps its priority. All the rest is dealt out file by file, at the lowest.
+LANES = {
+    "timed": {"test_live", "test_several_pcs", "test_play", "test_lsl"},
+    "waiting": {"test_faults", "test_terminal", "test_under_wine"},
+}
+TIMED_FIXTURES = {"network", "x_display", "browser"}
+NICENESS = {"timed": 0, "waiting": 5, None: 19}
 
 # These are slow as well: they run whole commands or large models, or read the real data.
 SLOW_FILES = {
@@ -39,21 +43,23 @@ SLOW_FILES = {
 }
 
 
-def is_live(item):
-    return item.path.stem in LIVE_FILES or LIVE_FIXTURES & set(item.fixturenames)
+def lane_of(item):
+    if TIMED_FIXTURES & set(item.fixturenames):
+        return "timed"
+    return next((lane for lane, files in LANES.items() if item.path.stem in files), None)
 
 
 def is_slow(item):
     listed = item.path.stem in SLOW_FILES.get(item.path.parent.name, ())
-    return listed or is_live(item) or "shared_data" in item.fixturenames
+    return listed or lane_of(item) or "shared_data" in item.fixturenames
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    items.sort(key=lambda item: not is_live(item))  # a worker cannot regain its priority
+    items.sort(key=lambda item: NICENESS[lane_of(item)])  # a worker cannot regain its priority
     for item in items:
         file = f"{item.path.parent.name}-{item.path.stem}"
-        item.add_marker(pytest.mark.xdist_group("live" if is_live(item) else file))
+        item.add_marker(pytest.mark.xdist_group(lane_of(item) or file))
         if is_slow(item):
             item.add_marker(pytest.mark.slow)
         if {"x_display", "browser"} & set(item.fixturenames):
@@ -61,13 +67,13 @@ def pytest_collection_modifyitems(items):
 
 
 def pytest_runtest_setup(item):
-    if hasattr(item.config, "workerinput") and not is_live(item):
-        step_back()
+    if hasattr(item.config, "workerinput") and (niceness := NICENESS[lane_of(item)]):
+        step_back(niceness)
 
 
 @functools.cache
-def step_back():
-    yield_the_processor(19)
+def step_back(niceness):
+    yield_the_processor(niceness)
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,6 @@
 """Both decoders, and any plugin, behind one door."""
 
+import os
 from dataclasses import dataclass
 
 from cyborg.arrays import Flags
@@ -9,7 +10,9 @@ from cyborg.decoding.preprocessing.filtering import delay_s
 from cyborg.decoding.preprocessing.montage import Montage
 from cyborg.decoding.trials import Trials
 from cyborg.protocol.engines import Decoder
+from cyborg.util.plugins import DECODER
 
+_MOST_THREADS = 8  # beyond which they only queue for the interpreter
 Model = csp.CspModel | default.DefaultModel | plugin.PluginModel
 MODELS: dict[str, type[Model]] = {"paper": csp.CspModel, "default": default.DefaultModel}
 
@@ -62,3 +65,10 @@ def fit(
         return plugin.fit(trials, correct, plugin.Context(frame, settings, arrays, returning))
     start = known if isinstance(known, default.DefaultModel) else None
     return default.fit(trials, correct, frame, settings.neutral_weight, start, returning)
+
+
+def refit_threads(settings: Decoder) -> int:
+    """Return how many refits may run at once. Nothing says that a lab's own decoder allows two."""
+    return (
+        1 if DECODER.is_plugin(settings.engine) else min(_MOST_THREADS, 1 + (os.cpu_count() or 1))
+    )

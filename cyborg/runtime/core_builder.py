@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from cyborg.simulation.amplifier import Amplifiers
 
 VIRTUAL_CHUNK_S = 0.25
+_SIMULATED_CHUNK_S = 0.9  # few chunks are quick, and a second without any would raise an alarm
 
 
 class CoreBuilder:
@@ -53,7 +54,7 @@ class CoreBuilder:
             folder.protocol,
             folder.schedule,
             folder.info.simulation_seed,
-            CHUNK_S if self._live else VIRTUAL_CHUNK_S,
+            CHUNK_S if self._live else _SIMULATED_CHUNK_S,
         )
 
     def core(self, role: str) -> tuple[Core, Sequence[Envelope]]:
@@ -119,18 +120,16 @@ class CoreBuilder:
 
     def _decoders(self, record: RecordedSession) -> Core:
         from cyborg.decoding.decoder_role import Decoders, Recorded
-        from cyborg.decoding.engines import Model
+        from cyborg.decoding.engines import Model, refit_threads
         from cyborg.decoding.seat import SeatDecoder
-        from cyborg.decoding.training import Trainer
         from cyborg.runtime.overlapped_refits import OverlappedDecoders, ThreadTrainer
         from cyborg.runtime.refit_worker import BackgroundTrainer
-        from cyborg.storage.eeg import PlayedSource, montage_of, recorded_answers, recorded_streams
+        from cyborg.storage.eeg import montage_of, recorded_answers, recorded_streams
         from cyborg.storage.models import Description, Prior, encode
 
         folder, settings = self._folder, self._folder.protocol.decoder
-        importing = isinstance(self._source, PlayedSource)
         trainer, earlier = (
-            BackgroundTrainer() if self._live else ThreadTrainer() if importing else Trainer(),
+            BackgroundTrainer() if self._live else ThreadTrainer(refit_threads(settings)),
             starting_models.earlier_decoders(folder),
         )
 
@@ -157,7 +156,7 @@ class CoreBuilder:
             seat: Recorded(stream, recorded_answers(folder, record, seat, settings))
             for seat, stream in recorded_streams(folder).items()
         }
-        role = OverlappedDecoders if importing else Decoders
+        role = Decoders if self._live else OverlappedDecoders
         return role(make, trainer, self._label_queue(), keep, recorded)
 
     def display(self, name: str) -> tuple[Core, "Renderer"]:

@@ -18,23 +18,28 @@ from cyborg.record.messages.seat import Response
 class ThreadTrainer(Trainer):
     """Hands over no refit until it is made to `finish`, so that timing decides nothing."""
 
-    def __init__(self) -> None:
+    def __init__(self, threads: int) -> None:
         super().__init__()
-        self._thread = ThreadPoolExecutor(1)
+        # Once glibc has freed a block this large, it keeps a refit's arrays for the next one,
+        # and does not ask the system for each anew. That saves a tenth of the time.
+        bytes(30_000_000)
+        self._pool = ThreadPoolExecutor(threads)
         self._jobs: list[Future[Fitted]] = []
 
     def submit(self, refit: Refit) -> None:
-        self._jobs.append(self._thread.submit(refit.run))
+        self._jobs.append(self._pool.submit(refit.run))
 
     def finish(self) -> list[Fitted]:
         jobs, self._jobs = self._jobs, []
         return [job.result() for job in jobs]
 
     def close(self) -> None:
-        self._thread.shutdown(cancel_futures=True)
+        self._pool.shutdown(cancel_futures=True)
 
 
 class OverlappedDecoders(Decoders):
+    """Decoders that take up their refits only when the next answer needs them."""
+
     _trainer: ThreadTrainer
 
     def handle(self, event: Event, now: float) -> Sequence[Event]:

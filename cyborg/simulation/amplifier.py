@@ -12,6 +12,7 @@ from cyborg.protocol.schedule import Schedule
 from cyborg.protocol.simulation import Simulation
 from cyborg.record.messages.core import Core, Event
 from cyborg.record.messages.eeg import Chunk, StreamDescription
+from cyborg.record.messages.results import is_final
 from cyborg.record.messages.room import Unplug
 from cyborg.record.messages.seat import Response, Shown
 from cyborg.simulation.behaviour import viewing_ms
@@ -22,6 +23,7 @@ CHUNK_S = 27 / 2048
 TRIGGER_IDLE = -8_191_999
 RAILED_UV = 262_143  # an input with nothing plugged in
 _JITTER_S = 0.0065  # either way
+_SURELY_SAMPLED_S = 0.06  # a chunk, its jitter and a usual lag
 _CRYSTAL_ERROR = 1e-4
 _BUFFER_S = 5.0  # an amplifier whose PC stands still for longer loses those samples
 
@@ -108,7 +110,10 @@ class Amplifier:
 
 
 class Amplifiers(Core):
-    """All of a session's amplifiers. They send every `every_s`, and know who has erred."""
+    """All of a session's amplifiers. They know who has erred.
+
+    They send every `every_s`, and as soon as they have the samples that somebody waits for.
+    """
 
     def __init__(
         self,
@@ -130,12 +135,21 @@ class Amplifiers(Core):
         self._heads = {s: head for each in self._amplifiers for s, head in each.heads.items()}
         self._protocol, self._seed, self._every_s = protocol, seed, every_s
         self._trials = {n: (item, block.condition) for n, block, item in schedule.trials()}
-        self._next_at = -math.inf
+        self._next_at, self._awaited_at = -math.inf, list[float]()
+        self._onsets: dict[str, float] = {}
         self._unplugged: dict[str, bool] = {}
 
     def handle(self, event: Event, now: float) -> Sequence[Event]:
-        if isinstance(event, Unplug):
-            self._unplugged[event.seat] = event.unplugged
+        match event:
+            case Unplug():
+                self._unplugged[event.seat] = event.unplugged
+            case Shown():
+                self._onsets[event.seat] = event.time
+            case Response() if event.seat in self._onsets:
+                end = self._protocol.decoder.epoch_end(self._onsets[event.seat], event.time)
+                self._awaited_at.append(end + _SURELY_SAMPLED_S)
+            case _ if is_final(event):  # the recorder then wants all up to now
+                self._awaited_at.append(now + _SURELY_SAMPLED_S)
         if isinstance(event, Shown | Response) and (head := self._heads.get(event.seat)):
             wanted = self._protocol.simulation.scene_potential_uv
             if isinstance(event, Shown) and wanted and self._will_be_right(event):
@@ -152,12 +166,13 @@ class Amplifiers(Core):
         return person.answer(scene.trial, item, condition, seen_ms).present == item.present
 
     def wake_at(self) -> float:
-        return self._next_at
+        return min([self._next_at, *self._awaited_at])
 
     def tick(self, now: float) -> Sequence[Event]:
         for amplifier in self._amplifiers if now - self._next_at > _BUFFER_S else ():
             amplifier.skip_to(now)
         self._next_at = now + self._every_s
+        self._awaited_at = [time for time in self._awaited_at if time > now]
         return [
             chunk
             for amplifier in self._amplifiers

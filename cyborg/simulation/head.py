@@ -25,6 +25,7 @@ _SOURCES = 40
 _SOURCE_UV, _ERROR_SOURCE_UV, _ELECTRODE_UV, _AMPLIFIER_UV = 5.0, 7.5, 2.5, 3.0
 _ALPHA_UV, _MAINS_UV, _BLINK_UV = 8.0, 60.0, 150.0
 _OFFSET_UV = 25_000
+_EVEN_TO_UNIT = 12**0.5  # gives draws from -0.5 to 0.5 an SD of 1
 _BLINK_S, _POTENTIAL_S = 0.4, 0.9
 _SIZE_SHAPE, _DELAY_S = 4.0, 0.04  # from error to error: an SD of half the size, and a mean delay
 _PERSON_PLACE_SD, _PERSON_PACE_SD = 0.08, 0.12
@@ -76,9 +77,8 @@ class Head:
         self._alpha_hz = rng.uniform(9, 11)
         self._pole = np.exp(-2 * np.pi * 2 / eeg.rate_hz)  # power falls from 2 Hz on
         self._state = rng.standard_normal((1, len(sites)), np.float32)
-        self._state = (
-            self._state * _ELECTRODE_UV + rng.normal(size=len(self._mixing)) @ self._mixing
-        )
+        self._state *= _ELECTRODE_UV
+        self._state += rng.standard_normal(len(self._mixing), np.float32) @ self._mixing
         (self._variation,) = rng.spawn(1)  # apart, so that errors leave the noise as it is
         self._potentials: list[tuple[float, float, _Shape]] = []
         self._blink_at: float | None = None
@@ -95,13 +95,18 @@ class Head:
 
     def record(self, times: Floats) -> Samples:
         """Return (samples, channels) for the next samples, taken at these true times."""
-        rng, pole = self._rng, self._pole
-        white = rng.standard_normal((len(times), len(self._offsets)), np.float32)
-        drive = rng.standard_normal((len(times), len(self._mixing)), np.float32) @ self._mixing
-        drive += _ELECTRODE_UV * white
-        gain = np.sqrt(1 - pole**2)
-        noise, self._state = signal.lfilter([gain], [1, -pole], drive, axis=0, zi=self._state)
-        noise += _AMPLIFIER_UV * white
+        # Even draws are five times as quick as normal ones, and the filter's sums make them normal.
+        white, sources = (
+            self._rng.random((len(times), count), np.float32) - np.float32(0.5)
+            for count in (len(self._offsets), len(self._mixing))
+        )
+        drive = sources @ self._mixing + _ELECTRODE_UV * white
+        gain, feedback = (
+            np.array([_EVEN_TO_UNIT * np.sqrt(1 - self._pole**2)], np.float32),
+            np.array([1, -self._pole], np.float32),
+        )
+        noise, self._state = signal.lfilter(gain, feedback, drive, axis=0, zi=self._state)
+        noise += _EVEN_TO_UNIT * _AMPLIFIER_UV * white
 
         waxing = 1 + 0.6 * np.sin(2 * np.pi * 0.13 * times)
         waves = [
@@ -116,7 +121,7 @@ class Head:
             for sign, frontal, peak_s, width_s in shape:
                 waves.append(sign * size_uv * _bump((times - start) / self._pace, peak_s, width_s))
                 fields.append(self._frontal if frontal else self._parietal)
-        total: Samples = (noise + np.array(waves).T @ np.array(fields)).astype(np.float32)
+        total: Samples = noise + np.array(waves, np.float32).T @ np.array(fields, np.float32)
         return total[:, :-1] - total[:, -1:] if self._referenced else total
 
     def _blinks(self, times: Floats) -> Floats:

@@ -8,7 +8,7 @@ import sys
 import pytest
 import requests
 
-from cyborg.cli.terminal.keys import HELP
+from cyborg.cli.terminal.commands import HELP
 from tests.support import finish, read_until, start, wait_for, write_protocol
 
 

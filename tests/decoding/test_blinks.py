@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from cyborg.decoding.health.blinks import WATCH_S, blink_test, in_rhythm
+from cyborg.decoding.health.blinks import WATCH_S, blink_test, blink_times, in_rhythm
 from cyborg.decoding.health.recent_eeg import RecentEeg
 from cyborg.protocol.rig import Eeg
 from tests.room.console.stage import Caps
@@ -84,6 +84,16 @@ def test_a_simulated_cap_which_cannot_be_asked_bars_no_start():
     recent = RecentEeg(binding)
     recent.push(chunk, 108)
     assert blink_test("seat", {"seat": recent}, 108).level == "warning"
+
+
+def test_real_roving_eyes_are_never_five_blinks_and_blinks_among_them_are_found(real_eeg):
+    sites = np.load(real_eeg)
+    eye = (sites["fp2"] - np.median([*sites.values()], axis=0))[::8]
+    seconds = np.arange(1000)[:, None] / 125
+    blinks = 250 * np.exp(-0.5 * ((seconds - FIVE) / 0.06) ** 2).sum(axis=1)
+    windows = [eye[begin : begin + 1000] for begin in range(0, len(eye) - 1000, 25)]
+    assert not any(in_rhythm(blink_times(window, 125)) for window in windows)
+    assert np.mean([in_rhythm(blink_times(window + blinks, 125)) for window in windows]) > 0.8
 
 
 def test_a_rhythm_may_have_strays_around_it_but_five_strays_are_none():

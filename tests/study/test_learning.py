@@ -68,8 +68,8 @@ def test_a_model_that_does_not_fit_is_refused_by_name(lab, tmp_path):
     rig = write_yaml(tmp_path / "rig.yaml", {"seats": [{"name": "a", "eeg": {"cap": "biosemi32"}}]})
     output = cyborg("check", with_prior(lab, decoder={"lowpass_hz": 30}), "--rig", rig, status=2)
     assert "lab.npz: it was made for other channels" in output and "lowpass_hz 40" in output
-    np.savez(lab / "future.npz", **dict(np.load(lab / "lab.npz")) | {"format_version": 3})
-    assert "future.npz: the model has format version 3" in cyborg(
+    np.savez(lab / "future.npz", **dict(np.load(lab / "lab.npz")) | {"format_version": 4})
+    assert "future.npz: the model has format version 4" in cyborg(
         "check", with_prior(lab, prior="future.npz"), status=2
     )
     assert "p.yaml: this is not a model" in cyborg(

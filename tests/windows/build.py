@@ -24,7 +24,7 @@ def place() -> Path:
     """Return the build's folder, which is named by all that goes into it."""
     project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text(encoding="utf-8"))
     parts = [
-        repr((project["project"], project["dependency-groups"])).encode(),
+        repr((project["project"], project["dependency-groups"], project["tool"]["uv"])).encode(),
         *((HERE / name).read_bytes() for name in ("build.py", "wine_stand_ins.py")),
         subprocess.run(["wine", "--version"], capture_output=True, check=True).stdout,
     ]

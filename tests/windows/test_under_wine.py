@@ -18,7 +18,6 @@ PARTS = {
         "tests/runtime/test_processes.py",
         f"{LIVE}::test_no_role_outlives_the_command_and_the_recordings_are_whole[True]",
     ],
-    "LSL": ["tests/runtime/streams/test_lsl.py"],
     "command line": ["tests/cli/test_commands.py", "-k", "not test_a_new_study"],  # 288 scenes
     "live session": ["tests/cli/test_terminal.py"],
 }
@@ -32,10 +31,18 @@ def wine():
         yield wine
 
 
+def passes(wine, *tests):
+    options = "-n", "0", "-q", "--tb=short", "-p", "no:cacheprovider", "-m", "not posix"
+    return " passed" in wine.run(wine.python, "-m", "pytest", *options, *tests)
+
+
 @pytest.mark.parametrize("part", PARTS)
 def test_windows_passes_the_tests_of(wine, part):
-    options = "-n", "0", "-q", "--tb=short", "-p", "no:cacheprovider", "-m", "not posix"
-    assert " passed" in wine.run(wine.python, "-m", "pytest", *options, *PARTS[part])
+    assert passes(wine, *PARTS[part])
+
+
+def test_windows_passes_the_tests_of_lsl(wine, network):
+    assert passes(wine, "tests/runtime/streams/test_lsl.py")
 
 
 def test_windows_tells_the_pad_from_the_arrows_and_refuses_the_shift_keys(x_display):

@@ -10,8 +10,9 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 from rich.table import Table
 
+from cyborg.cli.terminal.commands import HELP, meaning
 from cyborg.cli.terminal.interrupts import on_interrupt
-from cyborg.cli.terminal.keys import HELP, lines, meaning
+from cyborg.cli.terminal.keys import lines
 from cyborg.cli.terminal.live_view import LiveView
 from cyborg.cli.terminal.printer import Printer
 from cyborg.cli.terminal.undisturbed import undisturbed

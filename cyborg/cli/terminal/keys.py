@@ -1,14 +1,14 @@
-"""What the operator can type into the terminal, for when there is no browser."""
+"""Reads what the operator types, in a way that is safe in a thread of its own.
+
+`sys.stdin` is not: a thread that waits in it crashes Python's exit.
+"""
 
 import os
 import signal
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
-
-from cyborg.record.messages.bodies import Body
-from cyborg.record.messages.room import MOST_NOTE_CHARACTERS, Action, Command, Drop, Note
 
 if sys.platform == "win32":
     import pywintypes
@@ -19,12 +19,6 @@ if sys.platform == "win32":
 
 _MOST_BYTES = 4096
 _LOOK_EVERY_S = 0.05
-
-HELP = (
-    "Type s, p, r or q and Enter to start, pause, resume or abort; or drop SEAT, noeeg SEAT, "
-    "back SEAT, or note TEXT."
-)
-_KEYS: dict[str, Action] = {"s": "start", "p": "pause", "r": "resume", "q": "abort"}
 
 
 def lines() -> Iterator[str]:
@@ -88,23 +82,3 @@ else:
 
     def _chunks() -> Iterator[bytes]:
         return iter(lambda: os.read(0, _MOST_BYTES), b"")
-
-
-def meaning(line: str, seats: Sequence[str]) -> list[Body]:
-    """Return the messages that a typed line stands for; none if it is no command."""
-    word, _, rest = line.strip().partition(" ")
-    word, rest = word.lower(), rest.strip()
-    seat = next((seat for seat in seats if seat.lower() == rest.lower()), None)
-    for key, action in _KEYS.items():
-        if word in (key, action) and not rest:
-            return [Command(action=action)]
-    if word == "note" and rest:
-        return [Note(text=rest[:MOST_NOTE_CHARACTERS])]
-    if word in ("drop", "noeeg") and seat:
-        return [Drop(seat=seat, part="seat" if word == "drop" else "eeg")]
-    if word == "back" and seat:
-        return [
-            Drop(seat=seat, part="seat", dropped=False),
-            Drop(seat=seat, part="eeg", dropped=False),
-        ]
-    return []

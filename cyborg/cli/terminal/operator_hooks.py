@@ -5,7 +5,7 @@ import webbrowser
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 
-from cyborg.cli.terminal.keys import HELP
+from cyborg.cli.terminal.commands import HELP
 from cyborg.record.messages.room import Check
 from cyborg.room.console.context import ConsoleContext
 from cyborg.room.console.server import Console

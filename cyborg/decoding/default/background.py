@@ -45,11 +45,13 @@ def fit_background(spectra: Floats, bands: tuple[slice, ...]) -> Background:
     powers = powers_of(less_mean(discounts(loudness(powers_of(spectra)))))
     weights, levels = discounts(loudness(powers)), np.median(powers, axis=1) + 1e-12
     for _ in range(2):
-        weighted = (centred := less_mean(weights)) * np.sqrt(weights)[:, None]
-        covariances = _band_covariances(weighted / np.sqrt(levels)[:, None, None], bands)
+        centred, scales = less_mean(weights), np.sqrt(weights / levels[:, None])
+        weighted, sizes = centred * scales[..., None], np.sqrt(levels)
+        covariances = _band_covariances(weighted, bands)
         powers = powers_of(Noise(covariances, levels).whiten(centred, bands)) + 1e-12
         weights = discounts(loudness(powers))
         levels = levels * (powers @ weights / len(weights))
+    weighted *= sizes[:, None, None]
     return Background(Noise(covariances, levels), weights, *_separable(weighted))
 
 

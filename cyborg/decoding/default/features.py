@@ -9,7 +9,7 @@ from cyborg.arrays import Flags, Floats
 from cyborg.decoding import physiology
 from cyborg.decoding.default.background import Background
 from cyborg.decoding.default.evoked import WaveFinder
-from cyborg.decoding.default.induced import Sources, find_sources
+from cyborg.decoding.default.induced import Sources, find_sources, unit_scatters
 from cyborg.decoding.default.noise import Noise, Spectrum, loudness, powers_of
 
 _THETA_HZ = 5.5
@@ -73,7 +73,7 @@ def _whitened(
 
 
 class FeatureLearner:
-    """Learns features from any subset of a person's trials. What needs no label is done once.
+    """Learns features from any `stretches` of a person's trials. What they share is done once.
 
     Right and wrong trials are compared only within one vote. 'Absent' is right more often than
     'present', so EEG that merely shows which finger moved would otherwise pass for confidence.
@@ -83,6 +83,8 @@ class FeatureLearner:
         self,
         spectra: Floats,
         votes: Flags,
+        correct: Flags,
+        stretches: np.ndarray,
         bands: tuple[slice, ...],
         background: Background,
         finder: WaveFinder,
@@ -95,18 +97,27 @@ class FeatureLearner:
         shares = alike * self._weights / (alike @ self._weights)[:, None]
         self._averages = (shares @ spectra).transpose(1, 2, 0)
         self.white, self.power = _whitened(spectra, votes, self._averages, self._noise, bands)
+        # Trials of one stretch, vote and outcome always count alike, so each such cell is summed.
+        self._correct, cells = correct, 4 * stretches + 2 * votes + correct
+        names, self._first_in_cell = np.unique(cells, return_index=True)
+        members = (np.flatnonzero(cells == name) for name in names)
+        self._scatters = np.array(
+            [unit_scatters(self.white.take(m, axis=1), self._weights[m], bands) for m in members]
+        )
 
-    def learn(self, correct: Flags, among: Flags) -> Features:
-        """No label but those `among` is read."""
+    def learn(self, among: Flags) -> Features:
+        """No label but those `among` counts. They must be whole stretches."""
         noise, bands, weights = self._noise, self._bands, self._weights
         contrast = np.zeros(len(among))
         for alike in (among & self._votes, among & ~self._votes):
             if alike.any():
-                right = correct[alike]
+                right = self._correct[alike]
                 contrast[alike] = right - np.average(right, weights=weights[alike])
         worth = float(weights @ contrast**2)
         # The contrast sums to zero within each vote, so it takes no notice of that vote's average.
         observed = (weights * contrast / (worth + 1e-30) @ self._spectra).T
         waves = [noise.for_whitened(each, bands) for each in self._finder.filters(observed, worth)]
-        own = find_sources(self.white, weights * contrast, noise.colourers, bands)
+        of_cells = contrast[self._first_in_cell]
+        right, wrong = np.tensordot(np.array([of_cells, -of_cells]).clip(0), self._scatters, 1)
+        own = find_sources(right, wrong, noise.colourers)
         return Features(self._averages, noise, np.array(waves), self._usual, own)

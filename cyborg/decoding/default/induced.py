@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cyborg.arrays import Flags, Floats
+from cyborg.arrays import Floats
 from cyborg.decoding.default.noise import powers_of, scatters
 
 _MOST_SOURCES = 4
@@ -36,21 +36,19 @@ class Sources:
         return total
 
 
-def find_sources(
-    white: Floats, contrast: Floats, colourers: Floats, bands: tuple[slice, ...]
-) -> Sources:
-    """Compare the whitened covariances of right and wrong trials, and keep what stands out.
+def unit_scatters(white: Floats, weights: Floats, bands: tuple[slice, ...]) -> Floats:
+    """Return (bands, rows, rows): the weighted sum of some trials' whitened covariances.
 
-    `contrast` is positive for right trials and sums to zero. `colourers` undo the whitening,
-    which need only be across the rows.
+    Each frequency of each trial counts alike, so no burst of muscle can make a source.
     """
-    # Each frequency of each trial counts alike, so no burst of muscle can make a source.
-    scales = np.sqrt(np.abs(contrast) / (powers_of(white) + 1e-30))
+    return scatters(white * np.sqrt(weights / (powers_of(white) + 1e-30))[..., None], bands)
 
-    def scatter(among: Flags) -> Floats:
-        return scatters(white.compress(among, axis=1) * scales[:, among, None], bands)
 
-    right, wrong = scatter(contrast > 0), scatter(contrast < 0)
+def find_sources(right: Floats, wrong: Floats, colourers: Floats) -> Sources:
+    """Compare the `unit_scatters` of right and wrong trials, and keep what stands out.
+
+    The two must have the same weight in all. `colourers` undo the whitening.
+    """
     apart, whole = np.linalg.norm([right - wrong, right + wrong], axis=(2, 3), keepdims=True)
     # On one scale of sampling noise, so that the bands compete fairly. A lone pair of trials are
     # each other's mirror image about their average, and leave nothing but rounding.

@@ -94,11 +94,11 @@ def fit(
     times_s = frame.start_s + np.arange(trials.shape[2] - frame.scene_samples) / frame.rate_hz
     expected = physiology.expectation(frame.sites, times_s, frame.scene_samples, frame.reference)
     finder = WaveFinder(background, transform, frame.rate_hz, expected, start)
-    learner = FeatureLearner(spectra, votes, bands, background, finder, sources)
     # Stretches of time, not every fourth trial: the model is for trials that are yet to come.
     stretch = np.arange(len(trials)) * _FOLDS // len(trials)
+    learner = FeatureLearner(spectra, votes, correct, stretch, bands, background, finder, sources)
     folds = [stretch == each for each in np.unique(stretch)]
-    blind = [learner.learn(correct, ~out).score(learner.white[:, out], bands) for out in folds]
+    blind = [learner.learn(~out).score(learner.white[:, out], bands) for out in folds]
     scores, power = np.concatenate(blind), learner.power
     shares = _ridge_shares(scores[:, :-2], votes, correct)
     scores = np.column_stack([scores[:, :-2] @ shares, scores[:, -2:]])
@@ -106,7 +106,7 @@ def fit(
     scores, trust = _with_rt(scores, trials), _trust(power, usual)
     calibration = calibrate(scores, votes, correct, belief, expected_rate, _SPREADS, trust)
     calibration.weights[_EEG] = calibration.weights[_EEG].clip(_LEAST_WEIGHTS)
-    experts = learner.learn(correct, np.ones(len(trials), bool))
+    experts = learner.learn(np.ones(len(trials), bool))
     experts = replace(experts, wave=np.tensordot(shares, experts.wave, 1))
     return DefaultModel(experts, calibration, usual, frame.rate_hz)
 

@@ -32,7 +32,8 @@ class Spectrum:
 
     def of(self, epochs: Samples) -> Floats:
         """Turn (trials, rows, samples) into spectra. A sample that is not finite counts as 0."""
-        finite = np.where(np.isfinite(epochs), epochs, 0).astype(float)
+        finite = epochs.astype(float)
+        finite[~np.isfinite(epochs)] = 0
         return np.tensordot(self.basis, finite, (1, 2))
 
 

@@ -21,7 +21,11 @@ WATCH_S = KEPT_S
 """From the request to the verdict: five seconds of blinks, and the time to ask for them."""
 _BLINKS = 5
 _GAPS_S, _MOST_UNEVEN = (0.3, 1.6), 1.7  # the longest gap against the shortest
-_LEAST_UV, _WIDTHS_S, _BAND_HZ = 60, (0.06, 0.5), (0.3, 8)
+_WIDTHS_S, _BAND_HZ = (0.06, 0.5), (0.3, 8)
+_OVER_USUAL, _LEAST_UV = (
+    5,
+    (60, 110),
+)  # the least size of a blink, on a quiet and a restless channel
 _FRESH_S = 1.0
 
 
@@ -93,7 +97,9 @@ def blink_times(eye_uv: Floats, rate_hz: float) -> Floats:
     wave -= np.median(wave)
     wave *= 1 if (wave**3).sum() >= 0 else -1  # below the eye, a blink is negative
     widths = tuple(seconds * rate_hz for seconds in _WIDTHS_S)
-    peaks, found = signal.find_peaks(wave, prominence=_LEAST_UV, width=widths, wlen=rate_hz)
+    # Roving eyes, and slow waves at the forehead, have rhythms too.
+    least_uv = np.clip(_OVER_USUAL * np.median(np.abs(wave)), *_LEAST_UV)
+    peaks, found = signal.find_peaks(wave, prominence=least_uv, width=widths, wlen=rate_hz)
     if not len(peaks):
         return np.empty(0)
     # Hard blinks leave smaller swings between them.

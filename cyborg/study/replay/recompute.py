@@ -1,6 +1,5 @@
 """What a session's decoders and machines say when they are given its raw streams again."""
 
-import os
 from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -21,8 +20,6 @@ from cyborg.vision.engine import Match
 from cyborg.vision.machines import MachineMember
 from cyborg.vision.voter import Voter
 
-_MOST_THREADS = 8  # beyond which they only queue for the interpreter
-_REENTRANT = ("default", "paper")
 _UNSEEN = np.zeros((0, 0, 3), np.uint8)
 
 Compared = tuple[Confidence, Confidence | None]
@@ -59,8 +56,7 @@ def confidences_again(
             advance()
         return judged
 
-    # Nothing says that a lab's own decoder can run twice at once.
-    threads = min(_MOST_THREADS, os.cpu_count() or 1) if settings.engine in _REENTRANT else 1
+    threads = engines.refit_threads(settings)
     pool, waiting, jobs = ThreadPoolExecutor(threads), deque(by_model.values()), []
     answers: dict[int, ResponseEpoch] = {}
     try:

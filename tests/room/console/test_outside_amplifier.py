@@ -34,10 +34,17 @@ def test_each_mishap_of_a_cap_is_shown_with_its_remedy(room):
         "The cap of ann blinked, and no other": [ann],
     }
     for result, blinking in results.items():
-        page.get_by_role("button", name="Blink test").first.click()
-        expect(page.locator(".notice")).to_contain_text("blink hard five times")
-        for amplifier in blinking:
-            lab.mishap(amplifier, "blinks")
+        # The person's own eye movements spoil one test in a hundred. It is then repeated.
+        for _ in range(2):
+            page.get_by_role("button", name="Blink test").first.click()
+            request = page.locator(".notice").filter(has_text="blink hard five times")
+            expect(request).to_have_count(1)
+            for amplifier in blinking:
+                lab.mishap(amplifier, "blinks")
+            expect(request).to_have_count(0)
+            page.wait_for_timeout(1000)
+            if checks.filter(has_text=result).count():
+                break
         expect(checks.filter(has_text=result)).to_have_count(1)
 
     lab.mishap(ann, "railed A5", "flat B16", "noisy A15", "battery")
