@@ -30,7 +30,7 @@ class AdvisedCrowd(Crowd):
         others = super().weighing(votes)(np.zeros((1, len(votes.signs))))
         others -= sum(logit(crowd.target_share) for _, crowd in self.by_advice)
         people = [crowd.weighing(_only(votes, cells)) for cells, crowd in self.by_advice]
-        return lambda groups: sum((each(groups) for each in people), others)
+        return lambda groups: sum((person(groups) for person in people), others)
 
 
 def given_advice(

@@ -51,7 +51,7 @@ class Stocktaking:
                 due = protocol.decoder.epoch_end(onset, click.time)
                 due += protocol.fusion.confidence_deadline_ms / 1e3
                 decoded = seat in voters.eeg_seats and trial.uses_eeg(seat)
-                confidences += [seat] * (decoded and self._in_time(Confidence, seat, due))
+                confidences += [seat] if decoded and self._in_time(Confidence, seat, due) else []
                 ratings += [seat] * self._rated(click)
         for seat in voters.teammates:
             if (
@@ -59,8 +59,8 @@ class Stocktaking:
                 and trial.first.responses[seat].present is not None
             ):
                 votes.append(seat)
-                confidences += [seat] * (seat in trial.confidences)
-                ratings += [seat] * (seat in trial.first.ratings and line.rating_ms() > 0)
+                confidences += [seat] if seat in trial.confidences else []
+                ratings += [seat] if seat in trial.first.ratings and line.rating_ms() > 0 else []
         due = planned if trial.onset is None else trial.onset
         due += protocol.fusion.machine_deadline_ms / 1e3
         machines = [m.name for m in protocol.machines if self._in_time(MachineVote, m.name, due)]

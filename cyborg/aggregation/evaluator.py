@@ -164,7 +164,7 @@ class RuleEvaluator:
         return weights
 
     def _case(self, counted: Counted, advice: Advice | None) -> Case:
-        told = (each.present for each in advice.opinions) if advice else ()
+        told = (opinion.present for opinion in advice.opinions) if advice else ()
         votes = counted_votes(self._seats, self._machines, counted)
         return Case(votes, frozenset(side for side in told if side is not None))
 

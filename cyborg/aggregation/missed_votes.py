@@ -32,7 +32,9 @@ class MissedVotes:
                 remedy = "Look in on the person, and check their mouse."
                 text = f"No vote came in time on the last {_IN_A_ROW} trials. "
                 text += remedy if seat else "Close other programs on this PC."
-                text = f"{name}: " * (not seat) + ("No vote is missing now." if over else text)
+                text = (f"{name}: " if not seat else "") + (
+                    "No vote is missing now." if over else text
+                )
                 alarms.append(
                     Alarm(text=text, seat=seat, about=ABOUT + name, over=over, minor=True)
                 )

@@ -123,7 +123,7 @@ def _checked(answers: Answers, sessions: Sequence[Session], by: str | None) -> A
 
 def _named(answers: Answers, sessions: Sequence[Session], names: Sequence[str]) -> list[str]:
     """Return the codes as the table spells them. A damaged file may have left someone no row."""
-    seated = [member.participant for each in sessions for member in each.folder.info.members]
+    seated = [member.participant for session in sessions for member in session.folder.info.members]
     people = {code.casefold(): code for code in (*seated, *answers.people["member"].unique())}
     for name in names:
         if name.casefold() not in people:

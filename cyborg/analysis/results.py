@@ -127,12 +127,14 @@ class Results:
 
     @property
     def contrasts_table(self) -> pd.DataFrame:
-        rows = [each.row(self.answers.unit) for each in self.contrasts]
+        rows = [contrast.row(self.answers.unit) for contrast in self.contrasts]
         return pd.DataFrame(rows, columns=CONTRAST_COLUMNS)
 
     @property
     def findings_table(self) -> pd.DataFrame:
-        return pd.DataFrame([each.row for each in self.findings], columns=findings.FINDING_COLUMNS)
+        return pd.DataFrame(
+            [finding.row for finding in self.findings], columns=findings.FINDING_COLUMNS
+        )
 
     def _findings(self) -> Iterator[Finding]:
         answers, test = self.answers, findings.over_groups(self.answers)

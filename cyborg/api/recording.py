@@ -15,10 +15,10 @@ from cyborg.analysis.continuous.raw import LazyRaw, place_sites
 from cyborg.arrays import Floats
 from cyborg.exchange import recordings
 from cyborg.exchange.recordings.channels import Channels
+from cyborg.exchange.recordings.clocks import other_clocks, step_back
 from cyborg.exchange.recordings.markers import MarkerSource, sources_beside, sources_named
 from cyborg.exchange.recordings.selection import eeg_channels
 from cyborg.exchange.recordings.summary import channel_lines, time_lines
-from cyborg.exchange.recordings.track import other_clocks, step_back
 from cyborg.protocol.rig import Unit
 from cyborg.util.errors import refusal
 

@@ -127,8 +127,8 @@ def decode(
     typer.echo("\n".join(channel_lines(chosen, "--channels") + time_lines(track) + table.remarks))
     typer.echo(
         f"{counted} {len(cut.answers)} trials have an epoch"
-        + f"; {len(cut.broken)} lie at a gap or an end" * bool(cut.broken)
-        + f"; {len(cut.dead)} have dead EEG" * bool(cut.dead)
+        + (f"; {len(cut.broken)} lie at a gap or an end" if cut.broken else "")
+        + (f"; {len(cut.dead)} have dead EEG" if cut.dead else "")
         + "."
     )
     _tell_of_dead_eeg(cut, placed)
@@ -159,14 +159,16 @@ def _report(out: Path, results: "list[Decoded]", caveat: str | None) -> None:
     """`caveat` goes with the AUC."""
     from cyborg.odds import auc
 
-    counts = Counter(each.status for each in results)
+    counts = Counter(result.status for result in results)
     typer.echo(f"{out}: {', '.join(f'{count} {status}' for status, count in counts.items())}")
-    for failure in dict.fromkeys(each.failure for each in results if each.failure):
+    for failure in dict.fromkeys(result.failure for result in results if result.failure):
         typer.echo(failure, err=True)
     if counts.keys() != {"decoded"}:
         typer.echo("What is not decoded has the training trials' base rate.")
     judged = [
-        each for each in results if each.status == "decoded" and each.event.correct is not None
+        result
+        for result in results
+        if result.status == "decoded" and result.event.correct is not None
     ]
     correct = [bool(each.event.correct) for each in judged]
     if len(set(correct)) == 2:

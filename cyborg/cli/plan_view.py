@@ -23,7 +23,7 @@ def describe_plan(plan: Plan) -> Iterator[str]:
     for block in schedule.blocks:
         targets = sum(bool(item.present) for item in block.trials.values())
         carried = f", condition {block.condition}" if block.condition else ""
-        spare = ", if someone misses the pass mark" * block.spare
+        spare = ", if someone misses the pass mark" if block.spare else ""
         trials = f"{len(block.trials)} trials, {targets} targets"
         yield f"Block     {block.name}: {trials}{carried}{spare}"
     yield from _practice(protocol, schedule)
@@ -36,7 +36,7 @@ def describe_plan(plan: Plan) -> Iterator[str]:
         yield f"Condition {condition.name}: {_changes(condition) or 'as the protocol'}"
         if (steps := _steps(protocol.under(condition.name))) != _steps(protocol):
             yield f"          {steps}"
-    machines = (f"{each.name} ({each.engine})" for each in protocol.machines)
+    machines = (f"{machine.name} ({machine.engine})" for machine in protocol.machines)
     yield f"Machines  {', '.join(machines) or 'none'}"
     when = {"trial": "after every trial", "block": "between blocks", "never": "never"}
     start = f", starting from {protocol.learning.prior}" if protocol.learning.prior else ""
@@ -78,8 +78,8 @@ def _duration(protocol: Protocol, schedule: Schedule) -> str:
     return (
         f"{sum(len(b.trials) for b in blocks if not b.practice)} trials and practice: about "
         f"{minutes} min {seconds} s with responses of {response_ms:g} ms, plus reading"
-        + f" and {breaks} break{'s' * (breaks > 1)}" * bool(breaks)
-        + f"; less where {less}" * bool(less)
+        + (f" and {breaks} break{'s' * (breaks > 1)}" if breaks else "")
+        + (f"; less where {less}" if less else "")
     )
 
 
@@ -93,7 +93,7 @@ def _steps(protocol: Protocol) -> str:
 def _changes(condition: Condition) -> str:
     changes = condition.model_dump(exclude={"name", "steps"}, exclude_none=True)
     said = [f"{name} {_plain(value)}" for name, value in changes.items()]
-    return "; ".join(said + ["its own steps"] * bool(condition.steps))
+    return "; ".join(said + (["its own steps"] if condition.steps else []))
 
 
 def _plain(value: float | str | Collection[str]) -> str:

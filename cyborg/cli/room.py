@@ -77,7 +77,8 @@ def withdraw(
     if done.prior_erased:
         typer.echo("The session's prior had learnt from them, and is deleted too.")
     typer.echo(
-        "Made of this session, and to be deleted or redone:" + " nothing" * (not done.to_redo)
+        "Made of this session, and to be deleted or redone:"
+        + (" nothing" if not done.to_redo else "")
     )
     for what, place in done.to_redo:
         typer.echo(f"  {what}: {place}")

@@ -138,7 +138,7 @@ class SeatDecoder:
         return [self._judge(epoch) for epoch in epochs]
 
     def closed(self, due_labels: Sequence[TrialLabel]) -> None:
-        self._truths |= {each.trial: each.present for each in due_labels}
+        self._truths |= {label.trial: label.present for label in due_labels}
         self._learn()
 
     def adopt(self, fitted: Fitted) -> list[Body]:

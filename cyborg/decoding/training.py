@@ -50,7 +50,9 @@ def mostly_dead_channels(answers: Sequence[ResponseEpoch], montage: Montage) -> 
 def as_trials(answers: Sequence[ResponseEpoch]) -> Trials:
     """Stack answers into the arrays that an engine takes."""
     epochs = np.array([answer.epoch for answer in answers])
-    return Trials.of(epochs, [each.rt_ms for each in answers], [each.vote for each in answers])
+    return Trials.of(
+        epochs, [answer.rt_ms for answer in answers], [answer.vote for answer in answers]
+    )
 
 
 @dataclass(frozen=True)

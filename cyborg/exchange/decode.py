@@ -153,8 +153,8 @@ def write_decoded(path: Path, results: Sequence[Decoded]) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow([*COLUMNS, "eeg_evidence", "rt_evidence", "status"])
-        for each in results:
-            numbers = (each.p_correct, each.eeg_evidence, each.rt_evidence)
-            correct = "" if each.event.correct is None else int(each.event.correct)
+        for result in results:
+            numbers = (result.p_correct, result.eeg_evidence, result.rt_evidence)
+            correct = "" if result.event.correct is None else int(result.event.correct)
             cells = ("" if number is None else f"{number:.6f}" for number in numbers)
-            writer.writerow([as_text(each.event.trial), correct, *cells, each.status])
+            writer.writerow([as_text(result.event.trial), correct, *cells, result.status])

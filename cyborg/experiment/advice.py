@@ -130,7 +130,7 @@ class Adviser:
     def _disagrees(self, seat: str, opinions: Sequence[Opinion]) -> bool:
         """Someone who gave no first answer is asked again too."""
         own = self._trial.counted().vote(seat)
-        return own is None or any(each.present == (not own) for each in opinions)
+        return own is None or any(opinion.present == (not own) for opinion in opinions)
 
     def _whose_turn(self) -> str:
         """Whoever has least often answered for the group."""

@@ -50,7 +50,7 @@ def _task(wording: Wording, targets: Targets) -> Iterator[str]:
     if len(scenes) > 1:
         masked = len(scenes) == 2 and scenes[1].image == ("mask",)
         what = "a picture, and then a pattern" if masked else "pictures, one after the other"
-    look = "Look at the cross whenever it shows. " * bool(line.places("fixation"))
+    look = "Look at the cross whenever it shows. " if line.places("fixation") else ""
     seen = f"{look}In each round you will {'see' if stays else 'glimpse'} {what}."
     ask = "whether the person was there" if faces else "{present_answer} or {absent_answer}"
     when = "Then say" if stays else "When the question appears, say"
@@ -71,8 +71,8 @@ def _task(wording: Wording, targets: Targets) -> Iterator[str]:
 
 def _group(wording: Wording) -> Iterator[str]:
     people, machines = len(wording.others), len(wording.protocol.machines)
-    members = [counted(people, "teammate")] * bool(people)
-    members += [counted(machines, "machine")] * bool(machines)
+    members = [counted(people, "teammate")] if people else []
+    members += [counted(machines, "machine")] if machines else []
     combined = "All answers are combined into the group's decision."
     if machines and not wording.protocol.surely_heeds_machines:
         heeded = "the people's answers" if people else "your answer"
@@ -114,16 +114,17 @@ def _bars(advice: AdviceStep) -> str:
     people = "teammates" in advice.sources
     rated = people and "rating" in advice.confidences
     estimated = "decoded" in advice.confidences or set(advice.sources) != {"teammates"}
-    return "\nA filled bar shows how sure a person says they are." * rated + (
+    return ("\nA filled bar shows how sure a person says they are." if rated else "") + (
         "\nA hollow bar shows the computer's estimate that an answer is right."
-        * bool(advice.confidences and estimated)
+        if advice.confidences and estimated
+        else ""
     )
 
 
 def _shown(wording: Wording, sources: tuple[str, ...]) -> str:
     lacking = {"teammates": not wording.others, "machine": not wording.protocol.machines}
     what = _WHAT | ({"teammates": "your teammate's answer"} if len(wording.others) == 1 else {})
-    return listed([what[each] for each in sources if not lacking.get(each)])
+    return listed([what[source] for source in sources if not lacking.get(source)])
 
 
 def _seconds(seconds: float) -> str:

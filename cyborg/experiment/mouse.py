@@ -60,7 +60,7 @@ class Mouse(InputDevice):
         self._pumped_at = self._clock()
         events, self._events = self._events, []
         if self._stand_in:
-            events = [each for each in events if not isinstance(each, Press | Scroll)]
+            events = [event for event in events if not isinstance(event, Press | Scroll)]
             events += self._stand_in.poll(now)
         return events
 

@@ -54,7 +54,7 @@ def _scores(trials: Iterable[ClosedTrial], seats: Sequence[str]) -> dict[str, fl
 def _feedback(protocol: Protocol, trial: ClosedTrial, seats: Sequence[str]) -> TrialFeedback:
     """Return what participants are told after a trial. Only counted votes are told."""
     show, counted = protocol.shown_as_feedback, trial.counted
-    machines = {each.name: counted.machine_vote(each.name) for each in protocol.machines}
+    machines = {machine.name: counted.machine_vote(machine.name) for machine in protocol.machines}
     voters = counted.responses.keys() | trial.state.counted(2).responses.keys()
     others = {seat: [trial.last_vote(s) for s in voters if s != seat] for seat in seats}
     teammates = {seat: (said.count(True), said.count(False)) for seat, said in others.items()}

@@ -37,11 +37,11 @@ def feedback_screen(wording: Wording, page: Page, seat: str, own: bool | None) -
     tiles += [] if told.group is None else [tile("feedback_group", told.group, "group")]
     tiles += [] if told.truth is None else [tile("feedback_truth", told.truth, "truth")]
     if wording.protocol.texts.as_published:
-        return Screen("text", "\n".join(each.label for each in tiles))
+        return Screen("text", "\n".join(tile.label for tile in tiles))
     verdict = "feedback_right" if own == told.truth else "feedback_wrong"
     heading = "" if None in (own, told.truth) else wording.say(verdict)
     tiles.insert(0, tile("feedback_own", own, "person"))
-    return Screen("text", heading=heading, tiles=tuple(each for each in tiles if each.label))
+    return Screen("text", heading=heading, tiles=tuple(tile for tile in tiles if tile.label))
 
 
 def _screens(wording: Wording, seat: str, page: Page, own: bool | None) -> list[Screen]:

@@ -188,7 +188,11 @@ class Window(Renderer):
                 f"{self._seat.name}: the scene needs {needed[0]} x {needed[1]} pixels and the "
                 f"window has {width} x {height}; check the rig's width_cm and distance_cm, or "
                 "move the seat closer"
-                + (f". Display scaling is at {self.scaling:.0%}; set 100%" * (self.scaling != 1))
+                + (
+                    f". Display scaling is at {self.scaling:.0%}; set 100%"
+                    if self.scaling != 1
+                    else ""
+                )
             )
 
     def _sized(self, key: str, role: Role) -> Image.Image:

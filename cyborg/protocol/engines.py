@@ -20,6 +20,7 @@ _PAPER_DECODER = {"epoch_rate_hz": 32, "fewest_trials": 24, "fewest_of_each": 4}
 
 
 def _both(value: object) -> object:
+    """Take `lock: [answer, scene]` for `both`."""
     words = {str(each).lower() for each in value} if isinstance(value, list) else None
     return value if words is None else "both" if words == {"answer", "scene"} else " ".join(words)
 

@@ -177,9 +177,9 @@ class Protocol(Settings):
             *((("fusion", "rules", n), RULE, rule) for n, rule in enumerate(self.fusion.rules)),
             (("fusion", "announce"), RULE, self.fusion.announce),
             *(
-                (("conditions", n, "announce"), RULE, each.announce)
-                for n, each in enumerate(self.conditions)
-                if each.announce
+                (("conditions", n, "announce"), RULE, condition.announce)
+                for n, condition in enumerate(self.conditions)
+                if condition.announce
             ),
         ]
         return ((place, kind, name) for place, kind, name in named if kind.is_plugin(name))
@@ -196,7 +196,7 @@ class Protocol(Settings):
                 if name in names[:index]:
                     message = f"two are called {name}; give each its own name"
                     raise SettingError(message, section, index, "name")
-        conditions = [each.name for each in self.conditions]
+        conditions = [condition.name for condition in self.conditions]
         for name in (name for name in self.simulation.effects if name not in conditions):
             remedy = (
                 f"name one of {', '.join(conditions)}" if conditions else "add it, or remove this"

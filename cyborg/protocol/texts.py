@@ -79,7 +79,7 @@ _Pages = Annotated[
     tuple[InstructionPage, ...],
     Field(max_length=30),
     BeforeValidator(
-        lambda value: [value] * bool(value) if isinstance(value, str | dict) else value,
+        lambda value: ([value] if value else []) if isinstance(value, str | dict) else value,
         json_schema_input_type=list[InstructionPage] | str,
     ),
 ]

@@ -25,10 +25,10 @@ _UNSAID = Ready | Finished | State | Rewind | Clock | Seated
 class _Recorded(Core):
     def __init__(self, envelopes: Iterable[Envelope], role: str) -> None:
         self._script = deque(
-            each
-            for each in envelopes
-            if (each.sender == role and not isinstance(each.body, _UNSAID))
-            or isinstance(each.body, BadChannels)
+            envelope
+            for envelope in envelopes
+            if (envelope.sender == role and not isinstance(envelope.body, _UNSAID))
+            or isinstance(envelope.body, BadChannels)
         )
         self._shift_s = math.inf
 
@@ -82,7 +82,7 @@ class RecordedConductor(_Recorded):
 
     def recall(self, past: Sequence[Envelope]) -> None:
         """Whoever was ready before this role began does not say so again."""
-        self._unready -= {each.sender for each in past if isinstance(each.body, Ready)}
+        self._unready -= {envelope.sender for envelope in past if isinstance(envelope.body, Ready)}
 
     def wake_at(self) -> float:
         return -math.inf if self._can_rewind else super().wake_at()

@@ -48,7 +48,9 @@ class StreamFeed:
         }
         owners = [("", rig.record), *((seat.name, seat.record) for seat in rig.seats)]
         if further:
-            self._wanted |= {(name, each): each for name, streams in owners for each in streams}
+            self._wanted |= {
+                (name, stream): stream for name, streams in owners for stream in streams
+            }
         self._finder = Finder(network, [each.stream for each in self._wanted.values()])
         self._deliver, self._known = deliver, dict(known)
         self._stand_ins, self._shift_s = stand_ins, shift_s

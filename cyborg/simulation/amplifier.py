@@ -132,7 +132,9 @@ class Amplifiers(Core):
             Amplifier(group, protocol.simulation, seed) for group in streams.values()
         ]
         self.descriptions = [amplifier.description for amplifier in self._amplifiers]
-        self._heads = {s: head for each in self._amplifiers for s, head in each.heads.items()}
+        self._heads = {
+            s: head for amplifier in self._amplifiers for s, head in amplifier.heads.items()
+        }
         self._protocol, self._seed, self._every_s = protocol, seed, every_s
         self._trials = {n: (item, block.condition) for n, block, item in schedule.trials()}
         self._next_at, self._awaited_at = -math.inf, list[float]()

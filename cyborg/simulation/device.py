@@ -24,7 +24,7 @@ class SimulatedDevice(InputDevice):
         self._person, self._protocol = person, protocol
         trials = schedule.trials() if schedule else ()
         self._trials = {number: (item, block.condition) for number, block, item in trials}
-        names = (None, *(each.name for each in protocol.conditions))
+        names = (None, *(condition.name for condition in protocol.conditions))
         lines = {name: protocol.under(name).timeline() for name in names}
         self._viewing_ms = {name: viewing_ms(line) for name, line in lines.items()}
         windows_ms = (line.rating_ms(stage) for line in lines.values() for stage in (1, 2))

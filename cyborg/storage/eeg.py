@@ -73,7 +73,7 @@ def recorded_answers(
     folder: SessionFolder, record: SessionState, seat: str, settings: Decoder
 ) -> "dict[int, ResponseEpoch]":
     """Return a seat's clicks with their epochs, by trial."""
-    return {each.trial: each for each in cut_answers(folder, record, seat, settings)}
+    return {answer.trial: answer for answer in cut_answers(folder, record, seat, settings)}
 
 
 def usable_answers(
@@ -87,7 +87,9 @@ def usable_answers(
     from cyborg.decoding.training import mostly_dead_channels
 
     answers, montage = recorded_answers(folder, record, seat, settings), montage_of(folder, seat)
-    said = (each.confidences[seat] for each in record.trials.values() if seat in each.confidences)
+    said = (
+        trial.confidences[seat] for trial in record.trials.values() if seat in trial.confidences
+    )
     marked = {name for each in said for name in each.bad}
     bad = tuple(sorted({*marked, *mostly_dead_channels(list(answers.values()), montage)}))
     return {number: each.without(bad, montage) for number, each in answers.items()}, bad

@@ -148,7 +148,7 @@ class SessionFolder:
         (self.path / _SCHEDULE).write_bytes(schedule.model_dump_json(indent=1).encode())
         items = schedule.items.values()
         scenes = {key for item in items for key in (item.scene, *item.images.values())}
-        shown = (key for _, each in self.protocol.variants() for key in each.texts.pictures)
+        shown = (key for _, variant in self.protocol.variants() for key in variant.texts.pictures)
         scenes |= images.keys() & shown  # an imported session has no instructions to show
         used = {_SCENES: scenes, _TARGETS: {item.target for item in items}}
         for place, keys in used.items():
@@ -172,7 +172,7 @@ class SessionFolder:
         places = (_SCENES, _TARGETS, "stimuli", _INPUTS, _LOGS)
         folders = [self.path / place for place in places]
         folders += [self.recording(seat).parent for seat in self.voters]
-        for folder in (*folders, *[self.path] * (self.path.resolve() != Path.cwd())):
+        for folder in (*folders, *([self.path] if self.path.resolve() != Path.cwd() else [])):
             with suppress(OSError):  # which is how one that is not empty stays
                 folder.rmdir()
 

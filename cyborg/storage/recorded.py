@@ -56,10 +56,10 @@ def damage(folder: SessionFolder, seat: str | None) -> tuple[list[Fault], list[F
 def history(folder: SessionFolder, seats: Iterable[str | None] | None = None) -> list[Envelope]:
     """Return every recorded message once, in the order sent; with `seats`, from their files."""
     found = {
-        (each.sender, each.start, each.sequence): each
+        (envelope.sender, envelope.start, envelope.sequence): envelope
         for seat in ((None, *folder.voters) if seats is None else seats)
         for path in folder.recordings(seat)
-        for each in read_envelopes(path)
+        for envelope in read_envelopes(path)
     }
     return sorted(found.values(), key=lambda each: (each.sent, each.sequence))
 

@@ -30,7 +30,7 @@ def facts_of(plan: Plan) -> dict[str, str]:
             block, listed = name if part is plan.stimuli else f"{name} (practice)", Counter[str]()
             for item in items:
                 listed[item.image] += 1
-                again = f", listing {listed[item.image]}" * (listed[item.image] > 1)
+                again = f", listing {listed[item.image]}" if listed[item.image] > 1 else ""
                 label = {True: "present", False: "absent", None: "unlabelled"}[item.present]
                 further = *item.images.values(), *item.cells.values()
                 shown = " ".join([item.scene, item.target, *further, label])

@@ -53,9 +53,9 @@ def _in_use(protocol: Protocol) -> Iterator[tuple[Location, Protocol, str]]:
     practises = protocol.blocks.practice_blocks and protocol.conditions_assigned == "within"
     if practises or not protocol.conditions:
         yield (), protocol, "the protocol"
-    for index, each in enumerate(protocol.conditions):
-        name = f"condition {each.name}" if protocol.machines else "the protocol"
-        yield ("conditions", index), protocol.under(each.name), name
+    for index, condition in enumerate(protocol.conditions):
+        name = f"condition {condition.name}" if protocol.machines else "the protocol"
+        yield ("conditions", index), protocol.under(condition.name), name
 
 
 def _steps(protocol: Protocol) -> Iterator[tuple[Location, StepSettings, Protocol, str]]:
@@ -70,7 +70,7 @@ def _idle_overrides(protocol: Protocol) -> Found:
     for index, condition in enumerate(protocol.conditions):
         for name in condition.machines or ():
             if name.lower() not in seated:
-                others = f", or name one of {', '.join(seated)}" * bool(seated)
+                others = f", or name one of {', '.join(seated)}" if seated else ""
                 message = f"no machine is called {name}; list it under the protocol's machines"
                 yield ("conditions", index, "machines"), message + others
         steps = [step.settings for step in protocol.under(condition.name).trial.steps]

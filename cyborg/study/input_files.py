@@ -67,8 +67,10 @@ def beside(tree: Tree, name: str) -> Path:
 def anchored(tree: Tree, protocol: Protocol) -> Protocol:
     """Return the protocol with its weights' folders absolute, so that a frozen copy finds them."""
     machines = tuple(
-        each.changed(weights=str(beside(tree, each.weights).resolve())) if each.weights else each
-        for each in protocol.machines
+        machine.changed(weights=str(beside(tree, machine.weights).resolve()))
+        if machine.weights
+        else machine
+        for machine in protocol.machines
     )
     return protocol.changed(machines=machines)
 
@@ -183,8 +185,8 @@ def hashed_pictures(tree: Tree, protocol: Protocol) -> tuple[Protocol, dict[str,
         return texts.model_copy(update={"instructions": tuple(pages)})
 
     conditions = tuple(
-        each.changed(texts=hashed(each.texts, "conditions", index))
-        for index, each in enumerate(protocol.conditions)
+        condition.changed(texts=hashed(condition.texts, "conditions", index))
+        for index, condition in enumerate(protocol.conditions)
     )
     protocol = protocol.changed(texts=hashed(protocol.texts), conditions=conditions)
     if faults:

@@ -30,7 +30,7 @@ from cyborg.util.errors import Fault, InputError, refusal
 
 def _simulated_codes(people: int, seed: int = 0) -> list[str]:
     """Another seed makes other people, who need other codes."""
-    return [f"sim{number:02}" + f"s{seed}" * bool(seed) for number in range(1, people + 1)]
+    return [f"sim{number:02}" + (f"s{seed}" if seed else "") for number in range(1, people + 1)]
 
 
 def demo_session(seats: int, out: Path | None, headless: bool) -> SessionFolder:

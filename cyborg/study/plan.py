@@ -198,7 +198,7 @@ def _stimuli(
     tree: Tree | None, protocol: Protocol | None, set_folder: Path | None, scratch: Path
 ) -> StimulusSet | None:
     used = protocol or Protocol()
-    columns = [name for _, each in used.variants() for name in each.timeline().image_columns]
+    columns = [name for _, variant in used.variants() for name in variant.timeline().image_columns]
     practice_blocks = 0 if used.blocks.practice_as_published else used.blocks.practice_blocks
     load = partial(
         load_set,

@@ -27,13 +27,13 @@ def assume(
 ) -> Assumptions:
     """Without a plan, people's accuracy is compared in two conditions, first any with an effect."""
     protocol, share = plan.protocol, plan.protocol.fusion.target_share
-    names = [each.name for each in protocol.conditions]
+    names = [condition.name for condition in protocol.conditions]
     planned = protocol.analysis.primary
     if len(names) < 2 and not planned:
         raise refusal("there is nothing to test; list two conditions, or add analysis.primary")
     if math.isnan(effect_sd + decoder_auc + machine_accuracy):
         raise refusal("an option is nan; give a number")
-    movable = names + [JOINT] * bool(planned and planned.of == JOINT)
+    movable = names + ([JOINT] if planned and planned.of == JOINT else [])
     given = dict(_effect(text, movable) for text in effects)
     if len(given) < len(effects):
         raise refusal("--effect names a condition twice; keep one")
@@ -79,8 +79,8 @@ def lay_out(plan: Plan, assumed: Assumptions, groups: int, trials: int = 0) -> S
             f"a study would have over {MOST_ANSWERS:,} answers; lower --groups or --trials"
         )
     tables = {
-        each.name: VoteList.model_validate_json(plan.inputs.files[votes_file(each.name)])
-        for each in plan.protocol.machines
-        if each.engine == "table" and plan.stimuli
+        machine.name: VoteList.model_validate_json(plan.inputs.files[votes_file(machine.name)])
+        for machine in plan.protocol.machines
+        if machine.engine == "table" and plan.stimuli
     }
     return StudyLayout.of(plan.protocol, schedules, tables, trials)

@@ -34,7 +34,7 @@ def plan_faults(
         yield tree.fault(("analysis", "level"), message)
     if primary is None:
         return
-    names = [each.name for each in protocol.conditions]
+    names = [condition.name for condition in protocol.conditions]
     unknown = [(n, name) for n, name in enumerate(primary.contrast) if name not in names]
     for index, name in unknown:
         remedy = _choices(name, names) if names else "list both under conditions"
@@ -65,15 +65,15 @@ def _choices(name: str, known: Sequence[str]) -> str:
 
 
 def _deciders(protocol: Protocol, has_eeg: bool) -> list[str]:
-    line, machines = protocol.timeline(), [each.name for each in protocol.machines]
-    joint = [JOINT] * (line.answer(line.stages).by == "one")
+    line, machines = protocol.timeline(), [machine.name for machine in protocol.machines]
+    joint = [JOINT] if line.answer(line.stages).by == "one" else []
     return [PEOPLE, *available_rules(protocol, has_eeg), *joint, *machines]
 
 
 def _lacking(primary: Primary, protocol: Protocol, has_eeg: bool) -> str | None:
     line, outcome = protocol.timeline(), primary.outcome
     sides = {primary.of, primary.against} - {BEST_MEMBER, "chance", None}
-    without_odds = sides - {PEOPLE, "bayes", *(each.name for each in protocol.machines)}
+    without_odds = sides - {PEOPLE, "bayes", *(machine.name for machine in protocol.machines)}
     rated = outcome in _OF_RATINGS or (outcome == "brier" and PEOPLE in sides)
     needs = {
         "of: people": outcome not in OF_ANYONE and sides != {PEOPLE},

@@ -103,7 +103,7 @@ class Register:
         edited = source != last.source and source.split("+")[0] == last.source.split("+")[0]
         return (
             changes(before, now)
-            + [f"cyborg's source: was {last.source}, is {source}"] * edited
+            + ([f"cyborg's source: was {last.source}, is {source}"] if edited else [])
             + [
                 f"the {name}: had version {earlier[name]}, has {version}"
                 for name, version in current_versions(engines).items()

@@ -80,7 +80,7 @@ def withdraw(path: Path, code: str, notes: bool = False) -> Withdrawal:
         record = RecordedSession(folder, checked=False)
         rebuild(folder, record)
         write_report(folder, record)
-    said = [each.body.text for each in record.envelopes if isinstance(each.body, Note)]
+    said = [envelope.body.text for envelope in record.envelopes if isinstance(envelope.body, Note)]
     return Withdrawal(
         code,
         in_prior,
@@ -105,7 +105,7 @@ def _touched(folder: SessionFolder, seat: str | None, redaction: Redaction) -> l
         file
         for other in folder.voters.keys() - {seat}
         for file in folder.recordings(other)
-        if any(redaction.envelope(each) != each for each in read_envelopes(file))
+        if any(redaction.envelope(envelope) != envelope for envelope in read_envelopes(file))
     ]
 
 
@@ -163,7 +163,7 @@ def _forget(folder: SessionFolder, seat: str | None, redaction: Redaction) -> Se
 
 def _strangers(folder: SessionFolder) -> list[Path]:
     ours = {"session.json", "protocol.yaml", "rig.yaml", "schedule.json", USES_FILE}
-    ours |= {"stimuli", "inputs", "logs", *(each.name for each in _results(folder))}
+    ours |= {"stimuli", "inputs", "logs", *(result.name for result in _results(folder))}
     ours |= {file.name for file in folder.recordings(None)}
     ours |= {folder.recording(seat).parent.name for seat in folder.voters}
     return sorted(path for path in folder.path.iterdir() if path.name not in ours)

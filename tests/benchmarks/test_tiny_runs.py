@@ -65,6 +65,12 @@ def test_analysis(tmp_path):
 
 
 @pytest.mark.slow
+def test_rehearsal(tmp_path):
+    output = run("rehearsal", "--tiny", "--against", sys.executable, cwd=tmp_path)
+    prints(output, "tiny at 128 Hz: # s; the other # s, #x")
+
+
+@pytest.mark.slow
 def test_commands(tmp_path):
     names = ("--help", "draw", "import", "build", "check", "vision", "decode", "simulate", "train")
     prints(

@@ -3,6 +3,7 @@
 import csv
 import re
 import struct
+from dataclasses import replace
 
 import mne
 import numpy as np
@@ -13,6 +14,7 @@ import yaml
 from cyborg import InputError, open_recording, open_session
 from cyborg.cli.decode import decode
 from cyborg.cli.exchange import import_
+from cyborg.exchange import decode as decoding
 from cyborg.exchange import recordings
 from cyborg.exchange.importing.reading import read
 from cyborg.exchange.play import shortened
@@ -57,6 +59,33 @@ def later(times):
 
 
 @pytest.fixture
+def misalignments(monkeypatch):
+    """Return, for each epoch that `decode` last cut, by how many samples it misses EEG's own."""
+    cut, last = decoding.cut_answers, []
+
+    def spy(*arguments):
+        last[:] = arguments, cut(*arguments)
+        return last[1]
+
+    def measure():
+        (track, events, montage, settings, *_), found = last
+        whole = replace(track, times=TIMES, gaps=(), read=lambda a, b: EEG[a:b])
+        plain = replace(montage, microvolts=1.0)
+        errors = {}
+        for shift in (-1, 0, 1):
+            placed = zip(events, ONSETS + shift / RATE, strict=True)
+            true = cut(whole, [replace(e, onset_s=t) for e, t in placed], plain, settings).answers
+            errors[shift] = [
+                np.diff(answer.epoch - true[n].epoch).std() for n, answer in found.answers.items()
+            ]
+        assert np.median(errors[0]) < 0.1 * np.median(errors[1])
+        return set(np.argmin(list(errors.values()), axis=0) - 1)
+
+    monkeypatch.setattr(decoding, "cut_answers", spy)
+    return measure
+
+
+@pytest.fixture
 def decoded(tmp_path, capsys):
     """Return what `decode` prints, the EEG's own AUC, and the trials that had no EEG."""
 
@@ -89,8 +118,11 @@ def paused_edf(path, notes):
 
 
 @pytest.mark.parametrize("times", [ONSETS, later(ONSETS)])
-def test_annotations_show_whether_onsets_count_an_edfs_pause(tmp_path, decoded, times):
+def test_annotations_show_whether_onsets_count_an_edfs_pause(
+    tmp_path, decoded, misalignments, times
+):
     said, auc, lacking = decoded(paused_edf(tmp_path / "a.edf", MARKS), times)
+    assert misalignments() == {0}
     assert (auc, lacking) == (1, [25])
     assert "2 segments" in said and "2.500 s at 75.0 s" in said
 
@@ -396,9 +428,12 @@ def test_real_xdf_files_hold_what_pyxdf_finds(shared_data, name):
         assert np.abs(apart_s).max() < (0.3 if name == "clock_resets" else 0.003)
 
 
-def test_onsets_on_another_clock_are_moved_onto_the_markers_or_obey_the_user(tmp_path, decoded):
+def test_onsets_on_another_clock_are_moved_onto_the_markers_or_obey_the_user(
+    tmp_path, decoded, misalignments
+):
     path = formats.write_xdf(tmp_path / "a.xdf", amplifier(), task())
     said, auc, _ = decoded(path, ONSETS + 1.6)
+    assert misalignments() == {0}
     assert auc == 1 and f"the first scene is at {ONSETS[0]:.3f} s" in said
     assert decoded(path, ONSETS + 1.6, first_onset=ONSETS[0] - 1)[1] < 0.9
 

@@ -1,3 +1,4 @@
+import sys
 from fractions import Fraction
 
 import av
@@ -67,3 +68,11 @@ def test_a_playlist_is_not_followed(video, tmp_path):
     (tmp_path / "list.mp4").write_text("ffconcat version 1.0\nfile a.mp4\n")
     with pytest.raises(InputError, match="cannot be read"):
         read_timeline(tmp_path / "list.mp4")
+
+
+def test_without_its_library_a_video_is_refused_with_the_extra_that_brings_it(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setitem(sys.modules, "av", None)
+    with pytest.raises(InputError, match=r"tested,video"):
+        read_timeline(tmp_path / "a.mp4")

@@ -157,7 +157,7 @@ def _lags_of(
         channel, fault = TriggerChannel((), triggers, eeg.rate_hz), error.faults[0].message
 
     def lags(markers: Sequence[Shown | Click]) -> Lags:
-        sent = ((code, each.time) for each in markers if (code := code_of(each, triggers)))
+        sent = ((code, marker.time) for marker in markers if (code := code_of(marker, triggers)))
         return Lags.of(np.array([channel.lag_s(*each, eeg.lag_ms / 1e3) for each in sent]))
 
     scenes = lags([trial.shown[seat] for trial in trials if seat in trial.shown])

@@ -119,6 +119,6 @@ def read(job: Job) -> Reading:
 def with_decoded(answers: Answers, readings: Sequence[Reading]) -> Answers:
     """Return the table with what the readings decoded in place of what was decoded live."""
     rows, people = answers.rows.copy(), answers.people.index
-    found = [each.decoded for each in readings if each.decoded is not None]
+    found = [reading.decoded for reading in readings if reading.decoded is not None]
     rows.loc[people, DECODED] = pd.concat(found).reindex(people) if found else float("nan")
     return replace(answers, rows=rows)

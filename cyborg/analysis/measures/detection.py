@@ -25,7 +25,7 @@ def detection(cells: Cells, answer: str) -> tuple[Floats, Floats]:
     Half a trial is added to each count, so that no rate is 0 or 1 (Hautus 1995).
     """
     votes = (np.where(cells["truth"] == side, cells[answer], np.nan) for side in (1, 0))
-    counts = ((cells.sum(each), cells.sum(~np.isnan(each))) for each in votes)
+    counts = ((cells.sum(vote), cells.sum(~np.isnan(vote))) for vote in votes)
     hits, alarms = (ndtri(share(yeses + 0.5, (given + 1) * (given > 0))) for yeses, given in counts)
     return hits - alarms, -(hits + alarms) / 2
 

@@ -1,4 +1,4 @@
-"""The real rules, on all of a simulated study's trials."""
+"""Has the live rules decide all trials of a simulated study at once."""
 
 import math
 from collections.abc import Iterator
@@ -13,6 +13,7 @@ from cyborg.analysis.power.assumptions import Assumptions
 from cyborg.analysis.power.layout import StudyLayout
 from cyborg.arrays import Flags, Floats
 
+# In a session this long, `bayes` first learns after so many trials, and then whenever they double.
 _LONG_TRIALS, _LONG_FIRST_REFIT = 288, 8
 
 
@@ -24,14 +25,23 @@ def decide(
     assumed: Assumptions,
     rng: np.random.Generator,
 ) -> Floats:
-    """Return signs. `bayes` takes the cases, as it does live, and the others the latest votes."""
+    """Return a rule's decision on each trial: 1 for present, -1 for absent. A coin settles a tie.
+
+    `bayes` takes the `cases`, with their first answers and advice, as it does live. The other
+    rules take each member's latest `votes`.
+    """
     protocol = layout.protocol
     neutral, cost = protocol.decoder.neutral_weight, protocol.fusion.miss_cost
     coins = rng.choice([-1.0, 1.0], (1 + assumed.people, len(layout.truth)))
     if rule == "bayes":
         odds = [
-            _learning(cases.on(own), layout.truth[own], list(refits(layout, own, assumed)), assumed)
-            for own in layout.sessions
+            _bayes_odds(
+                cases.on(session),
+                layout.truth[session],
+                list(refits(layout, session, assumed)),
+                assumed,
+            )
+            for session in layout.sessions
         ]
         margin = np.concatenate(odds) + math.log(cost)
     else:
@@ -49,14 +59,16 @@ def refits(layout: StudyLayout, session: slice, assumed: Assumptions) -> Iterato
     begins, when = layout.begins_block[session], layout.protocol.learning.when
     if when == "block":
         yield from np.flatnonzero(begins)[1:].tolist()
-    length = 0 if assumed.every_refit else min(1, len(begins) / _LONG_TRIALS)
-    closed, growth = max(1, round(length * _LONG_FIRST_REFIT)), 1 + length
+    thinning = 0 if assumed.every_refit else min(1, len(begins) / _LONG_TRIALS)
+    closed, growth = max(1, round(thinning * _LONG_FIRST_REFIT)), 1 + thinning
+    # A refit just before the session's end would serve too few trials.
     while when == "trial" and closed * math.sqrt(growth) < len(begins):
         yield closed
         closed = max(closed + 1, round(closed * growth))
 
 
-def _learning(cases: Cases, truth: Flags, after: list[int], assumed: Assumptions) -> Floats:
+def _bayes_odds(cases: Cases, truth: Flags, after: list[int], assumed: Assumptions) -> Floats:
+    """Return the log-odds of `bayes` in one session, if it learns `after` these trials."""
     known, odds = Influence(assumed.crowd, assumed.crowd), []
     for begin, end in pairwise([0, *after, len(truth)]):
         if begin:

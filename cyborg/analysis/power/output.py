@@ -37,9 +37,13 @@ def assumed_lines(
 
 
 def _assumed(layout: StudyLayout, assumed: Assumptions, studies: int, seed: int) -> dict[str, str]:
-    protocol, people, primary = layout.protocol, layout.protocol.simulation, assumed.primary
-    lines = [each.timeline() for each in layout.variants]
-    machines, say = [each.name for each in protocol.machines], Terms.of_protocol(protocol).prose()
+    """Return a paragraph under each heading; an empty one where there is nothing to say."""
+    protocol, sim, primary = layout.protocol, layout.protocol.simulation, assumed.primary
+    lines = [variant.timeline() for variant in layout.variants]
+    machines, say = (
+        [machine.name for machine in protocol.machines],
+        Terms.of_protocol(protocol).prose(),
+    )
     advised = any(getattr(line.advice(n), "sources", ()) for line in lines for n in (1, 2))
     looks = dict.fromkeys(
         "as long as they like" if math.isinf(ms) else f"{ms:g} ms" for ms in map(viewing_ms, lines)
@@ -50,7 +54,7 @@ def _assumed(layout: StudyLayout, assumed: Assumptions, studies: int, seed: int)
     )
     paired = protocol.conditions_assigned == "within" or bool(primary.against)
     learnt = ", ".join(map(str, refits(layout, layout.sessions[0], assumed)))
-    assigned = f", conditions {protocol.conditions_assigned} groups" * bool(protocol.conditions)
+    assigned = f", conditions {protocol.conditions_assigned} groups" if protocol.conditions else ""
     return {
         "Test": (
             "The protocol plans none, so it is of " if protocol.analysis.primary is None else "Of "
@@ -61,20 +65,31 @@ def _assumed(layout: StudyLayout, assumed: Assumptions, studies: int, seed: int)
         "Exclusions": say("terms.exclusions", protocol.analysis.exclude),
         "Studies": f"{studies:,}, with seed {seed}; groups of {assumed.people}{assigned}, in the "
         "protocol's orders. No session is lost, and nobody tires or improves.",
-        "Effect": f"On accuracy: {effects}, with an SD of {assumed.effect_sd:g} between groups, "
-        "as far as 0 and 100% allow." * bool(effects),
-        "People": f"As under simulation: at 300 ms, sensitivity {people.sensitivity:g} (SD "
-        f"{people.sensitivity_sd:g}) and specificity {people.specificity:g} (SD "
-        f"{people.specificity_sd:g}); unhurried, d' is {people.unhurried_gain:g} times as high. "
-        f"Here they look for {' or '.join(looks)}, and answer in {people.response_ms:g} ms. On "
-        f"errors they take {people.slower_when_wrong_ms:g} ms more, and rate "
-        f"{people.rating_drop_percent:g} lower.",
-        "Scenes": f"{people.shared_difficulty:.0%} of a scene's difficulty is shared by a group, "
+        "Effect": (
+            f"On accuracy: {effects}, with an SD of {assumed.effect_sd:g} between groups, "
+            "as far as 0 and 100% allow."
+            if effects
+            else ""
+        ),
+        "People": f"As under simulation: at 300 ms, sensitivity {sim.sensitivity:g} (SD "
+        f"{sim.sensitivity_sd:g}) and specificity {sim.specificity:g} (SD "
+        f"{sim.specificity_sd:g}); unhurried, d' is {sim.unhurried_gain:g} times as high. "
+        f"Here they look for {' or '.join(looks)}, and answer in {sim.response_ms:g} ms. On "
+        f"errors they take {sim.slower_when_wrong_ms:g} ms more, and rate "
+        f"{sim.rating_drop_percent:g} lower.",
+        "Scenes": f"{sim.shared_difficulty:.0%} of a scene's difficulty is shared by a group, "
         "and is drawn anew for each."
-        + f" The manifest's {people.difficulty_column} adds to it."
-        * bool(layout.difficulty.any()),
-        "Advice": f"People give way to most of the others {people.follows_advice_share:.0%} of the "
-        "time, whatever confidence is shown. What that gains adds to any effect." * advised,
+        + (
+            f" The manifest's {sim.difficulty_column} adds to it."
+            if layout.difficulty.any()
+            else ""
+        ),
+        "Advice": (
+            f"People give way to most of the others {sim.follows_advice_share:.0%} of the "
+            "time, whatever confidence is shown. What that gains adds to any effect."
+            if advised
+            else ""
+        ),
         "EEG": f"A mean AUC of {assumed.decoder_auc:g} within each vote, calibrated, and from the "
         "first trial. A person's lead over 0.5 is from half to 1.5 times the mean's.",
         "Machines": " ".join(
@@ -108,17 +123,18 @@ def result_lines(
 
 
 def _verdict(studies: Studies, assumed: Assumptions) -> str:
+    """Say how large the effect came out, and how many groups would find it."""
     gap = studies.overall.value
     if math.isnan(gap):
         return "no study had data for the test; add blocks, groups or people, or exclude less."
     size = words.amount(gap, assumed.primary.outcome, "+").replace(words.MINUS, "-")
     text, wanted = f"the mean difference is {size}. ", f"{WANTED_POWER:.0%}"
-    each = f"groups of {assumed.people}" if assumed.people > 1 else "people alone"
+    units = f"groups of {assumed.people}" if assumed.people > 1 else "people alone"
     if groups := studies.smallest:
-        return f"{text}The smallest design that reaches {wanted} is {groups} {each}."
+        return f"{text}The smallest design that reaches {wanted} is {groups} {units}."
     text += f"No design that was simulated reaches {wanted}. "
     if groups := studies.extrapolated():
-        return f"{text}By extrapolation, about {groups} {each} do."
+        return f"{text}By extrapolation, about {groups} {units} do."
     return f"{text}Nor is there a sign that {MOST_GROUPS:,} groups would."
 
 

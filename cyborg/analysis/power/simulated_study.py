@@ -41,7 +41,7 @@ class SimulatedStudy:
         """Return the tidy table of the people, the machines, and the rules that the plan names."""
         layout, first, last, primary = self._layout, self.first, self.last, self._assumed.primary
         protocol, people = layout.protocol, self._assumed.people
-        machines = tuple(each.name for each in protocol.machines)
+        machines = tuple(machine.name for machine in protocol.machines)
         rules = {primary.of, primary.against} - {PEOPLE, BEST_MEMBER, "chance", None, *machines}
         names = [PEOPLE] * people + [*machines, *sorted(map(str, rules))]
         kinds = ["person"] * people + ["machine"] * len(machines) + ["rule"] * len(rules)
@@ -60,7 +60,10 @@ class SimulatedStudy:
             return np.where(signs, (signs + 1) / 2, np.nan)
 
         row, trial = np.divmod(np.arange(len(names) * self._shape[1]), self._shape[1])
-        group, conditions = layout.group[trial], [each.name for each in protocol.conditions] or [""]
+        group, conditions = (
+            layout.group[trial],
+            [condition.name for condition in protocol.conditions] or [""],
+        )
         switched = np.where(self._twice & (first.signs != 0), first.signs != last.signs, np.nan)
         last_rating = np.where(np.isnan(last.ratings), first.ratings, last.ratings)
         columns = {
@@ -134,7 +137,7 @@ class SimulatedStudy:
                 (settings.specificity, settings.specificity_sd),
             )
         )
-        names = [each.name for each in layout.protocol.conditions] or [""]
+        names = [condition.name for condition in layout.protocol.conditions] or [""]
         effects = np.array([self._effect(name) for name in names])
         return behaviour.chance_right(
             settings,
@@ -161,7 +164,7 @@ class SimulatedStudy:
                 )
                 p_present = sigmoid(evidence + logit(layout.protocol.fusion.target_share))
                 votes = np.array([np.sign(evidence), np.abs(2 * sigmoid(evidence) - 1), p_present])
-            seated = np.array([machine in each.machines for each in layout.variants])
+            seated = np.array([machine in variant.machines for variant in layout.variants])
             found.append(
                 np.where(seated[layout.condition], votes, np.array([[0], [np.nan], [np.nan]]))
             )

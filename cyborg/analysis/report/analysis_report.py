@@ -215,7 +215,9 @@ def _all_live_tables(results: Results, sessions: Sequence[Session]) -> Tables:
 def _eeg_tables(results: Results, readings: Sequence[Reading], lock: str) -> Tables:
     tables = dict.fromkeys(("averages", "scalp_maps", "patterns"), pd.DataFrame())
     kept = results.answers.people["member"].unique()
-    if decoded := [each for each in readings if each.member in kept and each.averages is not None]:
+    if decoded := [
+        reading for reading in readings if reading.member in kept and reading.averages is not None
+    ]:
         from cyborg.analysis.eeg import averages
         from cyborg.analysis.report.scalp import mappable
 

@@ -32,7 +32,8 @@ class Procedure:
     def plans(self) -> list[list[Block]]:
         """Each session's blocks beyond practice."""
         return [
-            [b for b in each.folder.schedule.blocks if not b.practice] for each in self.sessions
+            [b for b in session.folder.schedule.blocks if not b.practice]
+            for session in self.sessions
         ]
 
     @cached_property
@@ -69,11 +70,15 @@ class Procedure:
     @cached_property
     def seats(self) -> list[Seat]:
         folders = (session.folder for session in self.sessions)
-        return [seat for each in folders for seat in each.rig.seats if seat.name in each.members]
+        return [
+            seat for folder in folders for seat in folder.rig.seats if seat.name in folder.members
+        ]
 
     @cached_property
     def caps(self) -> list[Montage]:
-        return [cap for each in self.sessions for cap in recorded_montages(each.folder).values()]
+        return [
+            cap for session in self.sessions for cap in recorded_montages(session.folder).values()
+        ]
 
     @property
     def keys(self) -> list[tuple[str, str]]:
@@ -82,13 +87,13 @@ class Procedure:
 
     @property
     def refresh_hz(self) -> list[int]:
-        said = (each.body for session in self.sessions for each in session.record.envelopes)
+        said = (envelope.body for session in self.sessions for envelope in session.record.envelopes)
         return sorted({round(hz) for body in said if (hz := getattr(body, "refresh_hz", None))})
 
     def stood_ms(self, condition: str) -> float:
         """Return for how long the scene was really on the screens, as a median."""
-        rows = (each.rows[each.rows["condition"] == condition] for each in self.sessions)
-        times = np.concatenate([each["scene_ms"].dropna() for each in rows])
+        rows = (session.rows[session.rows["condition"] == condition] for session in self.sessions)
+        times = np.concatenate([row["scene_ms"].dropna() for row in rows])
         return float(np.median(times)) if len(times) else np.nan
 
     def trial(self, say: Prose) -> Iterator[tuple[str | None, list[str]]]:

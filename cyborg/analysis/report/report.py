@@ -61,7 +61,9 @@ class Report:
 
 def is_grouped(results: Results, sessions: Sequence[Session]) -> bool:
     """Whether a group's decision meant anything in the room: people sat together, or saw it."""
-    protocols = (each for session in sessions for _, each in session.folder.protocol.variants())
+    protocols = (
+        variant for session in sessions for _, variant in session.folder.protocol.variants()
+    )
     return results.in_groups or any("group" in each.shown_as_feedback for each in protocols)
 
 

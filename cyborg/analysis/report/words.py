@@ -118,7 +118,7 @@ class Terms:
 
     @classmethod
     def of_protocol(cls, protocol: Protocol) -> Self:
-        twice = any(each.timeline().stages == 2 for _, each in protocol.variants())
+        twice = any(variant.timeline().stages == 2 for _, variant in protocol.variants())
         machines, answers = [m.name for m in protocol.machines], [*protocol.answer_words.values()]
         return cls(machines, answers, twice, protocol.analysis.level)
 

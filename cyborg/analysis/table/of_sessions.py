@@ -48,7 +48,7 @@ def of_sessions(sessions: Sequence[Session]) -> Answers:
     rows["member"] = rows["member"].mask(rows["of"] == PEOPLE, rows["member"].map(spelt))
 
     further, first = _further_columns(sessions, rows), protocols[0]
-    conditions = [each.name for protocol in protocols for each in protocol.conditions]
+    conditions = [condition.name for protocol in protocols for condition in protocol.conditions]
     fusions = [variant.fusion for protocol in protocols for _, variant in protocol.variants()]
     rules = [rule for fusion in fusions for rule in (*fusion.rules, fusion.announce)]
     neutral, fusion = first.decoder.neutral_weight, first.fusion

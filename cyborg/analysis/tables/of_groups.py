@@ -161,7 +161,7 @@ def sources(results: Results) -> pd.DataFrame:
     answers, sizes = results.offline, key_sizes(results.curves.main_sizes[-1])
     columns = {"EEG": "eeg_evidence", "response time": "rt_ms", "rating": "rating"}
     names = [name for name, column in columns.items() if answers.has(column)]
-    names += ["machine"] * bool(answers.machines)
+    names += ["machine"] if answers.machines else []
 
     @cache
     def given(used: frozenset[str]) -> Curves:

@@ -37,7 +37,10 @@ def _by_stage(answers: Answers) -> pd.DataFrame:
 def live(answers: Answers, sessions: Sequence[Session]) -> pd.DataFrame:
     """Return each session's scores. At stage 2, whoever was not asked again keeps their answer."""
     cells = Cells(_by_stage(answers), ["session", "name", "kind", "stage"])
-    table, named = rates(cells, answers.sides_known), {each.name: each for each in sessions}
+    table, named = (
+        rates(cells, answers.sides_known),
+        {session.name: session for session in sessions},
+    )
     table.insert(1, "group_size", [named[name].size for name in table["session"]])
     table.insert(5, "basis", [basis([named[name]]) for name in table["session"]])
     table.insert(6, "data", [named[name].folder.info.data for name in table["session"]])

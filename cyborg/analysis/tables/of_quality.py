@@ -25,7 +25,9 @@ _QUANTILES = {"least_ms": 0, "median_ms": 0.5, "p95_ms": 0.95, "most_ms": 1}
 
 def quality(sessions: Sequence[Session]) -> pd.DataFrame:
     """Return counts for each person and session, of the closed trials beyond practice."""
-    return pd.DataFrame([_counts(each, seat) for each in sessions for seat in each.folder.members])
+    return pd.DataFrame(
+        [_counts(session, seat) for session in sessions for seat in session.folder.members]
+    )
 
 
 def _counts(session: Session, seat: str) -> dict[str, object]:

@@ -54,7 +54,7 @@ class LiveView:
                 pass  # a wireless amplifier has hundreds, which import sums up
             case Alarm() | Broken() | Gap():
                 seat, over = getattr(body, "seat", None), getattr(body, "over", False)
-                text = f"{seat}: " * bool(seat) + str(in_words(body))
+                text = (f"{seat}: " if seat else "") + str(in_words(body))
                 self.print(Text(text, "" if over else "bold red"))
 
     def print(self, line: Text | str | None) -> None:

@@ -154,7 +154,7 @@ class AmplifierWatch:
         self.state = SessionState()
         """Its owner keeps this up to date."""
         self._seats = {
-            each.name: _SeatWatch(each.name, each.eeg, self.state) for each in rig.seats if each.eeg
+            seat.name: _SeatWatch(seat.name, seat.eeg, self.state) for seat in rig.seats if seat.eeg
         }
         self._stream_fault, self._wait_s = stream_fault, rig.stream_wait_ms / 1e3
         self._expected_by: float | None = None

@@ -61,7 +61,10 @@ def export(
     mains_hz: float | None = None,
     advance: Callable[[], None] = lambda: None,
 ) -> ExportResult:
-    """`renamed` gives participants other codes. `advance` is called up to `steps` times."""
+    """Add sessions to the dataset at `root`.
+
+    `renamed` gives participants other codes. `advance` is called up to `steps` times.
+    """
     _check_renaming(folders, renamed)
     if inside := [f.path for f in folders if root.resolve().is_relative_to(f.path.resolve())]:
         raise refusal(f"this lies inside the session {inside[0]}; choose another place", root)
@@ -118,6 +121,7 @@ def _held(root: Path) -> Iterator[None]:
 def _plan(
     folder: SessionFolder, dataset: Dataset, renamed: Mapping[str, str], remarks: list[str]
 ) -> list[Visit]:
+    """Return those of a session's people whom the dataset lacks. Refuse one that differs."""
     codes = {
         s: renamed.get(m.participant.lower(), m.participant) for s, m in folder.members.items()
     }
@@ -129,7 +133,7 @@ def _plan(
         for place, scan in dataset.scans
         if scan.get("group") == group_id(folder.info.recording_id)
     }
-    there = {place.parent.name[4:] for place in earlier}
+    there = set(map(_subject_of, earlier))
     new = [seat for seat, subject in subjects.items() if subject not in there]
     record = RecordedSession(folder, checked=bool(new))
     if record.altered:
@@ -137,8 +141,8 @@ def _plan(
     if not (closed := record.closed()):
         raise refusal("this session has no finished trial; leave it out", folder.path)
     for place, scan in earlier.items():
-        same = scan.get("analysis") == analysis_id(folder.info) and place.parent.name[4:]
-        if same not in subjects.values() or scan.get("trials") != str(len(closed)):
+        now = {"analysis": analysis_id(folder.info), "trials": str(len(closed))}
+        if _subject_of(place) not in subjects.values() or not now.items() <= scan.items():
             raise refusal(
                 f"this is an export of {folder.path} with other trials, settings or people; "
                 "delete it, or choose a new dataset",
@@ -157,3 +161,7 @@ def _plan(
         Visit(folder, record, columns, s, codes[s], subjects[s], dataset.next_session(subjects[s]))
         for s in new
     ]
+
+
+def _subject_of(visit_folder: Path) -> str:
+    return visit_folder.parent.name.removeprefix("sub-")

@@ -21,22 +21,22 @@ from cyborg.util.errors import InputError, refusal
 from cyborg.util.files.drafts import scratch_near
 
 
-class Prepared(NamedTuple):
+class ImportedSession(NamedTuple):
     """An imported session's new folder, and the temporary source that is replayed into it."""
 
     folder: SessionFolder
     source: SessionFolder
     remarks: list[str]
-    """To tell the user first."""
+    """What the user should know before the replay begins."""
     understood: list[str]
-    """To tell the user last."""
+    """What was understood of each person's trials and EEG, to be told at the end."""
 
 
 @contextmanager
 def prepared(
     recording: Path, map_file: Path, out: Path, participants: Sequence[str]
-) -> Iterator[Prepared]:
-    """The source lasts as long as this does."""
+) -> Iterator[ImportedSession]:
+    """Create the imported session's folder, and a temporary source to replay."""
     refuse_existing(out)
     if faults := list(participant_faults(participants)):
         raise InputError(*faults)
@@ -47,11 +47,14 @@ def prepared(
         folder = _folder(out, reading, codes)
         source = write_source(replace(folder, path=scratch), reading)
         folder.create(reading.schedule, reading.images, {})
-        yield Prepared(folder, source, reading.remarks, list(_understood(reading, codes)))
+        yield ImportedSession(folder, source, reading.remarks, list(_understood(reading, codes)))
 
 
 def _codes(given: Sequence[str], reading: MappedRecording, recording: Path) -> Sequence[str]:
-    """Of a file's name only a BIDS label is taken: the rest may be a name, or the same for all."""
+    """Return the participants' codes: those given, or else ones made from the recording.
+
+    Of a file's name only a BIDS label is taken: the rest may be a name, or the same for all.
+    """
     people = len(reading.shares)
     if given and len(given) != people:
         raise refusal(f"the map has {people} people, but --participants names {len(given)}")
@@ -59,10 +62,11 @@ def _codes(given: Sequence[str], reading: MappedRecording, recording: Path) -> S
         raise refusal("the machine is called machine; give that participant another code")
     label = re.match(r"sub-([A-Za-z0-9]{1,28})[_.]", recording.name)
     code = label[1] if label else f"p{reading.recording_id[:8]}"
-    return given or [code + f"-{number}" * (people > 1) for number in range(1, people + 1)]
+    return given or [code + (f"-{number}" if people > 1 else "") for number in range(1, people + 1)]
 
 
 def _folder(out: Path, reading: MappedRecording, codes: Sequence[str]) -> SessionFolder:
+    """Return the session, with a protocol and a rig that fit the recording."""
     rules, shares = reading.map.trials, reading.shares
     monitor = Monitor(lag_ms=rules.monitor_lag_ms)
     seats = [Seat(name=seat, monitor=monitor, eeg=s and s.eeg) for seat, s in shares.items()]
@@ -96,6 +100,7 @@ def _folder(out: Path, reading: MappedRecording, codes: Sequence[str]) -> Sessio
 
 
 def _understood(reading: MappedRecording, codes: Sequence[str]) -> Iterator[str]:
+    """Yield the lines that tell what was found of each person."""
     for index, (code, share) in enumerate(zip(codes, reading.shares.values(), strict=True)):
         missing = sum(trial.answers[index].vote is None for trial in reading.trials)
         trials = f"{len(reading.trials)} trials, with no answer in {missing} of them"

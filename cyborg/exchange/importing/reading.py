@@ -14,6 +14,7 @@ from cyborg.exchange.importing.trial_table import apply_table
 from cyborg.exchange.importing.trials import MarkedTrial, find_trials, misfit
 from cyborg.exchange.patterns import Patterns
 from cyborg.exchange.recordings import open_recording
+from cyborg.exchange.recordings.clocks import other_clocks, step_back
 from cyborg.exchange.recordings.markers import (
     Marker,
     MarkerSource,
@@ -21,7 +22,7 @@ from cyborg.exchange.recordings.markers import (
     sources_named,
     undeclared_sources,
 )
-from cyborg.exchange.recordings.track import RecordingFile, Track, other_clocks, step_back
+from cyborg.exchange.recordings.track import RecordingFile, Track
 from cyborg.protocol.schedule import Schedule
 from cyborg.protocol.yaml_tree import Location, Tree
 from cyborg.stimuli.manifest import StimulusSet, load_set
@@ -130,7 +131,9 @@ def _trials(
     if all(trial.skipped for trial in trials):
         raise misfit(tree, ("trials", "scene"), f"all {len(trials)} trials would be skipped")
     skipped = sum(trial.skipped for trial in trials)
-    remarks = [f"{len(trials) - skipped} trials" + f", and {skipped} skipped" * bool(skipped) + "."]
+    remarks = [
+        f"{len(trials) - skipped} trials" + (f", and {skipped} skipped" if skipped else "") + "."
+    ]
     remarks += _unused(rules, markers[shared.name, rules.trigger_bits], ("trials",), tree)
     responses: list[list[Marker]] = []
     for index, person in enumerate(plan.people):

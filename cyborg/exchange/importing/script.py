@@ -92,7 +92,7 @@ def _conductor(reading: MappedRecording) -> Script:
                     block_number=place,
                     block_count=len(blocks),
                     target=item.target,
-                    scenes=tuple(each.scene for each in block.trials.values()),
+                    scenes=tuple(trial.scene for trial in block.trials.values()),
                 )
                 yield onset_s - _AHEAD_S, preview
             start = Start(
@@ -110,7 +110,9 @@ def _conductor(reading: MappedRecording) -> Script:
 
 def _end_s(reading: MappedRecording) -> float:
     last = reading.trials[-1]
-    answered = (time for each in last.answers for time in (each.click_s, each.rated_s) if time)
+    answered = (
+        time for answer in last.answers for time in (answer.click_s, answer.rated_s) if time
+    )
     ends = (float(share.track.times.max()) for share in reading.shares.values() if share)
     return max([max([last.onset_s, *answered]) + _AFTER_S, *ends])
 

@@ -201,8 +201,8 @@ def _in_one_unit(
     def sizes_if(name: str | None) -> Floats:
         """The microvolts in each channel's unit. The user's replaces that of the scalp."""
         usual = MICROVOLTS[name] / scale if name else stated or 1.0
-        like = [(each, track.scale(n)) == (units[scalp[0]], scale) for n, each in enumerate(units)]
-        return np.where(like, usual, [microvolts_in(each) or usual for each in units])
+        like = [(unit, track.scale(n)) == (units[scalp[0]], scale) for n, unit in enumerate(units)]
+        return np.where(like, usual, [microvolts_in(unit) or usual for unit in units])
 
     def fits(name: str | None) -> bool:
         return any(map(is_eeg_scale, (spreads * sizes_if(name))[:, scalp]))

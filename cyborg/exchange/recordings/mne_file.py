@@ -162,7 +162,7 @@ def _edf_tracks(path: Path) -> list[Track]:
         paused = PausedFile(part.raw.n_times, rate_hz, pauses)
         clock = from_stamp("from the first sample, with the pauses", 0.0)
         samples = Counting("samples", _SAMPLES, paused.on_clock)
-        track = _track(path, part, paused, f" {rate_hz:g} Hz" * bool(tracks))
+        track = _track(path, part, paused, (f" {rate_hz:g} Hz" if tracks else ""))
         countings = (clock, samples) if stops else (samples, clock)
         others = tuple(name for other in parts if other is not part for name in other.raw.ch_names)
         tracks.append(replace(track, countings=countings, at_other_rates=others))

@@ -5,8 +5,9 @@ from contextlib import suppress
 import numpy as np
 
 from cyborg.arrays import Floats
+from cyborg.exchange.recordings.clocks import step_back
 from cyborg.exchange.recordings.markers import sources_beside
-from cyborg.exchange.recordings.track import Counting, RecordingFile, Track, step_back
+from cyborg.exchange.recordings.track import Counting, RecordingFile, Track
 from cyborg.util.errors import InputError, refusal
 
 _ROUNDING_S = 0.002

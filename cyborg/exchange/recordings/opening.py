@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from cyborg.exchange.recordings.clocks import other_clocks
 from cyborg.exchange.recordings.markers import tidy
-from cyborg.exchange.recordings.track import RecordingFile, Track, other_clocks
+from cyborg.exchange.recordings.track import RecordingFile, Track
 from cyborg.util.errors import InputError, refusal
 
 # The file to open, for each that comes with one.

@@ -89,6 +89,9 @@ class PausedFile:
         self.runs: list[tuple[int, int]] = []
         """The file's samples that are kept, in one range for each segment."""
         self._shifts: list[float] = []
+        """By how much each segment's true time is later than its place in the file says."""
+        # A segment runs from `begin` to the next pause. Pauses with no sample between them make one
+        # gap, whose length is `known` only if all of theirs are.
         gaps, begin, shift_s, kept, known = [], 0, 0.0, 0, True
         for pause in [*(merged[n] for n in sorted(merged) if 0 <= n < count), Pause(count)]:
             if pause.sample > begin:
@@ -105,6 +108,7 @@ class PausedFile:
         self.gaps, self.count = tuple(gaps), kept
 
     def times(self) -> Floats:
+        """Return the true time of each kept sample."""
         times, done = np.empty(self.count), 0
         for (begin, end), shift_s in zip(self.runs, self._shifts, strict=True):
             own = times[done : (done := done + end - begin)]
@@ -126,6 +130,6 @@ class PausedFile:
         ranges, done = [], 0
         for first, after in self.runs:
             low, high = max(first, first + begin - done), min(after, first + end - done)
-            ranges += [(low, high)] * (low < high)
+            ranges += [(low, high)] if low < high else []
             done += after - first
         return ranges

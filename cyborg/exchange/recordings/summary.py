@@ -20,8 +20,8 @@ def time_lines(track: Track) -> list[str]:
         return [f"{track.name}: {extent} at {rate}; no gaps."]
     lost_s = sum(max(0.0, gap.lost_s or 0.0) for gap in gaps)
     each = [_gap(track, gap) for gap in gaps[:_MOST_GAPS]]
-    each += [f"and {len(gaps) - _MOST_GAPS} more"] * (len(gaps) > _MOST_GAPS)
-    in_all = f", {lost_s:.3f} s in all" * bool(lost_s and len(gaps) > 1)
+    each += [f"and {len(gaps) - _MOST_GAPS} more"] if len(gaps) > _MOST_GAPS else []
+    in_all = f", {lost_s:.3f} s in all" if lost_s and len(gaps) > 1 else ""
     return [
         f"{track.name}: {extent} at {rate}.",
         f"{counted(len(gaps), 'gap')} (pauses or lost samples){in_all}: {', '.join(each)}.",
@@ -50,7 +50,7 @@ def channel_lines(channels: Channels, naming: str) -> list[str]:
         lines.append(f"The decoder does better if it knows the sites: name them with {naming}.")
     if channels.guessed_unit:
         lines.append(f"The file names no unit of voltage; taken for {channels.guessed_unit}.")
-    left_out = [listed(channels.track, channels.left_out)] * bool(channels.left_out)
+    left_out = [listed(channels.track, channels.left_out)] if channels.left_out else []
     if others := channels.track.at_other_rates:
         left_out.append(f"{', '.join(others)}: at another rate")
-    return lines + [f"Left out - {'; '.join(left_out)}."] * bool(left_out)
+    return lines + ([f"Left out - {'; '.join(left_out)}."] if left_out else [])

@@ -1,7 +1,7 @@
-"""A recording, as the streams that would have made it, each with its unit and its clock."""
+"""A recording, as the streams that would have made it, each with its unit."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
@@ -19,9 +19,6 @@ Reader = Callable[[int, int], np.ndarray]
 _PREFIXES = {"": 1e6, "m": 1e3, "milli": 1e3, "u": 1.0, "micro": 1.0, "n": 1e-3, "nano": 1e-3}
 # A micro sign comes in many encodings, so anything that is not ASCII stands for it.
 _VOLTS = re.compile(r"(?:(?P<prefix>m|milli|u|micro|n|nano|)|[^\0-\x7f]+)[ _-]?v(?:olts?)?")
-
-_APART_S, _SLIGHT_S = 60.0, 0.5
-_UNIX_S = 1e9  # no PC has been on for thirty years
 
 
 @dataclass(frozen=True)
@@ -159,36 +156,3 @@ def microvolts_in(unit: str) -> float | None:
     """Return None for what is blank, or no voltage."""
     found = _VOLTS.fullmatch(unit.lower().strip(" \0[]()"))
     return _PREFIXES.get(found["prefix"], 1.0) if found else None
-
-
-def clock_origins(stamps: Sequence[Floats]) -> list[float]:
-    """Return for each stream the earliest stamp of those that run at the same time as it does."""
-    origins, origin, reach = [0.0] * len(stamps), 0.0, -np.inf
-    for index in sorted(range(len(stamps)), key=lambda index: stamps[index].min()):
-        if (begin := float(stamps[index].min())) > reach + _APART_S:
-            origin = begin
-        origins[index], reach = origin, max(reach, float(stamps[index].max()))
-    return origins
-
-
-def other_clocks(tracks: Sequence[Track]) -> str | None:
-    """Name the streams by their clocks, if they have several."""
-    names: dict[float, dict[str, None]] = {}
-    for track in tracks:
-        names.setdefault(track.clock_s, {})[track.name] = None
-    if len(names) < 2:
-        return None
-    listed = "; ".join(
-        f"{', '.join(own)} from {start_s:,.0f} s" + " (Unix time)" * (start_s > _UNIX_S)
-        for start_s, own in names.items()
-    )
-    return f"the streams are on different clocks, or did not run together: {listed}"
-
-
-def step_back(track: Track) -> str | None:
-    """Say where a stream's clock went back so far that a time no longer names one sample."""
-    for gap in track.gaps:
-        if gap.lost_s is not None and gap.lost_s < -_SLIGHT_S:
-            at_s = track.times[gap.sample - 1]
-            return f"the clock of {track.name} goes back by {-gap.lost_s:,.1f} s at {at_s:.1f} s"
-    return None

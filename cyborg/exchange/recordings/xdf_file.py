@@ -15,13 +15,13 @@ import numpy as np
 import pyxdf
 
 from cyborg.arrays import Floats
+from cyborg.exchange.recordings.clocks import clock_origins
 from cyborg.exchange.recordings.timeline import local_rate_hz, timeline
 from cyborg.exchange.recordings.track import (
     RecordingFile,
     Track,
     TrackGap,
     by_samples,
-    clock_origins,
     from_stamp,
     slices,
 )
@@ -47,9 +47,9 @@ def open_xdf(path: Path) -> RecordingFile:
     if not whole:
         raise refusal("this is not an XDF file", path)
     streams, header, complaints = _load(outline, numeric)
-    damaged |= any(each.levelno >= logging.ERROR for each in complaints)
-    losses = [f"its last {size - whole:,} bytes are damaged or cut short"] * (whole < size)
-    losses += ["damaged parts inside it were skipped"] * damaged
+    damaged |= any(complaint.levelno >= logging.ERROR for complaint in complaints)
+    losses = [f"its last {size - whole:,} bytes are damaged or cut short"] if whole < size else []
+    losses += ["damaged parts inside it were skipped"] if damaged else []
     remarks = [
         f"pyxdf: {e.getMessage()}" for e in complaints if _IDLE_WARNING not in e.getMessage()
     ]

@@ -61,7 +61,7 @@ class AdviceTask(TimedTask):
     def flipped(self, time: float) -> list[Body]:
         trial, is_first = self.trial, not self.exposure.flips
         advised = Advised(seat=trial.seat, trial=trial.start.trial, stage=self.stage, time=time)
-        return super().flipped(time) + [advised] * is_first
+        return super().flipped(time) + ([advised] if is_first else [])
 
 
 def advice_screen(trial: SeatTrial, stage: int, opinions: Sequence[Opinion]) -> Screen:

@@ -22,11 +22,11 @@ class ListedStep(Settings):
     fixation: FixationStep | None = None
     scene: SceneStep | None = None
     blank: BlankStep | None = None
-    text: TextStep | None = None
     answer: AnswerStep | None = None
     rating: RatingStep | None = None
     advice: AdviceStep | None = None
     feedback: FeedbackStep | None = None
+    text: TextStep | None = None
 
     @property
     def settings(self) -> StepSettings:

@@ -44,16 +44,16 @@ class StreamDescription:
         # Some senders leave out <channels>.
         channels = info.findall("desc/channels/channel") or info.findall("desc/channel")
         channels = (channels + [Element("channel")] * count)[:count]
-        scales = (_text(each, "scaling_factor", "conversion") for each in channels)
+        scales = (_text(channel, "scaling_factor", "conversion") for channel in channels)
         return cls(
             name=_text(info, "name"),
             source_id=_text(info, "source_id"),
             rate_hz=float(_text(info, "nominal_srate") or 0),
             labels=tuple(_text(c, "label", "name") or f"Ch{n}" for n, c in enumerate(channels, 1)),
-            units=tuple(_text(each, "unit", "units") for each in channels),
+            units=tuple(_text(channel, "unit", "units") for channel in channels),
             type=_text(info, "type"),
             stand_in=bool(info.findtext(f"desc/{STAND_IN}")),
-            channel_types=tuple(_text(each, "type") for each in channels),
+            channel_types=tuple(_text(channel, "type") for channel in channels),
             scales=tuple(map(_scale, scales)),
             places=tuple(tuple(_text(c, f"location/{axis}") for axis in "XYZ") for c in channels),
             reference=" and ".join(label.text or "" for label in info.findall(_REFERENCE)),

@@ -104,7 +104,9 @@ def in_words(body: Body) -> str | None:
         case Check():
             return f"{body.name}: {body.text}"
         case Drop():
-            return "EEG " * (body.part == "eeg") + ("dropped" if body.dropped else "taken back")
+            return ("EEG " if body.part == "eeg" else "") + (
+                "dropped" if body.dropped else "taken back"
+            )
         case BadChannels():
             return f"bad channels: {', '.join(body.channels) or 'none'}"
         case Unplug():

@@ -114,7 +114,7 @@ class View:
             slow = [seat for seat in here if seat not in room.done]
             name = _CLICKED_PAGES[step.page]
             name = "Next block" if name == "Target" and not step.target else name
-            return name + f": waiting for {first_few(slow, 3)} to click" * bool(slow)
+            return name + (f": waiting for {first_few(slow, 3)} to click" if slow else "")
         return self.place
 
     @property
@@ -150,7 +150,7 @@ class View:
         number, block = next((n, b) for n, b in enumerate(kind, 1) if trial in b.trials)
         count = max(number, sum(not each.spare for each in kind))
         name = f"{'Practice' if block.practice else 'Block'} {number} of {count}"
-        return name + f", {block.condition}" * bool(block.condition)
+        return name + (f", {block.condition}" if block.condition else "")
 
     @property
     def progress(self) -> tuple[int, int]:

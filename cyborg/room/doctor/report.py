@@ -72,7 +72,8 @@ def report_text(parts: Sequence[Part], scrubber: Scrubber) -> str:
 
     def scrubbed(part: Part) -> dict[str, object]:
         findings = [
-            each.model_dump() | {"error": scrubber.error(each.error)} for each in part.findings
+            finding.model_dump() | {"error": scrubber.error(finding.error)}
+            for finding in part.findings
         ]
         return asdict(part) | {"findings": findings, "figures": scrubber.figure(part.figures)}
 

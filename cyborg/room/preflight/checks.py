@@ -92,7 +92,9 @@ def screen(protocol: Protocol, seat: Seat, found: Seated) -> Iterator[Finding]:
         yield "display", "ok", "Simulated, without a window."
         return
     if rate_hz := found.refresh_hz:
-        scenes = (s for _, each in protocol.variants() for s in each.timeline().scenes.values())
+        scenes = (
+            s for _, variant in protocol.variants() for s in variant.timeline().scenes.values()
+        )
         counts = sorted({frames_for(scene.ms, rate_hz) for scene in scenes if scene.ms})
         stands = "; or ".join(f"{n} frames, {1e3 * n / rate_hz:.1f} ms" for n in counts)
         yield "refresh", "ok", f"{rate_hz:.1f} Hz: a scene stands {stands or 'until the answer'}."

@@ -36,7 +36,7 @@ def blocking(checks: Sequence[Check]) -> list[Check]:
 
 def worded(check: Check) -> str:
     """Return a check as one line, with its seat."""
-    return f"{check.seat}: " * bool(check.seat) + check.text
+    return (f"{check.seat}: " if check.seat else "") + check.text
 
 
 class StartGate:
@@ -74,10 +74,10 @@ class StartGate:
 
     def _lasting(self, checks: Sequence[Check], now: float) -> list[Check]:
         """Return what has failed, or waited for a seat's PC, for as long as the rig allows."""
-        self._passed |= {(each.seat, each.name) for each in checks if each.level == "ok"}
+        self._passed |= {(check.seat, check.name) for check in checks if check.level == "ok"}
         if any(check.name == ROLES for check in checks):
             now = math.inf  # a PC that is busy starting them is slow at everything
-        stuck = [each for each in checks if each.level == "failed" or each.name == PC]
+        stuck = [check for check in checks if check.level == "failed" or check.name == PC]
         keys = [(check.seat, check.name) for check in stuck]
         since = {key: min(now, self._blocked_since.get(key, now)) for key in keys}
         self._blocked_since, patience_s = since, self._folder.rig.stream_wait_ms / 1e3

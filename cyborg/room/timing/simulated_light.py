@@ -27,7 +27,7 @@ class LitAmplifier(Amplifier):
         known = [label.lower() for label in labels]
         names = (eeg.photodiode.lower(), f"{eeg.photodiode}_box{eeg.box}".lower())
         self._column = next((known.index(name) for name in names if name in known), len(known))
-        labels += [eeg.photodiode] * (self._column == len(known))
+        labels += [eeg.photodiode] if self._column == len(known) else []
         units = ("microvolts",) * len(labels)
         self.description = replace(self.description, labels=tuple(labels), units=units)
         self._flips: list[float] = []

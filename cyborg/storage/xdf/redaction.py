@@ -80,9 +80,11 @@ class Redaction:
                 changes = {"waiting_for": tuple(others)}
             case Advice():
                 opinions = (
-                    each.model_copy(update={"confidence": None}) if each.source == "group" else each
-                    for each in body.opinions
-                    if (each.source, each.name) != ("person", self._seat)
+                    opinion.model_copy(update={"confidence": None})
+                    if opinion.source == "group"
+                    else opinion
+                    for opinion in body.opinions
+                    if (opinion.source, opinion.name) != ("person", self._seat)
                 )
                 changes = {"opinions": tuple(opinions), "asked": self._less(body.asked)}
             case Decided():

@@ -65,7 +65,7 @@ def confidences_again(
             while waiting and decoder.needs(waiting[0]) <= answers.keys():
                 jobs.append(pool.submit(job, waiting.popleft(), answers))
         jobs += [pool.submit(job, group, answers) for group in waiting]
-        compared += [pair for each in jobs for pair in each.result()]
+        compared += [pair for job in jobs for pair in job.result()]
     finally:
         pool.shutdown(cancel_futures=True)
     return sorted(compared, key=lambda pair: pair[0].trial)

@@ -67,10 +67,10 @@ def meanings(
     answers = answers_among(codes, partner)
     known: dict[str, bool | None] = dict.fromkeys(set(codes).difference(answers))
     if len(answers) <= 2 and len(set(answers).intersection(yes)) == 1:
-        return known | {each: each in yes for each in answers}
+        return known | {answer: answer in yes for answer in answers}
     if answers == ["-1", "1"]:
         return known | {"-1": False, "1": True}
-    known |= {each: words[each] for each in answers if each in words}
+    known |= {answer: words[answer] for answer in answers if answer in words}
     # Beside `left` or `j`, `right` and `f` are keys; beside 2, 1 need not be yes.
     if len(answers) == 2 and not known.keys() >= set(answers):
         return {each: None for each in known if each not in answers}

@@ -51,4 +51,6 @@ def among_ratings(ratings: Iterable[float]) -> tuple[set[float], set[float]]:
 def listed(values: Iterable[float]) -> str:
     """Return stand-ins as a message names them."""
     ordered = sorted(values)
-    return ", ".join(f"{value:g}" for value in ordered[-4:]) + " or less" * (len(ordered) > 4)
+    return ", ".join(f"{value:g}" for value in ordered[-4:]) + (
+        " or less" if len(ordered) > 4 else ""
+    )

@@ -56,7 +56,7 @@ def _unpacked(node: NodeProto, constants: Constants) -> Samples:
     packed, *of_blocks = (constants[name] for name in node.input)
     settings = {each.name: each.i for each in node.attribute}
     blocks = np.arange(packed.shape[settings["axis"]]) // settings["block_size"]
-    scales, zeros = (each.take(blocks, settings["axis"]) for each in of_blocks)
+    scales, zeros = (block.take(blocks, settings["axis"]) for block in of_blocks)
     return np.asarray((packed.astype(np.float32) - zeros) * scales, np.float32)
 
 

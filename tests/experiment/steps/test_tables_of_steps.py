@@ -6,6 +6,9 @@ import pytest
 from cyborg import open_session
 from cyborg.room.supervisor.run import run_session
 from cyborg.runtime.operator import Operator
+from cyborg.storage.advice_rows import advice_rows
+from cyborg.storage.recorded import RecordedSession
+from cyborg.storage.rows import decision_rows, trial_rows
 from cyborg.study.new_session import virtual_session
 from tests.support import write_protocol, write_yaml
 
@@ -77,3 +80,13 @@ def test_the_tables_give_back_the_rate_of_following_and_tell_what_was_missed(tmp
     assert set(session.trials["status_2"]) == {"answered", "no_response"}
     whole = session.trials[["vote", "vote_2"]].notna().all(axis=1)
     assert session.trials["switched"].notna().equals(whole)
+
+
+def test_the_tables_name_the_picture_that_a_trial_showed_and_not_the_planned_one(advised):
+    record, items = RecordedSession(advised, checked=False), advised.schedule.items
+    start = record.trials[1].start
+    record.trials[1].start = start.model_copy(update={"scene": items[2].scene})
+    rows = [*trial_rows(advised, record, record.closed()), *decision_rows(advised, record)]
+    rows += advice_rows(advised, record)
+    assert {row["image"] for row in rows if row["trial"] == 1} == {items[2].image}
+    assert items[1].image != items[2].image
