@@ -29,7 +29,7 @@ from cyborg.vision.engine import Engine, Match
 from cyborg.vision.face_pipeline import LOWEST_SCORE, FacePipeline
 from cyborg.vision.folds import cross_validate
 from cyborg.vision.offline import seeded_order
-from cyborg.vision.sface import engine as sface
+from cyborg.vision.sface import pipeline as sface
 from cyborg.vision.sface.pipeline import CONTRAST, SFaceEngine, SFacePipeline
 from cyborg.vision.template import Growth
 from cyborg.vision.voter import Voter

@@ -28,7 +28,7 @@ LANES = {
     "waiting": {"test_faults", "test_terminal", "test_under_wine"},
 }
 TIMED_FIXTURES = {"network", "x_display", "browser"}
-NICENESS = {"timed": 0, "waiting": 5, None: 19}
+NICENESS = {"timed": 0, "waiting": 15, None: 19}
 
 # These are slow as well: they run whole commands or large models, or read the real data.
 SLOW_FILES = {

@@ -79,7 +79,8 @@ class Head:
         self._state = rng.standard_normal((1, len(sites)), np.float32)
         self._state *= _ELECTRODE_UV
         self._state += rng.standard_normal(len(self._mixing), np.float32) @ self._mixing
-        (self._variation,) = rng.spawn(1)  # apart, so that errors leave the noise as it is
+        # Apart, so that neither errors nor the size of the chunks change the noise.
+        self._variation, self._noise = rng.spawn(2)
         self._potentials: list[tuple[float, float, _Shape]] = []
         self._blink_at: float | None = None
 
@@ -96,10 +97,9 @@ class Head:
     def record(self, times: Floats) -> Samples:
         """Return (samples, channels) for the next samples, taken at these true times."""
         # Even draws are five times as quick as normal ones, and the filter's sums make them normal.
-        white, sources = (
-            self._rng.random((len(times), count), np.float32) - np.float32(0.5)
-            for count in (len(self._offsets), len(self._mixing))
-        )
+        counts = len(self._offsets), len(self._mixing)
+        draws = self._noise.random((len(times), sum(counts)), np.float32) - np.float32(0.5)
+        white, sources = np.hsplit(draws, counts[:1])
         drive = sources @ self._mixing + _ELECTRODE_UV * white
         gain, feedback = (
             np.array([_EVEN_TO_UNIT * np.sqrt(1 - self._pole**2)], np.float32),

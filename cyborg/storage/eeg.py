@@ -46,7 +46,7 @@ def recorded_streams(folder: SessionFolder) -> dict[str, StreamDescription]:
 
 
 def recorded_eeg(folder: SessionFolder, seat: str, batch_s: float = 0.0) -> Iterator[Chunk]:
-    """Yield the raw EEG of all the seat's files, in chunks of at least `batch_s` if it can be."""
+    """Yield the raw EEG of all the seat's files, with short chunks joined up to `batch_s`."""
     if isinstance(folder, PlayedSource):
         yield from folder.samples(seat)
         return

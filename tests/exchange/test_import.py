@@ -272,7 +272,8 @@ def test_a_real_biosemi_file_is_listed_and_imported_by_its_own_map(shared_data, 
     for name, code in (("scene", 255), ("response", 254), ("right", 254)):
         text = text.replace(f" {name}: []", f" {name}: [{code}]")
     without_eyes = imported(recording, text, tmp_path / "without_eyes")
-    assert without_eyes.rig.seats[0].eeg.eye_labels == ()
+    assert len(without_eyes.trials) == 40
+    assert SessionFolder.open(tmp_path / "without_eyes").rig.seats[0].eeg.eye_labels == ()
     text = text.replace("# channels: {Fp1: Ch1, Fp2: Ch2}", "channels: {Fp1: A1, Fp2: A2}")
     table = imported(recording, text, tmp_path / "session").trials
     assert (len(table), table["rt_ms"][0]) == (40, pytest.approx((586 - 414) / 0.256))

@@ -24,7 +24,7 @@ def test_the_default_steps_take_their_times_from_the_other_settings(read):
 
 def test_steps_and_a_condition_s_own_texts_are_the_same_once_frozen(read, tmp_path):
     more = (
-        "  answers: [same, different]\ntexts: {rest: Pause}\n"
+        "answers: [same, different]\ntexts: {rest: Pause}\n"
         "conditions: [{name: c, texts: {rating: Sure}, machines: none, steps: [scene, answer]}]"
     )
     advice = "advice: {from: [Teammates, machine], with: decoded}"

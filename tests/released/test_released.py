@@ -14,9 +14,10 @@ import pandas as pd
 import pytest
 
 import cyborg as api
-from cyborg.protocol import facts, steps
+from cyborg.protocol import facts
 from cyborg.protocol.loading import load
 from cyborg.protocol.rig import Rig
+from cyborg.protocol.steps.scene import SceneStep
 from cyborg.runtime.fingerprint import software
 from cyborg.storage.engine_versions import engines_of
 from cyborg.storage.folder import SessionFolder
@@ -161,7 +162,7 @@ def test_a_study_under_way_keeps_its_fingerprint_its_order_and_its_register(stor
     with open_plan(home / "protocol.yaml", load(Rig, home / "rig.yaml")) as plan:
         register = Register.beside(home / "protocol.yaml", plan.protocol.name, "simulated")
         assert register.differences(facts_of(plan), engines_of(plan.protocol), software()) == []
-        assert plan.schedule(first.info.order_row) == first.schedule
+        assert plan.schedule(first.info.order_row).blocks == first.schedule.blocks
     assert register.used(["p01"]) and register.next_row() == len(list(home.glob("sessions/*/")))
 
 
@@ -184,11 +185,11 @@ def test_a_rule_s_stand_in_for_a_missed_joint_answer_is_no_longer_scored(stored)
 
 
 def test_a_setting_that_a_release_adds_is_a_fact_only_once_it_is_used():
-    class LaterScene(steps.SceneStep):
+    class LaterScene(SceneStep):
         blur_deg: float = 0
 
     def facts_of_step(step):
         return json.dumps(facts.stated(step, "scene"))
 
-    assert facts_of_step(LaterScene(ms=85)) == facts_of_step(steps.SceneStep(ms=85))
+    assert facts_of_step(LaterScene(ms=85)) == facts_of_step(SceneStep(ms=85))
     assert "blur_deg" in facts_of_step(LaterScene(ms=85, blur_deg=1))

@@ -122,9 +122,9 @@ def read_eeg_description(path: Path) -> StreamDescription | None:
 
 
 def read_eeg(path: Path, source: str, batch_s: float = 0.0) -> Iterator[Chunk]:
-    """Yield the EEG as it was recorded, joined into chunks of at least `batch_s` if it can be."""
+    """Yield the EEG as it was recorded, with short chunks joined up to `batch_s`."""
     batch: list[np.ndarray] = []
-    least = count = 0
+    most = count = 0
     offset_s = 0.0
 
     def flush() -> Iterator[Chunk]:
@@ -136,15 +136,15 @@ def read_eeg(path: Path, source: str, batch_s: float = 0.0) -> Iterator[Chunk]:
 
     for part, _ in eeg_parts(path):
         if isinstance(part, StreamDescription):
-            least = round(batch_s * part.rate_hz)
+            most = round(batch_s * part.rate_hz)
         elif isinstance(part, float):
             yield from flush()
             offset_s = part
         else:
+            if count + len(part) > most:
+                yield from flush()
             count = len(part) + (count if batch else 0)
             batch.append(part)
-            if count >= least:
-                yield from flush()
     yield from flush()
 
 

@@ -77,7 +77,7 @@ def test_resume_goes_on_at_the_next_trial_and_marks_the_broken_one(cuts, tmp_pat
 def test_the_models_and_the_bad_channels_are_as_they_were(cuts, tmp_path):
     whole = RecordedSession(SessionFolder.open(cuts / "whole")).trials[8]
     again = resumed(shutil.copytree(cuts / "synced", tmp_path / "s")).trials[8]
-    assert again.machines == whole.machines and again.decision.learnt_from == 7
+    assert again.machines == whole.machines and again.first.decision.learnt_from == 7
     for seat, said in again.confidences.items():
         before = whole.confidences[seat]
         assert (said.status, said.model, said.bad) == ("decoded", before.model, before.bad)

@@ -223,7 +223,7 @@ def test_altered_labels_change_nothing_up_to_and_including_the_first_altered_tri
         weights = {seat: (c.status, round(c.weight, 6)) for seat, c in trial.confidences.items()}
         decisions = {
             rule: (each.present, round(each.margin, 6))
-            for rule, each in trial.decision.outcomes.items()
+            for rule, each in trial.first.decision.outcomes.items()
         }
         return trial.machines, weights, decisions
 
