@@ -20,6 +20,7 @@ from cyborg.record.messages.room import BadChannels, Note
 from cyborg.storage.eeg import montage_of, recorded_answers, recorded_eeg, recorded_stream
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.recorded import RecordedSession, history
+from cyborg.storage.xdf.reader import whole_chunks
 from cyborg.storage.xdf.writer import XdfWriter
 from cyborg.util.errors import InputError
 from tests.support import cyborg
@@ -307,8 +308,11 @@ def test_a_damaged_recording_or_a_folder_in_use_is_refused(own_copy, tmp_path):
     with pytest.raises(InputError, match="other files"):
         run([own_copy], tmp_path / "mine")
     assert contents(tmp_path / "mine") == {"README": b"Mine."}
-    with SessionFolder.open(own_copy).recording(SEAT).open("r+b") as file:
-        file.seek(500_000)
+    recording = SessionFolder.open(own_copy).recording(SEAT)
+    chunks = (chunk for chunk in whole_chunks(recording) if chunk.end > 500_000)
+    samples = next(chunk for chunk in chunks if len(chunk.content) > 5000)
+    with recording.open("r+b") as file:
+        file.seek(samples.end - 4096)
         file.write(bytes(4096))
     with pytest.raises(InputError, match="altered or damaged"):
         run([own_copy], tmp_path / "bids")

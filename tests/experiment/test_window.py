@@ -46,7 +46,7 @@ class Participant:
             return {
                 "cross": 0 < width < 40,
                 "scene": height > 350,
-                "target": 150 < height < 350,
+                "target": 150 < height < 350 and width < 480,
                 "rating": width > 350 and height < 150,
             }[kind] and (width, height)
 

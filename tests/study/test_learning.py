@@ -23,7 +23,7 @@ def simulate(protocol, out, *options, people=2, status=0):
 @pytest.fixture(scope="module")
 def lab(tmp_path_factory):
     lab = tmp_path_factory.mktemp("lab")
-    stimuli = {"draw": {"blocks": 2, "scenes_per_block": 20}}
+    stimuli = {"draw": {"blocks": 2, "scenes_per_block": 40}}
     protocol = write_protocol(lab, stimuli=stimuli, simulation=PEOPLE, learning={"when": "block"})
     simulate(protocol, lab / "first")
     assert "their own for sim01, sim02" in cyborg("train", lab / "first", "--out", lab / "lab.npz")
@@ -40,7 +40,7 @@ def with_prior(lab, when="never", prior="lab.npz", **changes):
 
 def test_models_can_learn_between_blocks_only(lab):
     rows = [row for row in read_tsv(lab / "first/trials.tsv") if row["member"] == "sim01"]
-    assert [row["model"] for row in rows] == [""] * 20 + ["1"] * 20
+    assert [row["model"] for row in rows] == [""] * 40 + ["1"] * 40
 
 
 def test_a_prior_serves_returning_and_new_people_from_the_first_trial_with_no_learning(
