@@ -87,7 +87,8 @@ def test_decisions_follow_the_mouse(x_display, tmp_path):
             person.sees("cross")
             person.sees("target")
             person.do("sleep", "0.05", *clicks)
-            person.sees("rating")
+            if WHEEL_UP in clicks:  # in the last trial, the second button confirms at once
+                person.sees("rating")
         assert "4 trials of rehearsal data" in finish(session)
     finally:
         session.kill()
