@@ -46,6 +46,8 @@ SLOW_FILES = {
 def lane_of(item):
     if TIMED_FIXTURES & set(item.fixturenames):
         return "timed"
+    if item.get_closest_marker("waits"):
+        return "waiting"
     return next((lane for lane, files in LANES.items() if item.path.stem in files), None)
 
 

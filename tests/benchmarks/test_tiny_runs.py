@@ -47,7 +47,7 @@ def test_every_benchmark_has_a_tiny_run_or_is_used_by_one():
 
 
 @pytest.mark.slow
-@pytest.mark.usefixtures("network")
+@pytest.mark.waits
 def test_advice(tmp_path):
     output = run("advice", "--seats", 2, "--trials", 2, cwd=tmp_path)
     prints(output, "2 seats, 2 trials, to the slowest screen: median # ms, most # ms")
@@ -132,14 +132,14 @@ def test_exchange(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.usefixtures("network")
+@pytest.mark.waits
 def test_kills(tmp_path):
     output = run("kills", "--kills", 1, "--trials", 6, cwd=tmp_path, judges_time=True)
     prints(output, "kills: 1", "closed trials: #", "sessions with a fault: #")
 
 
 @pytest.mark.slow
-@pytest.mark.usefixtures("network")
+@pytest.mark.waits
 def test_latency(tmp_path):
     prints(
         run("latency", "--tiny", cwd=tmp_path),
@@ -152,7 +152,7 @@ def test_latency(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.usefixtures("network")
+@pytest.mark.waits
 def test_live_session(tmp_path):
     if not shutil.which("chromium"):
         pytest.skip("Chromium is not installed")
