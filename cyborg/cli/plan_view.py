@@ -8,6 +8,7 @@ from cyborg.protocol.protocol import Condition, Protocol
 from cyborg.protocol.rig import Seat
 from cyborg.protocol.schedule import Schedule, period
 from cyborg.study.plan import Plan
+from cyborg.util.words import counted
 
 
 def describe_plan(plan: Plan) -> Iterator[str]:
@@ -78,7 +79,7 @@ def _duration(protocol: Protocol, schedule: Schedule) -> str:
     return (
         f"{sum(len(b.trials) for b in blocks if not b.practice)} trials and practice: about "
         f"{minutes} min {seconds} s with responses of {response_ms:g} ms, plus reading"
-        + (f" and {breaks} break{'s' * (breaks > 1)}" if breaks else "")
+        + (f" and {counted(breaks, 'break')}" if breaks else "")
         + (f"; less where {less}" if less else "")
     )
 

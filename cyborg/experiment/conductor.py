@@ -5,7 +5,7 @@ docs/architecture.md draws its phases.
 
 import math
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Literal
 
@@ -22,7 +22,7 @@ from cyborg.record.messages.core import Core, Event
 from cyborg.record.messages.eeg import Chunk
 from cyborg.record.messages.envelope import Envelope
 from cyborg.record.messages.results import Decided, Decision
-from cyborg.record.messages.room import NEW_RUN, Command, Synced
+from cyborg.record.messages.room import Orders, Synced
 from cyborg.record.messages.seat import Done
 from cyborg.record.state.session import SessionState
 
@@ -45,23 +45,6 @@ class Phase(Enum):
     HALTED = auto()
     """By a pause, or until a role or an amplifier is back."""
     ENDED = auto()
-
-
-@dataclass(frozen=True)
-class Orders:
-    """What the operator has asked for in this run."""
-
-    start: bool = False
-    pause: bool = False
-    abort: bool = False
-
-    def after(self, body: Body) -> "Orders":
-        match body:
-            case Command(action="resume"):
-                return replace(self, pause=False)
-            case Command():
-                return replace(self, **{body.action: True})
-        return Orders() if body == NEW_RUN else self
 
 
 @dataclass

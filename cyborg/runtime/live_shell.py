@@ -24,9 +24,9 @@ from cyborg.record.messages.room import (
     Finished,
     Flowing,
     Gap,
+    Orders,
     Presence,
     Ready,
-    started,
 )
 from cyborg.record.messages.seat import Clock
 from cyborg.runtime.child_process import Ticket
@@ -85,7 +85,8 @@ class LiveShell:
         self.mailbox = Mailbox(info.id, role, self._peers, ticket.start, ticket.cursor, self._deaf)
         self._outlets: dict[str, Outlet] = {}
         self._feed: StreamFeed | None = None
-        self._started = self._feeding = self._begun = False
+        self._orders = Orders()
+        self._feeding = self._begun = False
         self._to_say = to_say or queue.SimpleQueue()
 
     def offer_eeg(self, streams: Iterable[StreamDescription]) -> None:
@@ -139,7 +140,7 @@ class LiveShell:
                 if not self._begun and self._has_met(self.clock.local() > meet_by):
                     self._begun = True
                     self._send(actor.say([*self.clock.adjust(), *first]) + actor.begin())
-                if self._begun and self._started and self._feed and not self._feeding:
+                if self._begun and self._orders.start and self._feed and not self._feeding:
                     self._feeding = True
                     self._feed.start()
                 items = self._wait(core.wake_at() if self._begun else math.inf)
@@ -180,7 +181,7 @@ class LiveShell:
             self._send(actor.receive(envelope, arrived if self._begun else envelope.sent))
 
     def _overhear(self, body: Body) -> None:
-        self._started = started(self._started, body)
+        self._orders = self._orders.after(body)
         if self._feed and isinstance(body, Clock):
             self._feed.share_clock(body)
 

@@ -75,7 +75,9 @@ class Head:
         self._offsets = rng.uniform(-offset_uv, offset_uv, len(sites))
         self._mains = _MAINS_UV * rng.normal(1, 0.1, len(sites))
         self._alpha_hz = rng.uniform(9, 11)
-        self._pole = np.exp(-2 * np.pi * 2 / eeg.rate_hz)  # power falls from 2 Hz on
+        pole = np.exp(-2 * np.pi * 2 / eeg.rate_hz)  # power falls from 2 Hz on
+        gain = _EVEN_TO_UNIT * np.sqrt(1 - pole**2)
+        self._filter = np.array([gain], np.float32), np.array([1, -pole], np.float32)
         self._state = rng.standard_normal((1, len(sites)), np.float32)
         self._state *= _ELECTRODE_UV
         self._state += rng.standard_normal(len(self._mixing), np.float32) @ self._mixing
@@ -96,16 +98,12 @@ class Head:
 
     def record(self, times: Floats) -> Samples:
         """Return (samples, channels) for the next samples, taken at these true times."""
-        # Even draws are five times as quick as normal ones, and the filter's sums make them normal.
+        # Even draws are quicker than normal ones, and the filter's sums make them normal.
         counts = len(self._offsets), len(self._mixing)
         draws = self._noise.random((len(times), sum(counts)), np.float32) - np.float32(0.5)
         white, sources = np.hsplit(draws, counts[:1])
         drive = sources @ self._mixing + _ELECTRODE_UV * white
-        gain, feedback = (
-            np.array([_EVEN_TO_UNIT * np.sqrt(1 - self._pole**2)], np.float32),
-            np.array([1, -self._pole], np.float32),
-        )
-        noise, self._state = signal.lfilter(gain, feedback, drive, axis=0, zi=self._state)
+        noise, self._state = signal.lfilter(*self._filter, drive, axis=0, zi=self._state)
         noise += _EVEN_TO_UNIT * _AMPLIFIER_UV * white
 
         waxing = 1 + 0.6 * np.sin(2 * np.pi * 0.13 * times)

@@ -1,5 +1,6 @@
 """How the room is doing: what the recorder reports, what the operator does, and alarms."""
 
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from pydantic import Field
@@ -130,6 +131,18 @@ NEW_RUN = Presence(role=roles.OPERATOR, state="up")
 START = Command(action="start")
 
 
-def started(before: bool, body: object) -> bool:
-    """Return whether the operator has pressed Start in this run, given that and a new message."""
-    return body == START or (before and body != NEW_RUN)
+@dataclass(frozen=True)
+class Orders:
+    """What the operator has asked for in this run."""
+
+    start: bool = False
+    pause: bool = False
+    abort: bool = False
+
+    def after(self, body: object) -> "Orders":
+        match body:
+            case Command(action="resume"):
+                return replace(self, pause=False)
+            case Command():
+                return replace(self, **{body.action: True})
+        return Orders() if body == NEW_RUN else self

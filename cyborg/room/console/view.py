@@ -18,7 +18,7 @@ from cyborg.room.console.alarms import banners
 from cyborg.room.console.controls import Controls
 from cyborg.room.console.progress import LogLine
 from cyborg.room.console.trials import RECENT
-from cyborg.util.words import first_few
+from cyborg.util.words import counted, first_few
 
 _TEMPLATES = Environment(
     loader=PackageLoader("cyborg.room.console", "web"),
@@ -79,7 +79,7 @@ class View:
         if cap is None or cap.reading is None:
             return Status("off", "") if room.ending else Status("pending", "no EEG yet")
         if count := len(cap.troubles(self.controls.bad(seat))):
-            return Status("warning", f"{count} electrode{'s' * (count > 1)}")
+            return Status("warning", counted(count, "electrode"))
         if checks and checks[0].level == "warning":
             return Status("warning", checks[0].name)
         if any(banner.seat == seat for banner in self.banners):
@@ -104,7 +104,7 @@ class View:
             failed = sum(check.level == "failed" for check in self.checks)
             if self.controls.may("start"):
                 return "Ready: press Start"
-            return f"Mend {failed} failed check{'s' * (failed > 1)}" if failed else "Checking"
+            return f"Mend {counted(failed, 'failed check')}" if failed else "Checking"
         if room.waiting_for:
             return f"Waiting for {first_few([_plainly(role) for role in room.waiting_for], 3)}"
         if room.phase == "pausing":
