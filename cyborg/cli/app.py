@@ -2,6 +2,7 @@
 
 import io
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -12,6 +13,7 @@ from cyborg.cli import (
     doctor,
     exchange,
     power,
+    preview,
     replay,
     room,
     sessions,
@@ -22,7 +24,7 @@ from cyborg.cli import (
     train,
     vision,
 )
-from cyborg.cli.options import EachOptionOnce
+from cyborg.cli.options import EachOptionOnce, PlainHelp
 from cyborg.util.errors import InputError
 
 app = typer.Typer(
@@ -57,29 +59,19 @@ def _options(
     """Holds the options that come before any command."""
 
 
-app.command()(sessions.demo)
-app.command()(study.init)
-app.command()(doctor.doctor)
-app.command()(streams.streams)
-app.command()(study.check)
-app.command()(power.power)
-app.command()(timing.timing)
-app.command()(sessions.run)
-app.command()(room.seat)
-app.command()(room.resume)
-app.command()(room.withdraw)
-app.command()(sessions.simulate)
-app.command()(replay.replay)
-app.command()(streams.play)
-app.command()(vision.vision)
-app.command()(decode.decode)
-app.command()(train.train)
-app.command()(analyse.analyse)
-app.command()(exchange.export)
-app.command("import")(exchange.import_)
-app.command()(study.schema)
-app.add_typer(stimuli.app, name="stimuli")
-app.add_typer(vision.app, name="models")
+_COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
+    "Design a study": (study.init, preview.preview, study.check, sessions.simulate, power.power),
+    "Set up a lab": (sessions.demo, doctor.doctor, streams.streams, timing.timing, streams.play),
+    "Run sessions": (sessions.run, room.seat, room.resume, room.withdraw),
+    "Get results": (analyse.analyse, replay.replay, train.train, exchange.export),
+    "Use other programs' data": (decode.decode, exchange.import_),
+    "Pictures, machines and editors": (vision.vision, study.schema),
+}
+for _job, _commands in _COMMANDS.items():
+    for _command in _commands:
+        app.command(_command.__name__.rstrip("_"), cls=PlainHelp, rich_help_panel=_job)(_command)
+app.add_typer(stimuli.app, name="stimuli", rich_help_panel=_job)
+app.add_typer(vision.app, name="models", rich_help_panel=_job)
 
 
 def main() -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from typer.core import TyperGroup, TyperOption
+from typer.core import TyperCommand, TyperGroup, TyperOption
 
 from cyborg.util.errors import refusal
 
@@ -43,10 +43,33 @@ Teammates = Annotated[
 class EachOptionOnce(TyperGroup):
     """Commands that refuse a second value for an option, where Typer would drop the first."""
 
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        _untype_flags(self, ctx)
+        super().format_help(ctx, formatter)
+
     def resolve_command(self, ctx: Any, args: list[str]) -> tuple[str | None, Any, list[str]]:
         name, command, rest = super().resolve_command(ctx, args)
         _refuse_repeats(command, ctx, rest)
         return name, command, rest
+
+
+class PlainHelp(TyperCommand):
+    """A command whose help gives flags no type, and leaves hidden arguments out of its usage."""
+
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        _untype_flags(self, ctx)
+        super().format_help(ctx, formatter)
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        return [
+            piece.strip("{}") for piece in super().collect_usage_pieces(ctx) if piece != "[]..."
+        ]
+
+
+def _untype_flags(command: Any, ctx: Any) -> None:
+    for option in command.get_params(ctx):
+        if isinstance(option, TyperOption) and option.is_flag:
+            option.metavar = ""
 
 
 def _refuse_repeats(command: Any, parent: Any, args: list[str]) -> None:

@@ -106,7 +106,11 @@ def _rerun(
         protocol, inputs, ignored = adopt_settings(source, protocol_file)
         if ignored:
             typer.echo(f"Kept as recorded, since a replay cannot change them: {', '.join(ignored)}")
-    schedule = relabel(source.schedule, set_folder) if set_folder else source.schedule
+    schedule = (
+        relabel(source.schedule, set_folder, source.protocol.answers)
+        if set_folder
+        else source.schedule
+    )
     for fault in before.unfinished:
         typer.echo(str(fault), err=True)
     folder = create_rerun(source, before, out, protocol, inputs, schedule, live)

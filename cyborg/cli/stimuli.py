@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from cyborg.cli.options import EachOptionOnce, PlainHelp
 from cyborg.cli.progress import progress_bar
 from cyborg.cli.terminal.keys import has_terminal
 from cyborg.util.errors import refusal
@@ -14,13 +15,15 @@ if TYPE_CHECKING:
     from cyborg.stimuli.manifest import StimulusSet
 
 app = typer.Typer(
-    no_args_is_help=True, help="Make a stimulus set: fetch, import, build or draw one."
+    cls=EachOptionOnce,
+    no_args_is_help=True,
+    help="Make a stimulus set: fetch, import, build or draw one.",
 )
 
 _Out = Annotated[Path, typer.Option(metavar="SET", help="The set's folder: new, or empty.")]
 
 
-@app.command()
+@app.command(cls=PlainHelp)
 def fetch(
     out: _Out,
     yes: Annotated[
@@ -52,13 +55,13 @@ def fetch(
     _describe(stimuli, out)
 
 
-@app.command()
+@app.command(cls=PlainHelp)
 def build(
     labels: Annotated[
         Path,
         typer.Argument(
-            help="A CSV table with the columns image (or video, and frame or time_s), present, "
-            "target and, if you wish, block."
+            help="A CSV or .xlsx table with the columns image (or video, and frame or time_s), "
+            "present and, if you wish, target and block."
         ),
     ],
     out: _Out,
@@ -78,14 +81,19 @@ def build(
     ] = None,
     width_px: Annotated[int, typer.Option(help="Wider pictures are scaled down.")] = 800,
     height_px: Annotated[int, typer.Option(help="Taller pictures are scaled down.")] = 600,
+    colour: Annotated[
+        bool, typer.Option("--colour", "--color", help="Keep the colours, and do not equalise.")
+    ] = False,
 ) -> None:
-    """Make grey, equalised, balanced blocks from your own photos or videos."""
+    """Make balanced blocks from your own photos or videos, by default grey and equalised."""
     from cyborg.stimuli.balance import BlockLayout
     from cyborg.stimuli.build import LEFT_OUT_NAME, build_set, plan_set
 
     layout = BlockLayout(blocks, trials, present_share, seed)
     with progress_bar("Checking labels"):
-        plan = plan_set(labels, out, layout, target=target, size_px=(width_px, height_px))
+        plan = plan_set(
+            labels, out, layout, target=target, size_px=(width_px, height_px), colour=colour
+        )
     with progress_bar("Preparing pictures", len(plan.names)) as advance:
         built = build_set(plan, advance)
     _describe(built.stimuli, out)
@@ -100,7 +108,7 @@ def build(
         typer.echo("Every row was used.")
 
 
-@app.command("import")
+@app.command("import", cls=PlainHelp)
 def import_(
     folder: Annotated[
         Path, typer.Argument(help="Scenes named like bg1_213C_T.jpg, and target_bg1.pgm.")
@@ -115,7 +123,7 @@ def import_(
     _describe(stimuli, out)
 
 
-@app.command()
+@app.command(cls=PlainHelp)
 def draw(
     out: _Out,
     blocks: Annotated[int, typer.Option(help="Blocks, each with its own target.")] = 6,
@@ -140,7 +148,8 @@ def draw(
 def _describe(stimuli: "StimulusSet", out: Path) -> None:
     present = sum(scene.present for scene in stimuli.scenes)
     typer.echo(
-        f"{out}: {len(stimuli.scenes)} scenes, {present} with the target; "
+        f"{out}: {len(stimuli.scenes)} scenes, {present} "
+        f"{'with the target' if stimuli.targets else 'with present 1'}; "
         f"blocks {' '.join(stimuli.blocks)}"
         + (f"; {len(stimuli.practice.scenes)} more for practice" if stimuli.practice else "")
     )

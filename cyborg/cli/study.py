@@ -15,7 +15,17 @@ def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="New, or empty.")],
     stimuli: Annotated[
         Path | None,
-        typer.Option(metavar="SET", help="Use this set of photos, and the sface engine."),
+        typer.Option(
+            metavar="FOLDER",
+            help="Your own pictures: with a table of their answers, with a subfolder for each "
+            "answer, or as a stimulus set. You may name the table instead.",
+        ),
+    ] = None,
+    column: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="ROLE=NAME", help="That table's column for image, answer, block or target."
+        ),
     ] = None,
     template: Annotated[
         str | None,
@@ -32,9 +42,11 @@ def init(
     ] = None,
 ) -> None:
     """Start a study: a protocol, a rig and drawn stimuli or your own, all ready to be edited."""
-    from cyborg.study.templates import SCENES, create_drawn_study, create_photo_study
+    from cyborg.study.templates import SCENES, create_drawn_study
 
-    first, people = "", 3
+    people = 3
+    if column and not stimuli:
+        raise refusal("--column is for the table of --stimuli; add that, or drop this")
     if template and stimuli:
         raise refusal("a template draws its own stimuli; drop --stimuli, and change its set later")
     if template:
@@ -48,16 +60,21 @@ def init(
     elif advice_accuracy is not None:
         raise refusal("--advice-accuracy needs --template advice or matching; add one")
     elif stimuli:
-        create_photo_study(folder, stimuli)
-        holds = f"protocol.yaml and rig.yaml, for the scenes of {stimuli}"
-        first = "  cyborg models fetch\n"
+        from cyborg.stimuli.own_pictures import ROLES
+        from cyborg.study.own_study import create_own_study
+        from cyborg.util.tables.csv_rows import named_columns
+
+        columns = named_columns(column or (), ROLES)
+        typer.echo("\n".join(create_own_study(folder, stimuli, columns, progress_bar)))
+        holds, people = f"protocol.yaml and rig.yaml, for the pictures of {stimuli}", 1
     else:
         with progress_bar("Drawing scenes", SCENES) as advance:
             create_drawn_study(folder, advance)
         holds = f"protocol.yaml, rig.yaml and {SCENES} drawn scenes"
     codes = " ".join(f"P{number:02}" for number in range(1, people + 1))
     typer.echo(
-        f"{folder} now holds {holds}. From there, try:\n{first}"
+        f"{folder} now holds {holds}. From there, try:\n"
+        "  cyborg preview protocol.yaml\n"
         "  cyborg check protocol.yaml --rig rig.yaml --simulate\n"
         f"  cyborg run protocol.yaml --rig rig.yaml --participants {codes} --simulate"
     )
@@ -84,11 +101,12 @@ def check(
     ] = False,
 ) -> None:
     """List every fault of a protocol and its stimuli, or the plan. With a rig, try the room."""
-    from cyborg.cli.plan_view import describe_plan
     from cyborg.protocol.loading import load
+    from cyborg.protocol.reference import stale_schema
     from cyborg.protocol.rig import Rig
     from cyborg.study.futile_plans import judge_plan
     from cyborg.study.plan import Faults, open_plan
+    from cyborg.study.plan_text import describe_plan
     from cyborg.study.register import Register
 
     faults = Faults()
@@ -98,6 +116,8 @@ def check(
     with open_plan(protocol, room, stimuli, faults) as plan:
         for warning in judge_plan(plan, protocol):
             typer.echo(warning, err=True)
+        if stale := stale_schema(protocol.parent):
+            typer.echo(stale, err=True)
         study = Register.beside(protocol, plan.protocol.name, data_kind(simulate, rehearsal))
         typer.echo(
             "\n".join(describe_plan(replace(plan, began_in_format_1=study.began_in_format_1)))

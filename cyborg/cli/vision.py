@@ -6,9 +6,12 @@ from typing import Annotated, Literal
 
 import typer
 
+from cyborg.cli.options import EachOptionOnce, PlainHelp
 from cyborg.cli.progress import progress_bar
 
-app = typer.Typer(help="Get the face models of the sface engine.", no_args_is_help=True)
+app = typer.Typer(
+    cls=EachOptionOnce, help="Get the face models of the sface engine.", no_args_is_help=True
+)
 
 
 def vision(
@@ -68,7 +71,7 @@ def vision(
     )
 
 
-@app.command()
+@app.command(cls=PlainHelp)
 def fetch(
     out: Annotated[
         Path | None,

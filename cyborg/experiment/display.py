@@ -38,8 +38,9 @@ class Display(Core):
         device: InputDevice,
         keys: Keys = _MOUSE,
         simulated: bool = False,
+        has_eeg: bool = False,
     ) -> None:
-        self._wording, self._seat = Wording(protocol, keys, people), seat
+        self._wording, self._seat = Wording(protocol, keys, people, has_eeg=has_eeg), seat
         self._renderer, self._device = renderer, device
         self._bindings = Bindings(protocol, _MOUSE if simulated else keys)
         self._task: TrialTask | PageTask | None = None

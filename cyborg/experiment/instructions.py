@@ -9,12 +9,8 @@ from cyborg.protocol.steps.advice import AdviceStep
 from cyborg.record.messages.conductor import Targets
 from cyborg.util.words import capital, counted, listed
 
-_WHAT = {
-    "truth": "the right answer",
-    "group": "the group's decision",
-    "machine": "the machine's answer",
-    "teammates": "your teammates' answers",
-}
+_MACHINE = "A machine is a computer program. Like a person, it can be wrong."
+_ARROWS = "Each answer is an arrow, which points to the side of its button."
 
 
 def instruction_screens(
@@ -25,7 +21,7 @@ def instruction_screens(
         return [Screen("text", wording.fill(page.text), page.image) for page in own]
     written = {
         "Your task": list(_task(wording, targets)),
-        "Your group": list(_group(wording)),
+        "Your group" if wording.others else "The machine": list(_group(wording)),
         "What you will be told": list(_round(wording)),
     }
     pages = {heading: paragraphs for heading, paragraphs in written.items() if paragraphs}
@@ -67,32 +63,44 @@ def _task(wording: Wording, targets: Targets) -> Iterator[str]:
             f"Then {wording.adjust} to say how sure you are{confirm}.\n"
             f"You have {_seconds(rating_ms / 1e3)} for that."
         )
+    if wording.has_eeg:
+        yield "Please keep still. Try not to blink from the picture until just after your answer."
 
 
 def _group(wording: Wording) -> Iterator[str]:
     people, machines = len(wording.others), len(wording.protocol.machines)
-    members = [counted(people, "teammate")] if people else []
+    if not people:
+        yield from _machine_alone(wording)
+        return
+    members = [counted(people, "teammate")]
     members += [counted(machines, "machine")] if machines else []
     combined = "All answers are combined into the group's decision."
     if machines and not wording.protocol.surely_heeds_machines:
-        heeded = "the people's answers" if people else "your answer"
-        combined = f"The group's decision is made from {heeded}."
-    if members:
-        yield f"You work with {listed(members)}, on the same pictures.\n{combined}"
+        combined = "The group's decision is made from the people's answers."
+    yield f"You work with {listed(members)}, on the same pictures.\n{combined}"
     if machines:
-        yield "A machine is a computer program. Like a person, it can be wrong."
+        yield _MACHINE
     if wording.people > 1:
         yield "You will sometimes wait for the others."
+
+
+def _machine_alone(wording: Wording) -> Iterator[str]:
+    """A person alone reads of a machine only if they will see something of it."""
+    protocol, shown = wording.protocol, wording.protocol.opinions_shown
+    if protocol.machines and shown & {"machine", "group"}:
+        yield f"A machine judges the same pictures.\n{_MACHINE}"
+    if protocol.machines and "group" in shown:
+        made_of = "your answer" + (" and the machine's" if protocol.surely_heeds_machines else "")
+        yield f"What is called the group's decision is made from {made_of}."
 
 
 def _round(wording: Wording) -> Iterator[str]:
     protocol = wording.protocol
     line = protocol.timeline()
-    advised = (advice.sources for stage in (1, 2) if (advice := line.advice(stage)))
-    if protocol.conditions and not any(advised) and set(protocol.shown_as_feedback) <= {"truth"}:
+    if wording.conditions_show_opinions and protocol.opinions_shown <= {"truth"}:
         yield "In the next block you will not see anybody else's answer."
     for stage, when in ((1, "Before you answer"), (2, "After your answer")):
-        if (advice := line.advice(stage)) and (what := _shown(wording, advice.sources)):
+        if (advice := line.advice(stage)) and (what := wording.opinions(advice.sources)):
             yield f"{when} you will see {what}.{_bars(advice)}"
     if line.stages == 2:
         answer = line.answer(2)
@@ -106,8 +114,11 @@ def _round(wording: Wording) -> Iterator[str]:
         limit_s = protocol.fusion.response_limit_s(wording.people)
         limit = "" if math.isinf(limit_s) else f"\nThe time limit is {_seconds(limit_s)} again."
         yield f"{when} {who}.{limit}"
-    if what := _shown(wording, protocol.shown_as_feedback):
+    if what := wording.opinions(protocol.shown_as_feedback):
         yield f"At the end of a round you will see {what}."
+    second = line.advice(2)
+    if (what and not protocol.texts.as_published) or (second and second.sources):
+        yield _ARROWS
 
 
 def _bars(advice: AdviceStep) -> str:
@@ -119,12 +130,6 @@ def _bars(advice: AdviceStep) -> str:
         if advice.confidences and estimated
         else ""
     )
-
-
-def _shown(wording: Wording, sources: tuple[str, ...]) -> str:
-    lacking = {"teammates": not wording.others, "machine": not wording.protocol.machines}
-    what = _WHAT | ({"teammates": "your teammate's answer"} if len(wording.others) == 1 else {})
-    return listed([what[source] for source in sources if not lacking.get(source)])
 
 
 def _seconds(seconds: float) -> str:

@@ -31,6 +31,18 @@ class Exposure:
     def next_flip_at(self) -> float:
         return -math.inf if self.frames else self.flips[0] + self._duration_s
 
+    def last_flip_at(self, onset: float, queued: int) -> float:
+        """Return when to ask for the flip that takes it away, where none is made in between."""
+        if not self.frames:
+            return onset + self._duration_s
+        return onset + (self.frames - queued - 0.75) / self._hz
+
+    def is_off(self, stood_ms: float) -> bool:
+        """Whether it stood too long or too short."""
+        if not self.frames:
+            return stood_ms / 1e3 > self._duration_s + _LATE_BY_CLOCK_S
+        return abs(stood_ms / 1e3 * self._hz - self.frames) > _OFF_FRAMES
+
     @property
     def over(self) -> bool:
         """Whether the next flip is the one that takes the screen away."""
@@ -49,8 +61,7 @@ class Exposure:
         """
         flips = self.flips
         if not self.frames:
-            late = self.stood_ms / 1e3 > self._duration_s + _LATE_BY_CLOCK_S
-            return f"it stood {self.stood_ms:.0f} ms" if late else None
+            return f"it stood {self.stood_ms:.0f} ms" if self.is_off(self.stood_ms) else None
         if len(flips) - 1 > self.frames:
             return f"{len(flips) - 1} flips returned within {self.frames} frames"
         spans = [("it stood", flips[-1] - flips[0], self.frames)]

@@ -33,6 +33,7 @@ def page_content(
     return {
         "block_number": step.block_number,
         "block_count": step.block_count,
+        "trials": len(items),
         "practice": step.block.practice,
         "further_try": step.block.spare,
         "target": single_target(items) or None,
@@ -60,6 +61,7 @@ def _feedback(protocol: Protocol, trial: ClosedTrial, seats: Sequence[str]) -> T
     teammates = {seat: (said.count(True), said.count(False)) for seat, said in others.items()}
     return TrialFeedback(
         duration_ms=protocol.feedback.duration_ms,
+        trial=trial.number,
         truth=trial.truth if "truth" in show else None,
         group=trial.group_vote if "group" in show else None,
         machines=machines if "machine" in show else {},

@@ -10,6 +10,7 @@ from cyborg.experiment.screens import Screen, Source, Tile
 from cyborg.experiment.wording import Wording
 from cyborg.record.messages.bodies import Body
 from cyborg.record.messages.conductor import Page
+from cyborg.record.messages.seat import Viewed
 
 
 def feedback_screen(wording: Wording, page: Page, seat: str, own: bool | None) -> Screen:
@@ -21,7 +22,8 @@ def feedback_screen(wording: Wording, page: Page, seat: str, own: bool | None) -
         missing = "no_answer" if source == "person" else "undecided"
         answer = wording.say(missing) if present is None else wording.answer(present)
         label = wording.say(text, has_target, answer=answer, name=name)
-        return Tile(label, "", present, source=source, own=text == "feedback_own")
+        said = "" if present is None else answer
+        return Tile(label, said, present, source=source, own=text == "feedback_own")
 
     tiles = [
         tile("feedback_machine", said, "machine", name) for name, said in told.machines.items()
@@ -40,6 +42,8 @@ def feedback_screen(wording: Wording, page: Page, seat: str, own: bool | None) -
         return Screen("text", "\n".join(tile.label for tile in tiles))
     verdict = "feedback_right" if own == told.truth else "feedback_wrong"
     heading = "" if None in (own, told.truth) else wording.say(verdict)
+    if heading == "Right" and "right" in (wording.answer(side).lower() for side in (True, False)):
+        heading = "Correct"
     tiles.insert(0, tile("feedback_own", own, "person"))
     return Screen("text", heading=heading, tiles=tuple(tile for tile in tiles if tile.label))
 
@@ -62,6 +66,7 @@ def _screens(wording: Wording, seat: str, page: Page, own: bool | None) -> list[
         target=bool(page.target),
         block=page.block_number,
         blocks=page.block_count,
+        trials=page.trials,
         score=round(100 * score),
         pay=protocol.pay.earned(score),
     )
@@ -86,19 +91,21 @@ class PageTask:
         }.get(page.page)
         rest_ms = blocks.shortest_break_ms if page.page == "break" else 0
         self._deaf_ms = max(blocks.shortest_page_ms, rest_ms)
-        self._coming = [*_screens(wording, seat, page, own), wording.page("waiting")]
-        self.step = page.step
+        self.screens = _screens(wording, seat, page, own)
+        self._coming = [*self.screens, wording.page("waiting")]
+        self.step, self._seat, self._page = page.step, seat, page
         self._turn()
 
     def _turn(self) -> None:
         self.screen = self._coming.pop(0)
         self._listening_from = self.wake_at = math.inf
-        self._flipped, self.flip_again, self.over = False, True, not self._coming
+        self._onset: float | None = None
+        self.flip_again, self.over = True, not self._coming
 
     def flipped(self, time: float) -> list[Body]:
         self.flip_again = False
-        if not self._flipped:
-            self._flipped = True
+        if self._onset is None:
+            self._onset = time
             wait_ms = self._deaf_ms if self._lasts_ms is None else self._lasts_ms
             self.wake_at = time + wait_ms / 1e3
             self._listening_from = self.wake_at if self._lasts_ms is None else math.inf
@@ -111,7 +118,15 @@ class PageTask:
             else:
                 self.over = True
             self.wake_at = math.inf
+            return self._viewed(now)
         return []
+
+    def _viewed(self, now: float) -> list[Body]:
+        told, onset = self._page.told, self._onset
+        if told is None or onset is None:
+            return []
+        ms = round((now - onset) * 1e3, 3)
+        return [Viewed(seat=self._seat, event="feedback", trial=told.trial, time=onset, ms=ms)]
 
     def take(self, intents: Sequence[Intent]) -> list[Body]:
         if any(isinstance(i, Continue) and i.time >= self._listening_from for i in intents):

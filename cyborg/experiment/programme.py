@@ -59,7 +59,7 @@ class Programme:
 
     def start(self, trial: TrialStep, step: int, place: int, now: float) -> Start:
         item, protocol = self._items[trial.trial], self._protocol.under(trial.block.condition)
-        seated = {machine.name for machine in protocol.machines}
+        seated, line = {machine.name for machine in protocol.machines}, protocol.timeline()
         return Start(
             step=step,
             place=place,
@@ -73,7 +73,8 @@ class Programme:
             target=item.target,
             images=item.images,
             cells=item.cells,
-            drawn_ms=protocol.timeline().draw(f"{protocol.seed} durations {trial.trial}"),
+            drawn_ms=line.draw(f"{protocol.seed} durations {trial.trial}")
+            | line.listed(item.number),
             at=now + self._protocol.trial.gap_ms / 1e3,
         )
 

@@ -21,6 +21,8 @@ class Tile:
     """Both in percent."""
     source: Source = "person"
     own: bool = False
+    centred: bool = False
+    """Before a first answer, an arrow would draw the eyes and ready one hand."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class Screen:
     """Pictures to be prepared once this is on the screen."""
     heading: str = ""
     tiles: tuple[Tile, ...] = ()
-    """Advice shows only these, and keeps room for the pictures and text that will join them."""
+    """Advice shows only these, and keeps room for any pictures and text that will join them."""
     labels: tuple[str, ...] = ()
     """A scale's two ends and its hint; or what the tiles' ratings and confidences mean."""
     percent: int = 0

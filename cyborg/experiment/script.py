@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cache, partial
 
 from cyborg.experiment.instructions import instruction_screens
 from cyborg.experiment.screens import Screen
@@ -81,7 +82,7 @@ def _instructions(protocol: Protocol, schedule: Schedule) -> dict[tuple[bool, st
     for index, block in enumerate(schedule.blocks):
         general = index == 0 and protocol.texts.instructions and not schedule.condition
         for condition in (None, block.condition) if general else (block.condition,):
-            group = Wording(protocol.under(condition), people=2, others=("",))
+            group = Wording(protocol, people=2, others=("",)).under(condition)
             if (screens := instruction_screens(group, "block")) not in read:
                 latest = {page.heading: page for pages in read for page in pages}
                 known = tuple(each.heading for each in screens if each in latest.values())
@@ -98,14 +99,16 @@ def expected_duration_s(protocol: Protocol, steps: list[Step], response_ms: floa
 
     Every rating counts with its whole window, and every second answer as asked for.
     """
-    return sum(_duration_ms(protocol, step, response_ms) for step in steps) / 1e3
+    under = cache(protocol.under)
+    variants = (under(step.block.condition if step.block else None) for step in steps)
+    return sum(map(partial(_duration_ms, response_ms=response_ms), variants, steps)) / 1e3
 
 
 def _duration_ms(protocol: Protocol, step: Step, response_ms: float) -> float:
-    protocol = protocol.under(step.block.condition if step.block else None)
     trial, blocks = protocol.trial, protocol.blocks
     if isinstance(step, TrialStep):
         line = protocol.timeline()
+        line = line.drawn(line.listed(step.block.trials[step.trial].number))
         question = line.places("answer")[0]
         glimpse = line.scenes.get(question - 1)  # a response to it begins while it shows
         answer_ms = max(0, response_ms - (glimpse.planned_ms if glimpse else 0))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from cyborg.experiment.bindings import Intent
+from cyborg.experiment.bindings import Choose, Intent
 from cyborg.experiment.screens import Renderer, Screen
 from cyborg.experiment.steps import advice, answer, rating, scene, text, timed
 from cyborg.experiment.steps.base import SeatTrial, StepTask
@@ -81,6 +81,8 @@ class TrialTask:
         """They are the meanings of one press, which only one step may act on."""
         if self.over or not intents:
             return []
+        if self._is_too_early(intents):
+            self._trial.early.add(self._current.stage)
         out = [said for each in intents for said in self._current.take(each)]
         return out + self._move_on(intents[0].time)
 
@@ -96,6 +98,12 @@ class TrialTask:
             self._is_new, self._leaving = False, None
         trial.flips.append(time)
         return out + step.flipped(time)
+
+    def _is_too_early(self, intents: Sequence[Intent]) -> bool:
+        """Whether this is an answer to the scene, given while it or a later step still runs."""
+        step, trial = self._current, self._trial
+        before = step.place < trial.line.places("answer")[0]
+        return before and any(isinstance(i, Choose) and i.time >= trial.onset for i in intents)
 
     def _steps(self) -> Iterator[StepTask]:
         """Each is made only once the one before it is over."""

@@ -1,7 +1,6 @@
 """The PsychoPy window. Importing this needs a display and takes seconds."""
 
 import logging
-import math
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -181,19 +180,10 @@ class Window(Renderer):
         return self._clock()
 
     def _check_fit(self) -> None:
-        needed, (width, height) = self._composer.needed_px(), self._win.size
         self.scene_px = self._composer.box_px("scene")
-        if needed[0] > width or needed[1] > height:
-            raise refusal(
-                f"{self._seat.name}: the scene needs {needed[0]} x {needed[1]} pixels and the "
-                f"window has {width} x {height}; check the rig's width_cm and distance_cm, or "
-                "move the seat closer"
-                + (
-                    f". Display scaling is at {self.scaling:.0%}; set 100%"
-                    if self.scaling != 1
-                    else ""
-                )
-            )
+        if misfit := self._composer.misfit():
+            scaled = f". Display scaling is at {self.scaling:.0%}; set 100%"
+            raise refusal(f"{self._seat.name}: {misfit}{scaled if self.scaling != 1 else ''}")
 
     def _sized(self, key: str, role: Role) -> Image.Image:
         if (key, role) not in self._images:
@@ -201,14 +191,6 @@ class Window(Renderer):
         return self._images[key, role]
 
     def _keep(self, key: str, *roles: Role) -> None:
-        image, layout = Image.fromarray(self._read(key)), self._layout
+        image = Image.fromarray(self._read(key))
         for role in roles:
-            box = self._composer.box_px(role)
-            if role == "page":  # which is neither enlarged nor stretched
-                scale = min(1, box[0] / image.width, box[1] / image.height)
-                box = (
-                    2 * math.ceil(scale * image.width / 2),
-                    2 * math.ceil(scale * image.height / 2),
-                )
-            sized = image.resize(layout.fit(image.size, box), Image.Resampling.LANCZOS)
-            self._images[key, role] = sized.point(layout.level) if layout.monitor.gamma else sized
+            self._images[key, role] = self._composer.sized(image, role)

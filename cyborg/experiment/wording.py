@@ -1,5 +1,6 @@
 """The protocol's texts as one seat reads them: its own words, or else ones that fit."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -8,7 +9,15 @@ from cyborg.experiment.screens import Screen
 from cyborg.protocol.keys import MOUSE, Keys
 from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.texts import fill
-from cyborg.util.words import capital
+from cyborg.util.words import capital, listed
+
+_TOO_EARLY = "Too early. Please answer again now."
+_OPINIONS = {
+    "truth": "the correct answer",
+    "group": "the group's decision",
+    "machine": "the machine's answer",
+    "teammates": "your teammates' answers",
+}
 
 
 @dataclass(frozen=True)
@@ -19,9 +28,20 @@ class Wording:
     keys: Keys = field(default_factory=Keys)
     people: int = 1
     others: tuple[str, ...] = ()
+    has_eeg: bool = False
+
+    whole: Protocol | None = None
+    """The protocol before it was put under a condition."""
 
     def under(self, condition: str | None) -> Self:
-        return replace(self, protocol=self.protocol.under(condition))
+        return replace(self, protocol=self.protocol.under(condition), whole=self.protocol)
+
+    @property
+    def conditions_show_opinions(self) -> bool:
+        """Whether any block of the session can show somebody else's answer."""
+        whole = self.whole or self.protocol
+        within = whole.conditions if whole.conditions_assigned == "within" else ()
+        return any(whole.under(condition.name).opinions_shown - {"truth"} for condition in within)
 
     def say(self, name: str, /, target: bool = True, **values: object) -> str:
         """Return the text of this name, for a screen with a target or without."""
@@ -61,17 +81,35 @@ class Wording:
             return "turn the mouse wheel"
         return f"press the {self._control('up')} or the {self._control('down')}"
 
+    def opinions(self, sources: Sequence[str]) -> str:
+        """Return the words for what advice or feedback shows, as far as this group has it."""
+        lacking = {"teammates": not self.others, "machine": not self.protocol.machines}
+        words = _OPINIONS | (
+            {"teammates": "your teammate's answer"} if self.others[1:] == () else {}
+        )
+        return listed([words[source] for source in sources if not lacking.get(source)])
+
+    @property
+    def _advice_in_block(self) -> str:
+        """Where blocks differ, each says whether it has advice."""
+        line = self.protocol.timeline()
+        sources = [source for n in (1, 2) if (step := line.advice(n)) for source in step.sources]
+        shown = self.opinions(list(dict.fromkeys(sources)))
+        return f" You will see {shown}." if shown and self.protocol.conditions else ""
+
     def _usual(self, target: bool) -> dict[str, str]:
         faces, choices = not self.protocol.answers, self.choices(target)
         again = self.choices(target=False)  # in the words that advice uses
         thing, ready = "face" if faces else "picture", f"{capital(self.go_on)} when you are ready."
         begin = f"Remember this {thing}, then {self.go_on}." if target else ready
         question = "Was this person there?" if target and faces else "What is your answer?"
-        truth = "The person was {answer}." if target and faces else "The right answer: {answer}."
+        truth = "The person was {answer}." if target and faces else "The correct answer: {answer}."
+        holds = "Rounds: {trials}." + self._advice_in_block
         return {
-            "practice_preview": f"Practice {{block}} of {{blocks}}\n{begin}",
+            "too_early": "" if self.protocol.texts.as_published else _TOO_EARLY,
+            "practice_preview": f"Practice {{block}} of {{blocks}}\n{holds}\n{begin}",
             "further_practice": f"Here is some more practice.\n{begin}",
-            "preview": f"Block {{block}} of {{blocks}}\n{begin}",
+            "preview": f"Block {{block}} of {{blocks}}\n{holds}\n{begin}",
             "response": f"{question}\n{choices}",
             "second_response": f"What is your final answer?\n{again}",
             "joint_response": f"Your turn: answer for the whole group.\n{again}",

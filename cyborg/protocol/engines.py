@@ -118,7 +118,7 @@ class Machine(Settings):
     )
     votes: str | None = Field(
         None,
-        description="With engine table: a CSV of image and vote, and optionally weight and "
+        description="With engine table: a table of image and vote, and optionally weight and "
         "p_present, relative to this file.",
     )
     weights: str | None = Field(

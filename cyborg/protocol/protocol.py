@@ -147,7 +147,14 @@ class Protocol(Settings):
 
     def timeline(self) -> Timeline:
         trial, listed = self.trial, [step.settings for step in self.trial.steps]
-        return Timeline.of(listed, Usual(trial.fixation_ms, trial.scene_ms, self.rating.window_ms))
+        usual = Usual(trial.fixation_ms, trial.scene_ms, self.rating.window_ms, self.version < 3)
+        return Timeline.of(listed, usual)
+
+    @property
+    def duration_columns(self) -> list[str]:
+        """The manifest's columns that say how long a step lasts, in any condition."""
+        steps = (step for _, variant in self.variants() for step in variant.timeline().steps)
+        return sorted({step.duration_column for step in steps if step.duration_column})
 
     @property
     def text_columns(self) -> list[str]:
@@ -157,6 +164,13 @@ class Protocol(Settings):
     @property
     def shown_as_feedback(self) -> tuple[str, ...]:
         return self.feedback.show if self.trial.steps[-1].feedback else ()
+
+    @property
+    def opinions_shown(self) -> set[str]:
+        """Whose answers people see, as advice or as feedback."""
+        line = self.timeline()
+        advised = (source for n in (1, 2) if (step := line.advice(n)) for source in step.sources)
+        return {*advised, *self.shown_as_feedback}
 
     @property
     def surely_heeds_machines(self) -> bool:
@@ -211,16 +225,19 @@ class Protocol(Settings):
     @model_validator(mode="after")
     def _can_be_done(self) -> Self:
         for own, protocol in self.variants():
-            line = protocol.timeline()
-            question = line.places("answer")[0]
-            shown_ms = 1e3 * line.seconds(line.main_scene, question)
-            from_onset = line.deadline_from(1, 0, None) == 0
-            for name in ("response_deadline_ms", "solo_response_deadline_ms"):
-                limit_ms = getattr(protocol.fusion, name)
-                if from_onset and limit_ms is not None and limit_ms <= shown_ms:
-                    raise SettingError(
-                        "the response deadline counts from the scene's onset, so nobody could "
-                        f"answer; raise it above the {shown_ms:g} ms until the question",
-                        *(own or ("fusion", name)),
-                    )
+            if found := protocol.unanswerable(protocol.timeline()):
+                raise SettingError(found[1], *(own or ("fusion", found[0])))
         return self
+
+    def unanswerable(self, line: Timeline) -> tuple[str, str] | None:
+        """Return a deadline that passes before the question of these steps, and the remedy."""
+        shown_ms = 1e3 * line.seconds(line.main_scene, line.places("answer")[0])
+        from_onset = line.deadline_from(1, 0, None) == 0
+        for name in ("response_deadline_ms", "solo_response_deadline_ms"):
+            limit_ms = getattr(self.fusion, name)
+            if from_onset and limit_ms is not None and limit_ms <= shown_ms:
+                return name, (
+                    "the response deadline counts from the scene's onset, so nobody could "
+                    f"answer; raise it above the {shown_ms:g} ms until the question"
+                )
+        return None

@@ -34,6 +34,19 @@ def schemas() -> dict[str, str]:
     }
 
 
+def stale_schema(folder: Path) -> str | None:
+    """Return a remark if a study's folder has an earlier cyborg's schemas."""
+    for name, text in schemas().items() if any(folder.glob("*.schema.json")) else ():
+        if (folder / name).is_file() and (
+            folder / name
+        ).read_bytes().split() != text.encode().split():
+            return (
+                f"Note: {name} is another cyborg's, so your editor does not know today's settings. "
+                f'Renew it with: cyborg schema --out "{folder}"'
+            )
+    return None
+
+
 def reference_page() -> str:
     """Return the manual's page of all settings, as Markdown."""
     lines = [_INTRODUCTION]

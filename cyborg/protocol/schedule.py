@@ -51,18 +51,26 @@ class Item(_Record):
 
     def cell(self, column: str) -> str | None:
         """Return what one of the manifest's further columns holds, or None if there is none."""
+        if column in self.extra:
+            return self.extra[column]
         return {column_key(name): cell for name, cell in self.extra.items()}.get(column_key(column))
 
     def showing(self, columns: Iterable[str]) -> "Item":
         """Return it with the cells of these columns as the words that it shows."""
-        return self.model_copy(update={"cells": {name: self.cell(name) or "" for name in columns}})
+        cells = {name: self.cell(name) or "" for name in columns}
+        return self if cells == self.cells else self.model_copy(update={"cells": cells})
 
     def number(self, column: str) -> float:
         """Return the number in one of those columns, or NaN if it holds none."""
-        try:
-            return float((self.cell(column) or "").replace(",", "."))
-        except ValueError:
-            return math.nan
+        return number_in(self.cell(column) or "")
+
+
+def number_in(cell: str) -> float:
+    """Return the number in a cell of a manifest, or NaN if it holds none."""
+    try:
+        return float(cell.replace(",", "."))
+    except ValueError:
+        return math.nan
 
 
 def single_target(items: Iterable[Item]) -> str:

@@ -48,8 +48,8 @@ AnyCase = BeforeValidator(_lower)
 OneOrMore = BeforeValidator(_listed)
 Names = Annotated[tuple[str, ...], OneOrMore]
 
-_HOUR_MS = 3_600_000
-Duration = Annotated[float, Field(ge=0, le=_HOUR_MS)]
+HOUR_MS = 3_600_000
+Duration = Annotated[float, Field(ge=0, le=HOUR_MS)]
 Degrees = Annotated[float, Field(gt=0, le=120)]
 Share = Annotated[float, Field(gt=0, lt=1)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]

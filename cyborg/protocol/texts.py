@@ -58,7 +58,7 @@ def _allowing(*names: str) -> AfterValidator:
 _Text = Annotated[str, Field(max_length=2000)]
 _Answer = Annotated[_Text, _allowing()]
 _Plain = Annotated[_Text, _allowing(*_ANSWERS)]
-_Numbered = Annotated[_Text, _allowing("block", "blocks", *_ANSWERS)]
+_Numbered = Annotated[_Text, _allowing("block", "blocks", "trials", *_ANSWERS)]
 
 
 class InstructionPage(Settings):
@@ -110,7 +110,8 @@ class Texts(Settings):
         None, description="Instead of that, once somebody has missed the practice's pass mark."
     )
     preview: _Numbered | None = Field(
-        None, description="Under the target as a block opens; may hold {block} and {blocks}."
+        None,
+        description="Under the target as a block opens; may hold {block}, {blocks} and {trials}.",
     )
     response: _Plain | None = Field(
         None, description="Under the target, or a scene that stays, while the answer is awaited."
@@ -140,11 +141,18 @@ class Texts(Settings):
         description="The same for a decoded confidence, a machine's and the group's.",
     )
     too_slow: _Plain = Field("Too slow.", description="After a deadline has passed.")
+    too_early: _Plain | None = Field(
+        None, description='Under the question, after an answer that came before it. "" hides it.'
+    )
     rating: _Plain = Field("How sure are you?", description="Above the rating scale.")
     rating_low: _Plain = Field("Not sure at all", description="At its left end.")
     rating_high: _Plain = Field("Certain", description="At its right end.")
     rating_hint: _Plain | None = Field(None, description="Under it: how to set and confirm it.")
-    feedback_right: _Plain = Field("Right", description="Heads feedback that shows the truth.")
+    feedback_right: _Plain = Field(
+        "Right",
+        description="Heads feedback that shows the truth. Where an answer is called right, the "
+        "default reads Correct.",
+    )
     feedback_wrong: _Plain = Field("Wrong", description="The same after a wrong answer.")
     feedback_own: Annotated[_Text, _allowing("answer")] = Field(
         "You said: {answer}.", description="Feedback; a person's own last {answer}."

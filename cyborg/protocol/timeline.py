@@ -1,13 +1,13 @@
 """A trial's steps with every default filled in, and when each is due."""
 
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, Self
 
 from cyborg.protocol.steps.advice import AdviceStep
 from cyborg.protocol.steps.answer import AnswerStep
-from cyborg.protocol.steps.base import SCENE_COLUMN, StepSettings, Usual
+from cyborg.protocol.steps.base import SCENE_COLUMN, TARGET_COLUMN, StepSettings, Usual
 from cyborg.protocol.steps.scene import SceneStep
 from cyborg.protocol.steps.timed import JitterableStep
 
@@ -43,11 +43,22 @@ class Timeline:
         }
         return {place: round(rng.uniform(*ms)) for place, ms in spans.items() if len(ms) == 2}
 
+    def listed(self, number_in: Callable[[str], float]) -> dict[int, float]:
+        """Return the durations that one row of the manifest gives, from its number in a column."""
+        columns = {place: step.duration_column for place, step in enumerate(self.steps)}
+        return {place: number_in(column) for place, column in columns.items() if column}
+
     def drawn(self, durations_ms: Mapping[int, float]) -> Self:
+        """Return it with one trial's durations."""
         steps = list(self.steps)
         for place, ms in durations_ms.items():
-            steps[place] = steps[place].model_copy(update={"ms": (ms,)})
+            steps[place] = steps[place].lasting(ms)
         return type(self)(tuple(steps))
+
+    def shows_target(self, stage: int) -> bool:
+        """Whether the target stands above this stage's question, where no scene does."""
+        wanted = self.answer(stage).show_target
+        return TARGET_COLUMN not in self.image_columns if wanted is None else wanted
 
     def places(self, kind: str) -> list[int]:
         return [place for place, step in enumerate(self.steps) if step.kind == kind]

@@ -56,8 +56,8 @@ class Trial(Settings):
         "is fitted inside it, not stretched.",
     )
     target_deg: Degrees = Field(4.0, description="The longer side of the target's photo.")
-    present_button: Button = Field("left", description="The mouse button for 'present'.")
-    absent_button: Button = Field("right", description="The mouse button for 'absent'.")
+    present_button: Button = Field("left", description="The mouse button for the first of answers.")
+    absent_button: Button = Field("right", description="The mouse button for the second.")
 
     @model_validator(mode="after")
     def _two_buttons(self) -> Self:
@@ -89,6 +89,13 @@ class RatingScale(Settings):
         "if it was not touched. Otherwise its ends are labelled, a click confirms it, and an "
         "untouched one is a missing rating.",
     )
+
+    @property
+    def points(self) -> list[int]:
+        """The percentages at which it can stand. A step that all but reaches an end goes to it."""
+        step, start = self.step_percent, self.start_percent
+        inner = (n for n in range(start % step, 100, step) if step / 4 < n < 100 - step / 4)
+        return sorted({0, *inner, start, 100})
 
 
 class Look(Settings):

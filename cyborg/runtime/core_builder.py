@@ -178,7 +178,9 @@ class CoreBuilder:
 
             device = Mouse(window.handle, self._clock, device)
         assert device is not None
-        core: Core = Display(protocol, name, people, renderer, device, seat.keys, member.simulated)
+        core: Core = Display(
+            protocol, name, people, renderer, device, seat.keys, member.simulated, bool(seat.eeg)
+        )
         if seat.triggers:
             from cyborg.experiment.triggers import Triggered
 

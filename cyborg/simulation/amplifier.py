@@ -164,7 +164,7 @@ class Amplifiers(Core):
     def _will_be_right(self, scene: Shown) -> bool:
         item, condition = self._trials[scene.trial]
         person = SimulatedPerson(self._protocol.simulation, self._seed, scene.seat)
-        seen_ms = viewing_ms(self._protocol.under(condition).timeline())
+        seen_ms = viewing_ms(self._protocol.under(condition).timeline(), item)
         return person.answer(scene.trial, item, condition, seen_ms).present == item.present
 
     def wake_at(self) -> float:

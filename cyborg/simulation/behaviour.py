@@ -11,8 +11,10 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
 from cyborg.arrays import Flags, Floats
+from cyborg.protocol.schedule import Item
 from cyborg.protocol.simulation import Simulation
 from cyborg.protocol.timeline import Timeline
+from cyborg.protocol.trial import RatingScale
 
 PUBLISHED_VIEWING_MS = 300.0
 _RATES = (0.001, 0.999)
@@ -28,11 +30,12 @@ def draw_rates(mean: float, sd: float, rng: np.random.Generator, people: int = 1
     return np.clip(rng.beta(mean * size, (1 - mean) * size, people), *_RATES)
 
 
-def viewing_ms(line: Timeline) -> float:
+def viewing_ms(line: Timeline, item: Item) -> float:
     """Return for how long the main scene is seen before the first answer: inf if self-paced."""
+    line = line.drawn(line.listed(item.number))
     question, column = line.places("answer")[0], line.scenes[line.main_scene].image[0]
-    looks = (each for n, each in line.scenes.items() if n < question and column in each.image)
-    return sum(math.inf if each.until else each.planned_ms for each in looks)
+    looks = (scene for n, scene in line.scenes.items() if n < question and column in scene.image)
+    return sum(scene.ms or math.inf for scene in looks)
 
 
 def chance_right(
@@ -69,6 +72,12 @@ def rating_percent(settings: Simulation, unsure: ArrayLike, draws: ArrayLike) ->
     """Return simulated ratings, from standard normal `draws`. They are lower where `unsure`."""
     mean = _RATING_MEAN - np.asarray(unsure) * settings.rating_drop_percent
     return np.asarray(mean + _RATING_SD * np.asarray(draws), float)
+
+
+def nearest_point(scale: RatingScale, percent: ArrayLike) -> Floats:
+    """Return where on the scale a person who is this sure leaves it."""
+    points = np.array(scale.points, float)
+    return np.asarray(points[np.searchsorted((points[1:] + points[:-1]) / 2, percent)])
 
 
 def after_advice(settings: Simulation, own: ArrayLike, lean: ArrayLike, draws: ArrayLike) -> Flags:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from cyborg.experiment.screens import Input, InputDevice, Press, Screen, Scroll
 from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.schedule import Item, Schedule
-from cyborg.simulation.behaviour import viewing_ms
+from cyborg.simulation.behaviour import nearest_point, viewing_ms
 from cyborg.simulation.people import SimulatedAnswer, SimulatedPerson
 
 _UNKNOWN = Item(image="", scene="", target="", present=False)
@@ -25,8 +25,7 @@ class SimulatedDevice(InputDevice):
         trials = schedule.trials() if schedule else ()
         self._trials = {number: (item, block.condition) for number, block, item in trials}
         names = (None, *(condition.name for condition in protocol.conditions))
-        lines = {name: protocol.under(name).timeline() for name in names}
-        self._viewing_ms = {name: viewing_ms(line) for name, line in lines.items()}
+        self._lines = lines = {name: protocol.under(name).timeline() for name in names}
         windows_ms = (line.rating_ms(stage) for line in lines.values() for stage in (1, 2))
         self._rating_s = min(filter(None, windows_ms), default=0) / 4e3
         self._planned: list[Press | Scroll] = []
@@ -62,14 +61,17 @@ class SimulatedDevice(InputDevice):
         own = self._said
         if screen.stage == 1:
             item, condition = self._trials.get(trial, (_UNKNOWN, None))
-            own = self._person.answer(trial, item, condition, self._viewing_ms[condition])
+            own = self._person.answer(
+                trial, item, condition, viewing_ms(self._lines[condition], item)
+            )
         others = [tile.present for tile in screen.tiles if not tile.own]
         lean = others.count(True) - others.count(False)
         return self._person.advised(trial, screen.stage, own, lean)
 
     def _turns(self, start_percent: int) -> list[int]:
         """An untouched scale gives no rating, so whoever is content with it goes there and back."""
-        step = self._protocol.rating.step_percent
-        if notches := round((self._said.rating_percent - start_percent) / step):
+        scale = self._protocol.rating
+        wanted = int(nearest_point(scale, self._said.rating_percent))
+        if notches := scale.points.index(wanted) - scale.points.index(start_percent):
             return [notches]
         return [1, -1] if start_percent < 50 else [-1, 1]

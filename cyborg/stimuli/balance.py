@@ -69,7 +69,8 @@ class _Pool:
 
     def __str__(self) -> str:
         first = self.first
-        name = f"target {first.target.name}" if first.block is None else f"block {first.block}"
+        whole = f"target {first.target.name}" if first.target else "the table"
+        name = whole if first.block is None else f"block {first.block}"
         return f"{name} has {len(self.kinds[1])} present and {len(self.kinds[0])} absent scenes"
 
 
@@ -100,8 +101,8 @@ def deal(labels: Sequence[Label], layout: BlockLayout, table: Path) -> Deal:
 
 
 def _pools(labels: Sequence[Label]) -> tuple[list[_Pool], list[LeftOut]]:
-    pools: dict[str | SceneSource, _Pool] = {}
-    seen: set[tuple[str | SceneSource, SceneSource]] = set()
+    pools: dict[str | SceneSource | None, _Pool] = {}
+    seen: set[tuple[str | SceneSource | None, SceneSource]] = set()
     repeats = []
     for label in labels:
         key = label.block or label.target

@@ -36,6 +36,7 @@ class BuildPlan:
     folder: Path
     deal: Deal
     size_px: tuple[int, int]
+    colour: bool = False
 
     @property
     def labels(self) -> list[Label]:
@@ -45,7 +46,7 @@ class BuildPlan:
     def names(self) -> dict[SceneSource, str]:
         """Each picture's place in the set. Numbers follow the shuffle, so they tell no label."""
         labels = self.labels
-        targets = dict.fromkeys(label.target for label in labels)
+        targets = dict.fromkeys(label.target for label in labels if label.target)
         scenes = dict.fromkeys(label.source for label in labels)
         names = {source: f"images/target-{n}.jpg" for n, source in enumerate(targets, 1)}
         return names | {source: f"images/scene-{n:05}.jpg" for n, source in enumerate(scenes, 1)}
@@ -66,6 +67,7 @@ def plan_set(
     *,
     target: Path | None = None,
     size_px: tuple[int, int] = (800, 600),
+    colour: bool = False,
 ) -> BuildPlan:
     """Check the settings, the table and its files, and list all their faults. Writes nothing."""
     faults = [Fault(message) for message in (*layout.faults(), *_size_faults(size_px))]
@@ -79,7 +81,7 @@ def plan_set(
         faults += error.faults
     if faults:
         raise InputError(*faults)
-    return BuildPlan(table, folder, deal(labels, layout, table), size_px)
+    return BuildPlan(table, folder, deal(labels, layout, table), size_px, colour)
 
 
 def build_set(plan: BuildPlan, progress: Callable[[], None] | None = None) -> Built:
@@ -89,7 +91,7 @@ def build_set(plan: BuildPlan, progress: Callable[[], None] | None = None) -> Bu
     with staged_folder(plan.folder, MANIFEST_NAME) as stage:
         (stage / "images").mkdir()
         for source, picture in _pictures(plan):
-            prepared = _prepared(picture, plan.size_px)
+            prepared = prepared_picture(picture, plan.size_px, plan.colour)
             prepared.save(stage / names[source], quality=_JPEG_QUALITY)
             sizes[source] = prepared.size
             if progress:
@@ -118,7 +120,7 @@ def _pictures(plan: BuildPlan) -> Iterator[tuple[SceneSource, Image.Image]]:
     seen: set[SceneSource] = set()
     for label in sorted(plan.labels, key=lambda label: label.line):
         for source in label.source, label.target:
-            if source not in seen:
+            if source and source not in seen:
                 seen.add(source)
                 files.setdefault(source.path, {})[source] = label.line
     faults = []
@@ -139,12 +141,14 @@ def _pictures(plan: BuildPlan) -> Iterator[tuple[SceneSource, Image.Image]]:
         raise InputError(*faults)
 
 
-def _prepared(picture: Image.Image, size_px: tuple[int, int]) -> Image.Image:
+def prepared_picture(picture: Image.Image, size_px: tuple[int, int], colour: bool) -> Image.Image:
+    """Return it no larger than `size_px`; unless it keeps its `colour`, grey and equalised."""
     # Fresh pixels leave the camera's comments and profiles behind.
-    grey = Image.frombytes("L", picture.size, picture.convert("L").tobytes())
-    grey.thumbnail(size_px, Image.Resampling.LANCZOS)
+    mode = picture.mode if colour else "L"
+    fresh = Image.frombytes(mode, picture.size, picture.convert(mode).tobytes())
+    fresh.thumbnail(size_px, Image.Resampling.LANCZOS)
     # Scaling narrows a histogram, so equalising comes last.
-    return ImageOps.equalize(grey)
+    return fresh if colour else ImageOps.equalize(fresh)
 
 
 def _entries(dealt: Deal, names: Mapping[SceneSource, str]) -> Iterator[ManifestRow]:
@@ -152,9 +156,8 @@ def _entries(dealt: Deal, names: Mapping[SceneSource, str]) -> Iterator[Manifest
         for label in labels:
             further = {**label.extra, **dict(zip(TRACE_COLUMNS, _trace(label), strict=True))}
             extra = {as_text(name): as_text(cell) for name, cell in further.items()}
-            yield ManifestRow(
-                names[label.source], as_text(block), names[label.target], label.present, extra
-            )
+            target = names[label.target] if label.target else ""
+            yield ManifestRow(names[label.source], as_text(block), target, label.present, extra)
 
 
 def _trace(label: Label) -> tuple[str, str, str]:

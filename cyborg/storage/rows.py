@@ -23,7 +23,8 @@ _SINCE_FORMAT_2 = (
     "bad_channels", "rating_moved", "seen_in_practice", "status_2", "vote_2", "correct_2",
     "rt_ms_2", "rating_2", "switched",
 )  # fmt: skip
-TRIAL_COLUMNS = (*_OF_FORMAT_1, *_SINCE_FORMAT_2)
+_SINCE_FORMAT_3 = ("too_early",)
+TRIAL_COLUMNS = (*_OF_FORMAT_1, *_SINCE_FORMAT_2, *_SINCE_FORMAT_3)
 _DECISION_COLUMNS = (
     "trial", "block", "rule", "decision", "truth", "correct", "margin", "p_present", "announced",
     "condition", "image", "decided_s", "verifiable", "data",
@@ -32,7 +33,8 @@ _DECISION_COLUMNS = (
 
 def trial_columns(folder: SessionFolder) -> tuple[str, ...]:
     """A session keeps the columns of its format, so that its tables still match its recordings."""
-    return TRIAL_COLUMNS if folder.info.version > 1 else _OF_FORMAT_1
+    earlier = {1: _OF_FORMAT_1, 2: (*_OF_FORMAT_1, *_SINCE_FORMAT_2)}
+    return earlier.get(folder.info.version, TRIAL_COLUMNS)
 
 
 def decision_columns(folder: SessionFolder) -> tuple[str, ...]:
@@ -58,13 +60,15 @@ def trial_rows(
 
 def all_trial_rows(folder: SessionFolder, state: SessionState, practice: bool) -> list[Row]:
     """Return the rows of the closed trials and, without any vote, of the broken ones."""
-    rows, shown = list(trial_rows(folder, state, state.closed(practice))), _shown(folder, state)
+    rows = list(trial_rows(folder, state, state.closed(practice)))
+    broken = {n: t for n, t in state.trials.items() if t.broken and not t.closed}
+    shown = _shown(folder, state) if broken else {}
     people: list[Row] = [
         {"member": each.participant, "kind": _kind(folder, seat), "seat": seat}
         for seat, each in folder.voters.items()
     ]
-    for number, trial in state.trials.items():
-        if trial.broken and not trial.closed and is_practice(number) == practice:
+    for number, trial in broken.items():
+        if is_practice(number) == practice:
             common, extra = shown[number]
             machines = ({"member": name, "kind": "machine"} for name in _machines(folder, trial))
             for member in (*people, *machines):
@@ -144,7 +148,7 @@ def _person(folder: SessionFolder, trial: ClosedTrial, seat: str, rated: bool) -
         row |= {"eeg_evidence": confidence.eeg_evidence, "rt_evidence": confidence.rt_evidence}
     if response is None or response.present is None:
         return row | {"status": "no_response"}
-    row["rt_ms"] = response.rt_ms
+    row |= {"rt_ms": response.rt_ms, "too_early": response.early}
     if confidence and decoded:
         onset = shown.time if shown else response.time - (response.rt_ms or 0) / 1e3
         epoch_end = folder.protocol.decoder.epoch_end(onset, response.time)

@@ -18,7 +18,7 @@ def facts_of(plan: Plan) -> dict[str, str]:
     """Return all that must stay the same within a study: settings, models and scenes."""
     from cyborg.stimuli.images import target_photos
 
-    facts = protocol_facts(plan.protocol)
+    facts, timed = protocol_facts(plan.protocol), plan.protocol.duration_columns
     facts |= plan.protocol.plugin_versions()
     for name, content in plan.inputs.files.items():
         facts[f"model {name}"] = hashlib.sha256(content).hexdigest()[:16]
@@ -32,7 +32,8 @@ def facts_of(plan: Plan) -> dict[str, str]:
                 listed[item.image] += 1
                 again = f", listing {listed[item.image]}" if listed[item.image] > 1 else ""
                 label = {True: "present", False: "absent", None: "unlabelled"}[item.present]
-                further = *item.images.values(), *item.cells.values()
+                durations = (item.cell(column) or "" for column in timed)
+                further = *item.images.values(), *item.cells.values(), *durations
                 shown = " ".join([item.scene, item.target, *further, label])
                 facts[f"scene {item.image} of {block}{again}"] = shown
             order = " ".join(item.image for item in items)  # which the seed then shuffles

@@ -7,10 +7,13 @@ from collections.abc import Iterator, Sequence
 
 from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.rig import Seat
+from cyborg.protocol.schedule import number_in
+from cyborg.protocol.section import HOUR_MS
 from cyborg.protocol.steps.advice import AdviceStep
 from cyborg.protocol.steps.base import SCENE_COLUMN, TARGET_COLUMN, StepSettings
 from cyborg.protocol.yaml_tree import Location
 from cyborg.stimuli.manifest import StimulusSet
+from cyborg.util.errors import Fault
 from cyborg.util.tables.csv_rows import column_key
 
 Found = Iterator[tuple[Location, str]]
@@ -48,6 +51,28 @@ def design_faults(
             )
 
 
+def duration_faults(protocol: Protocol, stimuli: StimulusSet) -> list[Fault]:
+    """Return the first rows of the manifest whose durations cannot be run."""
+    faults, columns = [], set(map(column_key, protocol.duration_columns))
+    lines = [(under, under.timeline()) for _, under, _ in _in_use(protocol)]
+    seen: set[object] = set()
+    for part, scene in ((p, s) for p in stimuli.parts for s in p.scenes if columns):
+        cells = {key: cell for n, cell in scene.extra.items() if (key := column_key(n)) in columns}
+        if cells.keys() != columns or (row := tuple(cells.items())) in seen:
+            continue
+        seen.add(row)
+        wrong = [
+            f"{name} is {cell!r}; write a duration in ms, from 1 to {HOUR_MS:,}, without its unit"
+            for name, cell in cells.items()
+            if not 1 <= number_in(cell) <= HOUR_MS
+        ]
+        for under, line in () if wrong else lines:
+            listed = line.listed(lambda name: number_in(cells[column_key(name)]))  # noqa: B023
+            wrong += [found[1]] if (found := under.unanswerable(line.drawn(listed))) else []
+        faults += [Fault(message, part.manifest, scene.line) for message in wrong[:1]]
+    return faults[:10]
+
+
 def _in_use(protocol: Protocol) -> Iterator[tuple[Location, Protocol, str]]:
     """Yield the variants that some block runs under, each with its place and its name."""
     practises = protocol.blocks.practice_blocks and protocol.conditions_assigned == "within"
@@ -74,7 +99,7 @@ def _idle_overrides(protocol: Protocol) -> Found:
                 message = f"no machine is called {name}; list it under the protocol's machines"
                 yield ("conditions", index, "machines"), message + others
         steps = [step.settings for step in protocol.under(condition.name).trial.steps]
-        unset = {s.kind for s in steps if vars(s).get("ms") is None and not vars(s).get("until")}
+        unset = {s.kind for s in steps if not any(map(vars(s).get, ("ms", "ms_column", "until")))}
         for name in ("fixation_ms", "scene_ms", "rating_ms", "feedback_ms", "feedback"):
             kind = name.removesuffix("_ms")
             if getattr(condition, name) not in (None, ()) and kind not in unset:
@@ -113,13 +138,14 @@ def _teammate_faults(
 def _missing_columns(step: StepSettings, stimuli: StimulusSet) -> Iterator[str]:
     if TARGET_COLUMN in step.picture_columns and (lacking := _without_target(stimuli)):
         yield f"this step shows the target, but {lacking}; name one, or show another column"
+    named = [*step.text_columns, *filter(None, [step.duration_column])]
     for part in stimuli.parts:
         first = part.scenes[0]
         pictures, words = {SCENE_COLUMN, TARGET_COLUMN, *first.images}, map(column_key, first.extra)
         for column in sorted(set(step.picture_columns) - pictures):
             own = ", ".join((SCENE_COLUMN, *first.extra))
             yield f"{part.manifest} has no column {column}; add it, or name one of {own}"
-        for column in sorted(set(map(column_key, step.text_columns)) - set(words)):
+        for column in sorted(set(map(column_key, named)) - set(words)):
             own = ", ".join(first.extra) or "it has none"
             yield f"{part.manifest} has no further column {column}; add it, or name another ({own})"
 

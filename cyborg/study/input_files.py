@@ -83,13 +83,14 @@ def gather(
     items: Iterable[Item],
     seats: Sequence[Seat],
     practice: Sequence[Item] = (),
+    answers: Sequence[str] | None = None,
 ) -> InputFiles:
     """Read the machines' vote tables and the prior, which lie beside the protocol's file."""
     inputs, faults, items = InputFiles(), list[Fault](), list(items)
     for machine in machines:
         try:
             if machine.votes:
-                table = _read_votes(beside(tree, machine.votes), items, practice)
+                table = _read_votes(beside(tree, machine.votes), items, practice, answers)
                 if any(item.scene not in table.votes.get(item.target, {}) for item in practice):
                     inputs.lacks_practice = machine.votes
                 inputs.files[votes_file(machine.name)] = table.model_dump_json().encode()
@@ -118,11 +119,14 @@ def _key(image: str) -> str:
     return composed(image).replace("\\", "/").removeprefix("./").lower()
 
 
-def _read_votes(path: Path, items: Sequence[Item], optional: Sequence[Item]) -> VoteList:
+def _read_votes(
+    path: Path, items: Sequence[Item], optional: Sequence[Item], answers: Sequence[str] | None
+) -> VoteList:
     """A row names its image as the manifest does, or by file name alone where that is clear."""
     known = ("image", "vote", "weight", "p_present")
     sheet = Sheet(path, known, max_rows=MAX_SCENES, max_mb=MAX_MANIFEST_MB)
     sheet.require("image", "vote")
+    sheet.expect("vote", answers)
     rows: dict[str, Listed] = {}
     unweighted = []
     for row in sheet.rows:

@@ -1,11 +1,12 @@
 """Reads a protocol, a rig and the stimuli together, and finds all that is wrong with them."""
 
 import difflib
+import hashlib
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,6 +14,7 @@ from pydantic import ValidationError
 
 from cyborg.aggregation.rules import announced_rule, lacking
 from cyborg.protocol.blocks import Stimuli
+from cyborg.protocol.engines import Machine
 from cyborg.protocol.fonts import font_for
 from cyborg.protocol.loading import validate
 from cyborg.protocol.protocol import Protocol
@@ -22,9 +24,9 @@ from cyborg.protocol.section import SettingError
 from cyborg.protocol.steps.base import SCENE_COLUMN, TARGET_COLUMN
 from cyborg.protocol.yaml_tree import Tree, read_tree
 from cyborg.runtime.starting_models import ready_engine, unusable_plugins
-from cyborg.stimuli.audit import Audit, audit
+from cyborg.stimuli.audit import audit
 from cyborg.stimuli.manifest import StimulusSet, load_set
-from cyborg.study.design_faults import design_faults
+from cyborg.study.design_faults import design_faults, duration_faults
 from cyborg.study.input_files import InputFiles, anchored, beside, gather, hashed_pictures
 from cyborg.study.preregistration import plan_faults
 from cyborg.util.errors import Fault, InputError
@@ -33,6 +35,7 @@ from cyborg.util.plugins import KINDS, VISION
 T = TypeVar("T")
 _PUBLISHED_BLOCKS = ("1L", "1C", "1R", "2L", "2C", "2R")
 _PUBLISHED_TRIALS = 48
+_WORKING: set[object] = set()
 
 
 @dataclass(frozen=True)
@@ -52,18 +55,21 @@ class Plan:
     def images(self) -> dict[str, Path]:
         return self.pictures | (self.stimuli.files if self.stimuli else {})
 
-    def schedule(self, row: int) -> Schedule:
-        """Return that of the study's session `row`. Without stimuli it is the paper's."""
+    @cached_property
+    def blocks(self) -> dict[str, list[Item]]:
+        """The scored scenes by block. Without stimuli they are as many as the paper's."""
         settings = self.protocol.blocks
         if self.stimuli:
-            blocks = blocks_of(self.stimuli, self.protocol.text_columns)
-        else:
-            count = settings.trials or _PUBLISHED_TRIALS
-            items = [Item(image="", scene="", target="", present=n % 4 == 0) for n in range(count)]
-            blocks = dict.fromkeys(settings.names or _PUBLISHED_BLOCKS, items)
+            return blocks_of(self.stimuli, self.protocol.text_columns)
+        count = settings.trials or _PUBLISHED_TRIALS
+        items = [Item(image="", scene="", target="", present=n % 4 == 0) for n in range(count)]
+        return dict.fromkeys(settings.names or _PUBLISHED_BLOCKS, items)
+
+    def schedule(self, row: int) -> Schedule:
+        """Return that of the study's session `row`."""
         own = self.stimuli and self.stimuli.practice
         practice = list(blocks_of(own, self.protocol.text_columns).values()) if own else []
-        return build_schedule(self.protocol, blocks, row, practice, self.began_in_format_1)
+        return build_schedule(self.protocol, self.blocks, row, practice, self.began_in_format_1)
 
 
 class Faults(list[Fault]):
@@ -84,51 +90,55 @@ def open_plan(
     set_folder: Path | None = None,
     earlier: Sequence[Fault] = (),
     teammates: int | None = None,
+    drawings: Path | None = None,
 ) -> Iterator[Plan]:
     """Drawn stimuli last as long as the context. `earlier` faults are listed with the rest.
 
     `teammates` counts the sessions that bring recorded ones, once it is known who takes part.
+    Stimuli that are drawn into the folder `drawings` stay there, for the next call.
     """
     faults = Faults(earlier)
     tree = faults.attempt(lambda: read_tree(protocol_file))
     protocol = faults.attempt(lambda: validate(Protocol, tree)) if tree else None
     with tempfile.TemporaryDirectory(prefix="cyborg-") as scratch:
-        stimuli = faults.attempt(lambda: _stimuli(tree, protocol, set_folder, Path(scratch)))
-        drawn = bool(protocol and protocol.stimuli.draw and not set_folder)
-        findings = audit(stimuli) if stimuli and not drawn else Audit([], [])
-        faults += findings.faults
-        faults += (
-            audit(stimuli.practice).faults if stimuli and stimuli.practice and not drawn else ()
+        stimuli = faults.attempt(
+            lambda: _stimuli(tree, protocol, set_folder, drawings or Path(scratch))
         )
-        inputs = None
+        drawn = bool(protocol and protocol.stimuli.draw and not set_folder)
+        used = protocol or Protocol()
+        columns = *used.text_columns, *used.duration_columns
+        parts = stimuli.parts if stimuli and not drawn else ()
+        audits = [audit(part, columns, used.answers) for part in parts]
+        faults += (fault for found in audits for fault in found.faults)
+        inputs, remarks = None, audits[0].remarks if audits else []
         if tree and protocol:
+            items, practice = items_of(stimuli), items_of(stimuli and stimuli.practice)
             protocol = anchored(tree, protocol)
             hashed = faults.attempt(partial(hashed_pictures, tree, protocol))
             protocol, pictures = hashed or (protocol, {})
-            faults += _font_faults(
-                tree, protocol, items_of(stimuli) + items_of(stimuli and stimuli.practice)
-            )
+            faults += _font_faults(tree, protocol, items + practice)
+            faults += duration_faults(protocol, stimuli) if stimuli else ()
             faults += misfits(tree, protocol, rig.seats if rig else None)
             unmet = design_faults(protocol, stimuli, rig.seats if rig else None, teammates)
             faults += dict.fromkeys(tree.fault(*each) for each in unmet)
             has_eeg = not rig or any(seat.eeg for seat in rig.seats)
-            faults += plan_faults(tree, protocol, has_eeg, items_of(stimuli))
+            faults += plan_faults(tree, protocol, has_eeg, items)
             if stimuli:
                 faults += _unknown_blocks(tree, protocol, stimuli)
             faults += _engine_faults(protocol, stimuli, drawn)
             named = protocol.machines, protocol.learning.prior, protocol.decoder
-            read = partial(gather, tree, *named, items_of(stimuli), rig.seats if rig else ())
-            inputs = faults.attempt(partial(read, items_of(stimuli and stimuli.practice)))
+            read = partial(gather, tree, *named, items, rig.seats if rig else (), practice)
+            inputs = faults.attempt(partial(read, protocol.answers))
             if stimuli and inputs and inputs.lacks_practice:
                 stimuli = replace(stimuli, practice=None)
-                findings.remarks.append(
+                remarks.append(
                     f"The set's practice scenes are not used, since {inputs.lacks_practice} has no "
                     "rows for them."
                 )
         if faults or protocol is None or inputs is None:
             raise InputError(*faults)
         ignored = [f"Note that {remark}." for kind in KINDS for remark in kind.ignored()]
-        yield Plan(protocol, rig, stimuli, inputs, findings.remarks + ignored, pictures)
+        yield Plan(protocol, rig, stimuli, inputs, remarks + ignored, pictures)
 
 
 def blocks_of(stimuli: StimulusSet, text_columns: Sequence[str] = ()) -> dict[str, list[Item]]:
@@ -205,6 +215,7 @@ def _stimuli(
         unlabelled=used.learning.when == "never",
         image_columns=sorted(set(columns) - {SCENE_COLUMN, TARGET_COLUMN}),
         practice=bool(practice_blocks),
+        answers=protocol.answers if protocol else _stated_answers(tree),
     )
     if set_folder:
         return load(set_folder)
@@ -218,16 +229,19 @@ def _stimuli(
     if source.folder is not None:
         folder = beside(tree, source.folder)
         if not folder.exists():
-            message = f"there is no {folder}; correct folder, or run `cyborg stimuli import`"
+            message = f"there is no {folder}; correct folder, or make a set with `cyborg stimuli`"
             raise InputError(tree.fault(("stimuli", "folder"), message))
         return load(folder)
     if source.draw is None or protocol is None:
         return None
     from cyborg.stimuli.drawn import draw_set
 
+    wanted = repr((source.draw, protocol.seed, practice_blocks, protocol.blocks.practice_trials))
+    if (folder := scratch / hashlib.sha256(wanted.encode()).hexdigest()[:16]).exists():
+        return load_set(folder, practice=True)
     try:
         return draw_set(
-            scratch / "set",
+            folder,
             blocks=source.draw.blocks,
             scenes_per_block=source.draw.scenes_per_block,
             seed=protocol.seed,
@@ -239,6 +253,12 @@ def _stimuli(
     except InputError as error:
         placed = (tree.fault(("stimuli", "draw"), fault.message) for fault in error.faults)
         raise InputError(*placed) from error
+
+
+def _stated_answers(tree: Tree | None) -> list[str] | None:
+    """Those of a protocol that has faults, so that these bring none into its manifest."""
+    words = tree.data.get("answers") if tree and isinstance(tree.data, dict) else None
+    return list(map(str, words)) if isinstance(words, list) else None
 
 
 def _unknown_blocks(tree: Tree, protocol: Protocol, stimuli: StimulusSet) -> Iterator[Fault]:
@@ -269,5 +289,14 @@ def _engine_faults(protocol: Protocol, stimuli: StimulusSet | None, drawn: bool)
         parts = stimuli.parts if stimuli and (unproven or not drawn) else ()
         targets = {key: photo for part in parts for key, photo in part.targets.items()}
         if unproven or targets or machine.weights:
-            faults.attempt(partial(ready_engine, machine, targets))
+            faults.attempt(partial(_try_engine, machine, targets))
     return list(dict.fromkeys(faults))
+
+
+def _try_engine(machine: Machine, targets: Mapping[str, Path]) -> None:
+    """One of ours that has worked with these targets is not loaded again, at each save."""
+    tried = machine, frozenset(targets)
+    if tried not in _WORKING:
+        ready_engine(machine, targets)
+    if machine.engine in ("default", "paper") and not machine.weights:
+        _WORKING.add(tried)

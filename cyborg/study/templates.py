@@ -2,11 +2,9 @@
 
 import csv
 import json
-import os
 import random
 import re
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -14,7 +12,7 @@ from pathlib import Path
 from cyborg.protocol.reference import config_folder, schemas
 from cyborg.stimuli.drawn import PRACTICE, DrawnBlock, crowds, draw_blocks, draw_set
 from cyborg.stimuli.gratings import oddball_intervals
-from cyborg.stimuli.manifest import ManifestRow, Scene, StimulusSet, load_set
+from cyborg.stimuli.manifest import ManifestRow, Scene, StimulusSet
 from cyborg.stimuli.portraits import face_pairs, faces_in_noise
 from cyborg.storage.folder import refuse_existing
 from cyborg.util.errors import refusal
@@ -39,25 +37,8 @@ def create_drawn_study(folder: Path, advance: Callable[[], None]) -> None:
         practice=PRACTICE,
         progress=advance,
     )
-    _write_files(folder, "stimuli", "default")
-
-
-def create_photo_study(folder: Path, stimuli: Path) -> None:
-    """The set stays where it is, and the protocol names the way to it."""
-    refuse_existing(folder)
-    load_set(stimuli)
-    way = stimuli.resolve()
-    with suppress(ValueError):  # on Windows, no relative way leads to another drive
-        way = Path(os.path.relpath(way, folder.resolve()))
-    folder.mkdir(parents=True, exist_ok=True)
-    _write_files(folder, _quoted(way.as_posix()), "sface  # needs `cyborg models fetch`, once")
-
-
-def _write_files(folder: Path, stimuli: str, engine: str) -> None:
     protocol = (config_folder() / "cyborg.yaml").read_text(encoding="utf-8")
-    protocol = re.sub(r"(?m)^  folder:", lambda _: f"  folder: {stimuli}", protocol)
-    protocol = re.sub(r"(?m)^  - engine: \S+", f"  - engine: {engine}", protocol)
-    write_study(folder, protocol, first_rig())
+    write_study(folder, protocol.replace("  folder:", "  folder: stimuli"), first_rig())
 
 
 def first_rig() -> str:
@@ -65,16 +46,12 @@ def first_rig() -> str:
     return (config_folder() / "one-seat.yaml").read_text(encoding="utf-8")
 
 
-def write_study(folder: Path, protocol: str, rig: str) -> None:
-    """Write these files with their schemas. The study takes the folder's name."""
-    name = _quoted(folder.resolve().name[:100])
+def write_study(folder: Path, protocol: str, rig: str, name: str | None = None) -> None:
+    """Write these files with their schemas. Without a `name`, the study takes the folder's."""
+    name = json.dumps((name or folder.resolve().name)[:100], ensure_ascii=False)
     protocol = re.sub(r"(?m)^name: \S+", lambda _: f"name: {name}", protocol)
     for file, text in {"protocol.yaml": protocol, "rig.yaml": rig, **schemas()}.items():
         (folder / file).write_text(text, encoding="utf-8")
-
-
-def _quoted(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,6 @@ import pytest
 import yaml
 from PIL import Image
 
-from cyborg.cli.plan_view import describe_plan
 from cyborg.decoding.preprocessing.binding import bind_all
 from cyborg.protocol.loading import load
 from cyborg.protocol.reference import config_folder
@@ -20,6 +19,7 @@ from cyborg.stimuli.manifest import load_set
 from cyborg.study.create import desktop_faults
 from cyborg.study.new_session import virtual_session
 from cyborg.study.plan import open_plan
+from cyborg.study.plan_text import describe_plan
 from tests.support import cyborg, read_tsv, write_protocol, write_yaml
 
 FIRST_RIG = config_folder() / "one-seat.yaml"

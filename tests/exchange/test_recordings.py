@@ -14,11 +14,11 @@ import yaml
 from cyborg import InputError, open_recording, open_session
 from cyborg.cli.decode import decode
 from cyborg.cli.exchange import import_
+from cyborg.decoding.preprocessing.labels import microvolts_in
 from cyborg.exchange import decode as decoding
 from cyborg.exchange import recordings
 from cyborg.exchange.importing.reading import read
 from cyborg.exchange.play import shortened
-from cyborg.exchange.recordings.track import microvolts_in
 from tests.exchange import formats
 from tests.exchange.formats import SITES, Stream
 

@@ -6,12 +6,12 @@ import pytest
 import yaml
 from PIL import Image
 
-from cyborg.cli.plan_view import describe_plan
 from cyborg.protocol.rig import Rig
 from cyborg.stimuli.drawn import draw_set
 from cyborg.study.admission import facts_of
 from cyborg.study.new_session import lab_session
 from cyborg.study.plan import open_plan
+from cyborg.study.plan_text import describe_plan
 from cyborg.study.register import Register
 from cyborg.study.replay.rerun import relabel
 from cyborg.util.errors import InputError

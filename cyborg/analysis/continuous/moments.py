@@ -11,7 +11,7 @@ MAIN = {"scene": "The scene lit up.", "response": "The participant answered."}
 # Exported files number the events in this order. Those of newer kinds of step follow.
 _FIRST_NUMBERED = (
     "fixation", "blank", "further_scene", "question", "rating", "waiting", "advice", "no_advice",
-    "question_2", "response_2", "rating_2", "too_slow",
+    "question_2", "response_2", "rating_2", "too_slow", "text", "feedback",
 )  # fmt: skip
 FURTHER = dict.fromkeys(_FIRST_NUMBERED, "") | {
     name: meaning for kind in KINDS.values() for name, meaning in kind.events.items()
@@ -40,6 +40,8 @@ def moments(trial: TrialState, seat: str) -> Iterator[Moment]:
     for name, stage in zip(("response", "response_2"), trial.stages.values(), strict=True):
         if (click := stage.responses.get(seat)) and click.present is not None:
             yield Moment(name, click.time)
+    if viewed := trial.feedback.get(seat):
+        yield Moment(viewed.event, viewed.time, round(viewed.ms / 1e3, 6))
     if seat in trial.stepped:
         yield from _steps(trial, seat)
     else:  # it was cut short before the seat could list its steps

@@ -10,6 +10,7 @@ from cyborg.analysis.continuous.samples import SeatSamples
 from cyborg.analysis.continuous.trigger_words import input_lines, words_of
 from cyborg.arrays import Samples
 from cyborg.decoding.physiology import template_head
+from cyborg.decoding.preprocessing.labels import may_be_voltage
 from cyborg.decoding.preprocessing.montage import Montage
 from cyborg.protocol.rig import Eeg
 from cyborg.record.messages.eeg import StreamDescription
@@ -29,6 +30,8 @@ class Channel:
     label: str
     """What the amplifier called it, in characters that every format can hold."""
     purpose: Purpose
+    is_voltage: bool = True
+    """Not so for triggers, counters, accelerometers and the like."""
 
     @property
     def mne_type(self) -> str:
@@ -56,7 +59,9 @@ def lay_out(stream: StreamDescription, eeg: Eeg, montage: Montage) -> tuple[Chan
         while name.lower() in taken:
             name += f"_{column + 1}"
         taken.add(name.lower())
-        channels.append(Channel(name, plain_name(label), purpose))
+        volts = may_be_voltage(label, stream.units[column])
+        is_voltage = volts if purpose == "other" else purpose != "trigger"
+        channels.append(Channel(name, plain_name(label), purpose, is_voltage))
     return tuple(channels)
 
 

@@ -72,7 +72,7 @@ def _info(eeg: PersonEeg) -> mne.Info:
     names = [channel.name for channel in eeg.channels]
     info = mne.create_info(names, eeg.montage.rate_hz, [c.mne_type for c in eeg.channels])
     for entry, channel in zip(info["chs"], eeg.channels, strict=True):
-        if channel.purpose != "trigger":
+        if channel.is_voltage:
             entry["cal"], entry["unit"] = eeg.montage.microvolts * 1e-6, FIFF.FIFF_UNIT_V
     place_sites(info, eeg.named("scalp"))
     info["bads"] = list(eeg.bad)

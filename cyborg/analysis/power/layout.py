@@ -5,6 +5,7 @@ The groups' trials stand end to end, so that one step of numpy serves a whole st
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 from cyborg.arrays import Flags, Floats
 from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.schedule import Item, Schedule
+from cyborg.simulation.behaviour import viewing_ms
 from cyborg.simulation.people import difficulty_of
 from cyborg.vision.machines import TableReader, VoteList
 
@@ -32,6 +34,7 @@ class StudyLayout:
     scene: Indexes
     begins_block: Flags
     truth: Flags
+    viewing_ms: Floats
     difficulty: Floats
     level: Floats
     """From the column that the plan names; NaN without one."""
@@ -64,17 +67,19 @@ class StudyLayout:
                     items.append(item)
             shown.append(items)
         groups, conditions, scene, begins = np.array(rows, np.intp).T
-        share = protocol.fusion.target_share
+        share, variants = protocol.fusion.target_share, tuple(map(protocol.under, names))
+        lines, every = [variant.timeline() for variant in variants], list(chain(*shown))
         return cls(
             protocol,
-            tuple(map(protocol.under, names)),
+            variants,
             groups,
             conditions,
             scene,
             begins > 0,
-            np.array([bool(item.present) for items in shown for item in items]),
-            np.array([difficulty_of(protocol.simulation, i) for items in shown for i in items]),
-            np.array([i.number(protocol.analysis.level or "") for items in shown for i in items]),
+            np.array([bool(item.present) for item in every]),
+            np.array([viewing_ms(lines[n], i) for n, i in zip(conditions, every, strict=True)]),
+            np.array([difficulty_of(protocol.simulation, item) for item in every]),
+            np.array([item.number(protocol.analysis.level or "") for item in every]),
             {
                 name: np.hstack([_read(TableReader(name, table, share), items) for items in shown])
                 for name, table in tables.items()

@@ -18,7 +18,6 @@ from cyborg.analysis.report import drawing, words
 from cyborg.analysis.report.words import Terms
 from cyborg.protocol.analysis import BEST_MEMBER
 from cyborg.record.state.trial import JOINT
-from cyborg.simulation.behaviour import viewing_ms
 from cyborg.util.errors import refusal
 from cyborg.util.files.drafts import result_file, starts_with
 
@@ -45,8 +44,10 @@ def _assumed(layout: StudyLayout, assumed: Assumptions, studies: int, seed: int)
         Terms.of_protocol(protocol).prose(),
     )
     advised = any(getattr(line.advice(n), "sources", ()) for line in lines for n in (1, 2))
+    times = sorted(set(layout.viewing_ms))
     looks = dict.fromkeys(
-        "as long as they like" if math.isinf(ms) else f"{ms:g} ms" for ms in map(viewing_ms, lines)
+        "as long as they like" if math.isinf(ms) else f"{ms:g} ms"
+        for ms in (times if len(times) < 6 else (times[0], times[-1]))
     )
     effects = ", ".join(
         f"{gain:+g} for " + ("the joint answers" if name == JOINT else f"each person in {name}")

@@ -142,7 +142,7 @@ class SimulatedStudy:
         return behaviour.chance_right(
             settings,
             np.where(layout.truth, hits[:, layout.group], rejections[:, layout.group]),
-            layout.by_trial(lambda p: behaviour.viewing_ms(p.timeline())),
+            layout.viewing_ms,
             layout.difficulty,
             effects[layout.condition, layout.group],
         )
@@ -173,10 +173,9 @@ class SimulatedStudy:
     def _ratings(self, unsure: Flags, stage: int) -> Floats:
         """As the wheel leaves them, from 0 to 1."""
         scale, draws = self._layout.protocol.rating, self._rng.standard_normal(self._shape)
-        away = behaviour.rating_percent(self._settings, unsure, draws) - scale.start_percent
-        percent = scale.start_percent + np.round(away / scale.step_percent) * scale.step_percent
+        felt = behaviour.rating_percent(self._settings, unsure, draws)
         rated = self._layout.by_trial(lambda p: p.timeline().rating_ms(stage) > 0)
-        return np.where(rated, percent.clip(0, 100) / 100, np.nan)
+        return np.where(rated, behaviour.nearest_point(scale, felt) / 100, np.nan)
 
     def _hears(self, source: str, stage: int) -> Flags:
         return self._layout.by_trial(

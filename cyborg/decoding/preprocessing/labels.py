@@ -1,4 +1,4 @@
-"""What a channel's label tells: its site on the scalp, or that it is no EEG."""
+"""What a channel's label and unit tell: its site on the scalp, or that it is no EEG."""
 
 import re
 from collections import Counter
@@ -25,11 +25,21 @@ _EARS = ("A1", "A2", "M1", "M2")
 _EYE = re.compile(r"eog|^(loc|roc|[lis]o[12])$", re.IGNORECASE)
 _DECORATION = re.compile(r"^eeg[ ._-]*(?=[a-z])|[ .]+$|[-:](ref|le|avg?|[am][12])$", re.IGNORECASE)
 
+_PREFIXES = {"": 1e6, "m": 1e3, "milli": 1e3, "u": 1.0, "micro": 1.0, "n": 1e-3, "nano": 1e-3}
+# A micro sign comes in many encodings, so anything that is not ASCII stands for it.
+_VOLTS = re.compile(r"(?:(?P<prefix>m|milli|u|micro|n|nano|)|[^\0-\x7f]+)[ _-]?v(?:olts?)?")
+
 
 def purpose_of(name: str) -> str | None:
     """Return what a channel of this name or type is, if that is no EEG."""
     words = re.sub(r"[^a-z]+", " ", name.lower())
     return next((purpose for purpose, text in _PURPOSES.items() if re.search(text, words)), None)
+
+
+def may_be_voltage(name: str, unit: str) -> bool:
+    """Some senders give their counters and motion sensors the unit of the EEG."""
+    electrical = purpose_of(name) in (None, EXTERNAL, "another sensor")
+    return electrical and (not unit or microvolts_in(unit) is not None)
 
 
 def is_eye(name: str) -> bool:
@@ -76,3 +86,9 @@ def scalp_sites(labels: Sequence[str]) -> list[tuple[str, str]]:
 def reference_sites(name: str | None) -> tuple[str, ...]:
     """Return a reference as a montage has it. At an ear it is as good as the earlobes."""
     return tuple(site for site, _ in scalp_sites([name])) if name else ()
+
+
+def microvolts_in(unit: str) -> float | None:
+    """Return None for what is blank, or no voltage."""
+    found = _VOLTS.fullmatch(unit.lower().strip(" \0[]()"))
+    return _PREFIXES.get(found["prefix"], 1.0) if found else None

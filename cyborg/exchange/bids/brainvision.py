@@ -34,7 +34,7 @@ def write_brainvision(eeg: PersonEeg, header: Path, advance: Callable[[], None])
         "BinaryFormat=IEEE_FLOAT_32",
         "[Channel Infos]",
         *(
-            f"Ch{number}={channel.name},,{'1,n/a' if channel.purpose == 'trigger' else scale}"
+            f"Ch{number}={channel.name},,{scale if channel.is_voltage else '1,n/a'}"
             for number, channel in enumerate(eeg.channels, start=1)
         ),
         "[Comment]",

@@ -20,12 +20,13 @@ DESCRIPTIONS = {
     "condition": "The condition that the block carried.",
     "image": "The scene's name in its stimulus set.",
     "scene_id": "The same for the same scene and target, in any session.",
-    "truth": "1 if the target was present, 0 if absent.",
-    "vote": "1 for present, 0 for absent; n/a unless the answer came in time.",
+    "truth": "1 if the correct answer was {yes}, 0 if {no}.",
+    "vote": "1 for {yes}, 0 for {no}; n/a unless the answer came in time.",
     "correct": "1 if the vote was right.",
     "response_time": "From the scene's marker to the first answer's.",
     "rating": "The confidence that the participant stated.",
     "rating_moved": "1 if they touched the scale.",
+    "too_early": "1 if they first tried to answer before the question had come.",
     "seen_in_practice": "1 if the practice had shown this scored scene.",
     "confidence": "The decoder's probability that the vote was right, learnt from earlier trials.",
     "eeg_evidence": "The EEG's share of that confidence, in log-odds.",
@@ -34,14 +35,14 @@ DESCRIPTIONS = {
     "status": "decoded, untrained, no_eeg, dead_eeg, eeg_dropped, no_response, failed, dropped.",
     "bad_channels": "The channels that the decoder left out: marked bad, or found dead.",
     "late_flip": "1 if the scene stood too long or too short, or its onset or end is in doubt.",
-    "group_decision": "The last decision of the rule that spoke for the group: 1 for present.",
+    "group_decision": "The last decision of the rule that spoke for the group: 1 for {yes}.",
     "group_rule": "That rule.",
     "lost_time": "How much EEG is missing at a gap.",
     "data": "real, pilot, rehearsal or simulated.",
 }
 _SECOND_ANSWER = {
     "status_2": "Of the second answer: answered, not_asked, no_response or late.",
-    "vote_2": "The second answer: 1 for present, 0 for absent.",
+    "vote_2": "The second answer: 1 for {yes}, 0 for {no}.",
     "correct_2": "1 if the second answer was right.",
     "response_time_2": "From the second question to its answer.",
     "rating_2": "The confidence that the participant stated in it.",
@@ -50,7 +51,7 @@ _SECOND_ANSWER = {
 _ADVICE = {
     (stage, side): (
         f"advised_{word}{end}",
-        f"How many of the other opinions shown before the {which} answer said {word}.",
+        f"How many of the other opinions shown before the {which} answer said {{{'yes' if side else 'no'}}}.",
     )
     for stage, end, which in ((1, "", "first"), (2, "_2", "second"))
     for side, word in ((True, "present"), (False, "absent"))
@@ -91,7 +92,7 @@ class TrialColumns:
         self._own = DESCRIPTIONS | (_SECOND_ANSWER if asks_twice(folder) else {})
         self.descriptions = self._own | (dict(_ADVICE.values()) if gives_advice(folder) else {})
         self._machines = {
-            machine.name: self._add(f"vote_{machine.name}", "A machine's vote: 1 for present.")
+            machine.name: self._add(f"vote_{machine.name}", "A machine's vote: 1 for {yes}.")
             for machine in folder.protocol.machines
         }
         extras = [shown.item.extra for shown in self._shown.values()]
@@ -114,8 +115,10 @@ class TrialColumns:
         return {name: _cell(values.get(name)) for name in self.descriptions}
 
     def sidecar(self) -> dict[str, Mapping[str, object]]:
+        yes, no = self._folder.protocol.answer_words.values()
         return {
-            name: {"Description": text} | ({"Units": UNITS[name]} if name in UNITS else {})
+            name: {"Description": text.format(yes=yes, no=no)}
+            | ({"Units": UNITS[name]} if name in UNITS else {})
             for name, text in self.descriptions.items()
         }
 

@@ -9,15 +9,17 @@ from mne_bids.config import BIDS_VERSION
 
 from cyborg.exchange.bids.text_files import read_json, read_tsv, write_json, write_tsv
 from cyborg.exchange.bids.visit import Visit
+from cyborg.protocol.protocol import Protocol
+from cyborg.protocol.steps.listed import PUBLISHED_STEPS
 from cyborg.storage.folder import SessionInfo
 from cyborg.util.errors import refusal
 from cyborg.util.files.drafts import move
 
-VERSION = 1
+VERSION = 2  # in 1, every task is called detection
 _DESCRIPTION, _PARTICIPANTS, _MARK = "dataset_description.json", "participants.tsv", "Cyborg"
 _README = """{data} data, exported by cyborg through MNE-BIDS.
 
-People saw a scene on each trial, and answered whether a target was present. A decoder estimated
+People saw a scene on each trial, and gave one of two answers. A decoder estimated
 from their EEG how likely each answer was to be right, and their votes made a group's decision.
 
 The EEG is as the amplifier sent it: not filtered and not re-referenced. Where samples were lost,
@@ -40,7 +42,7 @@ class Dataset:
     """Files that people may have edited are kept: only participants.tsv ever changes."""
 
     def __init__(self, root: Path, data: str) -> None:
-        self.root, self._data = root, data
+        self.root, self._data, self._version = root, data, VERSION
         self._check()
         self._people = read_tsv(root / _PARTICIPANTS) if (root / _PARTICIPANTS).exists() else []
         if not all({"participant_id", "code"} <= row.keys() for row in self._people):
@@ -69,6 +71,12 @@ class Dataset:
         """The visits that were there before this export: each one's folder and row."""
         tables = sorted(self.root.glob("sub-*/ses-*/*_scans.tsv"))
         return [(table.parent, row) for table in tables for row in read_tsv(table)]
+
+    def task(self, protocol: Protocol) -> str:
+        """Return a study's name as a label. The published task is called detection."""
+        published = protocol.trial.steps == PUBLISHED_STEPS and not protocol.answers
+        own = "" if published or self._version == 1 else re.sub("[^A-Za-z0-9]", "", protocol.name)
+        return own[:32] or "detection"
 
     def next_session(self, subject: str) -> str:
         number = 1
@@ -108,7 +116,8 @@ class Dataset:
         if not isinstance(mark, dict):
             message = "this holds other files than an earlier export; choose a new folder"
             raise refusal(message, self.root)
-        if mark.get("version") != VERSION:
+        self._version = mark.get("version", 0)
+        if self._version not in (1, VERSION):
             raise refusal("another version of cyborg wrote this; choose a new folder", self.root)
         if mark.get("data") != self._data:
             message = f"this holds {mark.get('data')} data; give {self._data} data its own folder"
@@ -116,7 +125,7 @@ class Dataset:
 
     def _describe(self, draft: Path) -> None:
         description = {
-            "Name": f"Group decisions in target detection ({self._data} data)",
+            "Name": f"Decisions between two answers, with confidence ({self._data} data)",
             "BIDSVersion": BIDS_VERSION,
             "DatasetType": "raw",
             "GeneratedBy": [

@@ -157,8 +157,9 @@ def _plan(
             f"{folder.path}: columns that look like notes, dates or paths stay out: {names}"
         )
     record.envelopes.clear()  # a study's worth would fill the memory
+    shared, task = (folder, record, columns), dataset.task(folder.protocol)
     return [
-        Visit(folder, record, columns, s, codes[s], subjects[s], dataset.next_session(subjects[s]))
+        Visit(*shared, s, codes[s], subjects[s], dataset.next_session(subjects[s]), task)
         for s in new
     ]
 

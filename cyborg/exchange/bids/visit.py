@@ -16,7 +16,6 @@ from cyborg.exchange.bids.text_files import MISSING, read_tsv, update_json, writ
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.recorded import RecordedSession
 
-TASK = "detection"
 _PURPOSES = {
     "scalp": "Scalp electrode",
     "earlobe": "Reference electrode of the decoder",
@@ -38,6 +37,7 @@ class Visit:
     """The participant's code in the dataset."""
     subject: str
     session: str
+    task: str
 
     @property
     def place(self) -> Path:
@@ -72,7 +72,9 @@ def write_visit(
 
 def _write_eeg(visit: Visit, eeg: PersonEeg, source: Path, mains_hz: float | None) -> Path:
     own = SessionRaw(eeg, lambda event: visit.cells(event.trial, event.lost_s))
-    path = mne_bids.BIDSPath(visit.subject, visit.session, TASK, root=source.parent, datatype="eeg")
+    path = mne_bids.BIDSPath(
+        visit.subject, visit.session, visit.task, root=source.parent, datatype="eeg"
+    )
     with mne.use_log_level("error"):
         raw = mne.io.read_raw_brainvision(source)
         raw.set_channel_types({c.name: c.mne_type for c in eeg.channels}, on_unit_change="ignore")
@@ -80,7 +82,7 @@ def _write_eeg(visit: Visit, eeg: PersonEeg, source: Path, mains_hz: float | Non
         raw.set_annotations(own.annotations)
         raw.info["bads"] = own.info["bads"]
         path = mne_bids.write_raw_bids(raw, path, event_id=CODES)
-    folder, prefix = Path(path.directory), f"{visit.stem}_task-{TASK}"
+    folder, prefix = Path(path.directory), f"{visit.stem}_task-{visit.task}"
     cap = {"EEGPlacementScheme": "10-05" if own.info["dig"] else MISSING}
     update_json(
         folder / f"{prefix}_eeg.json", _task(visit) | _amplifier(visit, eeg, mains_hz) | cap
@@ -96,7 +98,7 @@ def _write_eeg(visit: Visit, eeg: PersonEeg, source: Path, mains_hz: float | Non
 
 
 def _write_behaviour(visit: Visit, root: Path) -> Path:
-    table = root / visit.place / "beh" / f"{visit.stem}_task-{TASK}_beh.tsv"
+    table = root / visit.place / "beh" / f"{visit.stem}_task-{visit.task}_beh.tsv"
     table.parent.mkdir(parents=True)
     write_tsv(table, [visit.cells(trial.number) for trial in visit.record.closed()])
     write_json(table.with_suffix(".json"), _task(visit) | visit.columns.sidecar())
@@ -108,9 +110,9 @@ def _task(visit: Visit) -> dict[str, object]:
     group = f"{len(folder.voters)} human and {len(folder.protocol.machines)} machine members"
     question = "whether a target was present"
     if words := folder.protocol.answers:
-        question = f"{words[0]} (here called present) or {words[1]} (absent)"
+        question = f"{words[0]} (coded 1) or {words[1]} (coded 0)"
     return {
-        "TaskName": TASK,
+        "TaskName": visit.task,
         "TaskDescription": f"{folder.info.data.capitalize()} data. On each trial the participant "
         f"saw a scene and answered {question}, in a group of {group}.",
     }
@@ -139,6 +141,8 @@ def _describe_channels(eeg: PersonEeg, table: Path) -> None:
         # MNE-BIDS states 0 Hz and half the rate, though nobody has told it the amplifier's band.
         row["low_cutoff"] = row["high_cutoff"] = MISSING
         row["description"] = f"{_PURPOSES[channel.purpose]}, recorded as {channel.label}"
+        if not channel.is_voltage:
+            row["units"] = MISSING
         if channel.name in eeg.bad:
             row["status_description"] = "Marked bad by the operator for some or all of the session"
     write_tsv(table, rows)

@@ -12,13 +12,14 @@ from cyborg.decoding.preprocessing.labels import (
     TRIGGER,
     is_eye,
     is_site,
+    microvolts_in,
     purpose_of,
     reference_sites,
     site_names,
 )
 from cyborg.decoding.preprocessing.montage import Montage
 from cyborg.exchange.recordings.behaviour import CODES, COUNTS, FLAT, Behaviour, behaviour_of
-from cyborg.exchange.recordings.track import Track, microvolts_in
+from cyborg.exchange.recordings.track import Track
 from cyborg.protocol.rig import BIOSEMI_RANGE_MV, FOREHEAD, MICROVOLTS, WIDEST_RANGE_MV
 from cyborg.util.errors import refusal
 

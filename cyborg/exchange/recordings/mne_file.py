@@ -13,7 +13,7 @@ import mne
 import numpy as np
 
 from cyborg.arrays import Floats
-from cyborg.decoding.preprocessing.labels import is_site, site_names
+from cyborg.decoding.preprocessing.labels import is_site, microvolts_in, site_names
 from cyborg.exchange.recordings.edf_records import Annotation, EdfRecords, Signal
 from cyborg.exchange.recordings.pauses import (
     Pause,
@@ -22,14 +22,7 @@ from cyborg.exchange.recordings.pauses import (
     annotated_pauses,
     brainvision_pauses,
 )
-from cyborg.exchange.recordings.track import (
-    Counting,
-    RecordingFile,
-    Track,
-    from_stamp,
-    microvolts_in,
-    slices,
-)
+from cyborg.exchange.recordings.track import Counting, RecordingFile, Track, from_stamp, slices
 from cyborg.record.messages.eeg import StreamDescription
 from cyborg.util.errors import InputError, refusal
 

@@ -1,6 +1,5 @@
 """A recording, as the streams that would have made it, each with its unit."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -15,10 +14,6 @@ from cyborg.record.messages.eeg import StreamDescription
 UNKNOWN_PAUSE_S = 60.0  # stands for a pause of which the file gives no length
 _READ_SAMPLES = 20_000
 Reader = Callable[[int, int], np.ndarray]
-
-_PREFIXES = {"": 1e6, "m": 1e3, "milli": 1e3, "u": 1.0, "micro": 1.0, "n": 1e-3, "nano": 1e-3}
-# A micro sign comes in many encodings, so anything that is not ASCII stands for it.
-_VOLTS = re.compile(r"(?:(?P<prefix>m|milli|u|micro|n|nano|)|[^\0-\x7f]+)[ _-]?v(?:olts?)?")
 
 
 @dataclass(frozen=True)
@@ -150,9 +145,3 @@ def by_samples(words: str, times: Floats, rate_hz: float, origin_s: float = 0.0)
         return converted
 
     return Counting("samples", words, convert)
-
-
-def microvolts_in(unit: str) -> float | None:
-    """Return None for what is blank, or no voltage."""
-    found = _VOLTS.fullmatch(unit.lower().strip(" \0[]()"))
-    return _PREFIXES.get(found["prefix"], 1.0) if found else None

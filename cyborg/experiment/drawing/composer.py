@@ -1,7 +1,10 @@
 """Lays out each kind of screen so that nothing runs off the window."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+
+from PIL import Image
 
 from cyborg.experiment.drawing.marks import (
     Line,
@@ -45,6 +48,25 @@ class Composer:
             "target": (px(trial.target_deg),) * 2,
             "page": (round(0.9 * self.window_px[0]), self.window_px[1] // 2),
         }[role]
+
+    def sized(self, image: Image.Image, role: Role) -> Image.Image:
+        """Return a picture as it appears in a role. A page's is neither enlarged nor stretched."""
+        box, layout = self.box_px(role), self.layout
+        if role == "page":
+            scale = min(1, box[0] / image.width, box[1] / image.height)
+            box = 2 * math.ceil(scale * image.width / 2), 2 * math.ceil(scale * image.height / 2)
+        sized = image.resize(layout.fit(image.size, box), Image.Resampling.LANCZOS)
+        return sized.point(layout.level) if layout.monitor.gamma else sized
+
+    def misfit(self) -> str | None:
+        """Say what to do if the window is too small for the scenes."""
+        needed, (width, height) = self.needed_px(), self.window_px
+        if needed[0] <= width and needed[1] <= height:
+            return None
+        return (
+            f"the scene needs {needed[0]} x {needed[1]} pixels and the window has {width} x "
+            f"{height}; check the rig's width_cm and distance_cm, or move the seat closer"
+        )
 
     def needed_px(self) -> tuple[int, int]:
         """Return the least window for the scenes, with a question and advice where they join."""

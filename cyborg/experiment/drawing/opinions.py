@@ -23,6 +23,9 @@ def draw_opinions(
         if tile.source != above.source:
             sheet.box(-names, names, sheet.y - px / 4, 1)
             sheet.skip(0.5)
+        if tile.centred:
+            _centred(sheet, tile)
+            continue
         y = sheet.y - _ROW * px / 2
         sheet.write(_one_line(tile.label), 0, y)
         if tile.own:
@@ -41,6 +44,20 @@ def draw_opinions(
             sheet.box(-half - 1.25 * px, -half + px / 4, y, _BAR_HEIGHT * px, hollow)
             sheet.write(text, px, y, _SMALL)
             sheet.skip(1.1)
+
+
+def _centred(sheet: MarkedScreen, tile: Tile) -> None:
+    """The same shape and colour for both answers, with any bar growing from the middle."""
+    px = sheet.px
+    sheet.paragraphs(_one_line(tile.label), _SMALL)
+    sheet.paragraphs(_one_line(tile.answer), _ARROW)
+    for percent, hollow in ((tile.rating, False), (tile.confidence, True)):
+        if percent is not None:
+            half = _BAR * px * percent / 200
+            sheet.box(-half, half, sheet.y - px / 2, _BAR_HEIGHT * px, hollow)
+            sheet.box(-_BAR * px / 2, _BAR * px / 2, sheet.y - px / 2, 1)
+            sheet.skip(1)
+            sheet.paragraphs(f"{percent}%", _SMALL)
 
 
 def _arrow(sheet: MarkedScreen, tile: Tile, side: int, begin: float, end: float, y: float) -> float:

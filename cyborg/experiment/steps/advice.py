@@ -52,8 +52,9 @@ class AdviceTask(TimedTask):
         assert isinstance(settings, AdviceStep)
         for present in (True, False, None):
             opinions = _all_opinions(trial.wording, trial.seat, settings, present)
-            screen = advice_screen(trial, stage, opinions)
-            yield (screen := replace(screen, kind="scene" if screen.images else "target"))
+            yield (advice := advice_screen(trial, stage, opinions))
+            question = question_screen(trial, trial.line.places("answer")[stage - 1])
+            yield (screen := replace(question, tiles=advice.tiles))
         for percent in range(101) if settings.confidences and screen.tiles else ():
             first = replace(screen.tiles[0], present=True, confidence=percent)
             yield replace(screen, tiles=(first, *screen.tiles[1:]))
@@ -65,11 +66,14 @@ class AdviceTask(TimedTask):
 
 
 def advice_screen(trial: SeatTrial, stage: int, opinions: Sequence[Opinion]) -> Screen:
-    """It stands where it will stay once the question joins it."""
+    """Before a first answer it stands where the cross did. Before a second, it stands where it
+    will stay once the question joins it."""
     question = question_screen(trial, trial.line.places("answer")[stage - 1])
     settings = trial.line.advice(stage)
     shows = opinions or (settings and settings.ms)  # a control shows a person's own answer alone
     tiles = tuple(_tiles(trial, stage, opinions)) if shows else ()
+    if stage == 1:
+        return Screen("advice", tiles=tiles, labels=question.labels)
     return replace(question, kind="advice", tiles=tiles, wants_click=False)
 
 
@@ -81,7 +85,8 @@ def _tiles(trial: SeatTrial, stage: int, opinions: Sequence[Opinion]) -> Iterato
         percent = None if opinion.confidence is None else round(100 * opinion.confidence)
         name, said = wording.say(label, name=opinion.name, number=number), opinion.present
         answer = wording.say("no_answer") if said is None else wording.answer(said)
-        return Tile(name, answer, said, opinion.rating, percent, opinion.source, label == "you")
+        figures = opinion.rating, percent
+        return Tile(name, answer, said, *figures, opinion.source, label == "you", stage == 1)
 
     people = {each.name: each for each in opinions if each.source == "person"}
     if stage == 2:

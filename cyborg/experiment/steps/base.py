@@ -30,6 +30,8 @@ class SeatTrial:
     answers: dict[int, Click] = field(default_factory=dict)
     tiles: dict[int, tuple[Tile, ...]] = field(default_factory=dict)
     """These three by stage."""
+    early: set[int] = field(default_factory=set)
+    """The stages in which the person tried to answer between the scene and its question."""
     flips: list[float] = field(default_factory=list)
     """Those since the seat last stood idle, or uploaded pictures."""
 

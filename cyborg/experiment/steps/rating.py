@@ -36,10 +36,8 @@ class RatingTask(StepTask):
 
     @classmethod
     def samples(cls, trial: SeatTrial, place: int) -> Iterator[Screen]:
-        scale, screen = trial.protocol.rating, rating_screen(trial.wording)
-        for origin in (0, scale.start_percent, 100):
-            for percent in range(origin % scale.step_percent, 101, scale.step_percent):
-                yield replace(screen, percent=percent)
+        screen = rating_screen(trial.wording)
+        return (replace(screen, percent=percent) for percent in trial.protocol.rating.points)
 
     def tick(self, now: float) -> list[Body]:
         return self._rate(self._moved or self._scale.as_published)
@@ -59,8 +57,9 @@ class RatingTask(StepTask):
         whole = math.trunc(round(self._notches, 6))
         self._notches -= whole
         self._moved |= bool(whole)
-        percent = self.screen.percent + whole * self._scale.step_percent
-        self.screen = replace(self.screen, percent=min(100, max(0, percent)))
+        points = self._scale.points
+        index = points.index(self.screen.percent) + whole
+        self.screen = replace(self.screen, percent=points[min(max(index, 0), len(points) - 1)])
 
     def _rate(self, chosen: bool) -> list[Body]:
         trial, self.over = self.trial, True

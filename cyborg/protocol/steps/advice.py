@@ -92,6 +92,7 @@ class FeedbackStep(StepSettings):
     """What feedback.show names, once the trial has closed."""
 
     kind = "feedback"
+    events = {"feedback": "Feedback on the trial appeared."}
 
     def as_run(self, usual: Usual) -> None:
         """The conductor shows it as a page."""

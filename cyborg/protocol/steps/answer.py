@@ -30,6 +30,15 @@ class AnswerStep(StepSettings):
     by: Annotated[Literal["everyone", "one"], AnyCase] = Field(
         "everyone", description="one has one member, in turn, give the second answer for the group."
     )
+    show_target: bool | None = Field(
+        None,
+        description="Whether the target's picture stands above the question. Empty: yes, unless a "
+        "scene step shows it.",
+    )
+
+    def as_run(self, usual: Usual) -> Self:
+        returns = usual.target_returns and self.show_target is None
+        return self.model_copy(update={"show_target": True}) if returns else self
 
     @classmethod
     def event(cls, stage: int, advised: bool) -> str:
@@ -40,7 +49,7 @@ class AnswerStep(StepSettings):
             return "a trial has at most two answers; remove this one"
         if "scene" not in before:
             return "nothing has been shown yet; put a scene before this answer"
-        if "answer" not in before and self != AnswerStep():
+        if "answer" not in before and (self.only_if or self.by == "one"):
             return "everyone gives the first answer; move only_if and by to a second"
         return None
 

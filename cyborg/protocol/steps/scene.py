@@ -3,21 +3,20 @@
 from collections.abc import Sequence
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from cyborg.protocol.section import (
     AnyCase,
     Duration,
     Names,
-    SettingError,
 )
-from cyborg.protocol.steps.base import SCENE_COLUMN, StepSettings, Usual
+from cyborg.protocol.steps.base import SCENE_COLUMN, TimedStep, Usual
 from cyborg.util.words import duration, quoted
 
 _PICTURES = {"image": "the scene", "target": "the target's picture", "mask": "a mask"}
 
 
-class SceneStep(StepSettings):
+class SceneStep(TimedStep):
     """A picture, or two side by side."""
 
     kind = "scene"
@@ -30,7 +29,9 @@ class SceneStep(StepSettings):
     )
     ms: Duration | None = Field(None, gt=0, description="How long. Empty: trial.scene_ms.")
     until: Annotated[Literal["answer"], AnyCase] | None = Field(
-        None, description="answer leaves it on, with the question, until the answer that follows."
+        None,
+        description="answer shows it with the question until the answer that follows. With ms, it "
+        "goes after that long, and the question stays.",
     )
 
     @classmethod
@@ -49,19 +50,24 @@ class SceneStep(StepSettings):
             return "this scene stays until an answer; put answer straight after it"
         return None
 
+    @property
+    def planned_ms(self) -> float:
+        """A scene that stays is part of the answer's time."""
+        return 0.0 if self.until else self.ms or 0.0
+
     def in_plan(self) -> str:
         name = (
             "scene" if self.image == (SCENE_COLUMN,) else f"scene ({' beside '.join(self.image)})"
         )
-        return f"{name} until the response" if self.until else f"{name} {self.planned_ms:g} ms"
+        if not self.until:
+            return f"{name} {self.briefly_lasts}"
+        limit = f"ms from {self.ms_column}" if self.ms_column else self.ms and f"{self.ms:g} ms"
+        return f"{name} until the response" + (f" or {limit}" if limit else "")
 
     def in_methods(self) -> str:
         names = (_PICTURES.get(name, f"the trial's picture {quoted(name)}") for name in self.image)
-        lasts = f"for {duration(self.ms)}" if self.ms else "with the question, until the answer"
-        return f"{' beside '.join(names)} {lasts}"
-
-    @model_validator(mode="after")
-    def _one_end(self) -> Self:
-        if self.until and self.ms:
-            raise SettingError("ms and until exclude each other; remove one", "ms")
-        return self
+        if not self.until:
+            return f"{' beside '.join(names)} {self.lasts}"
+        limit = self.lasts if self.ms_column else self.ms and f"for {duration(self.ms)}"
+        at_most = f" but at most {limit}" if limit else ""
+        return f"{' beside '.join(names)} with the question, until the answer{at_most}"

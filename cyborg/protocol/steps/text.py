@@ -5,11 +5,11 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from cyborg.protocol.section import Duration, SettingError
-from cyborg.protocol.steps.base import StepSettings
-from cyborg.util.words import duration, quoted
+from cyborg.protocol.steps.base import TimedStep
+from cyborg.util.words import quoted
 
 
-class TextStep(StepSettings):
+class TextStep(TimedStep):
     """Words, such as a cue: the same in every trial, or from the manifest."""
 
     kind = "text"
@@ -32,8 +32,8 @@ class TextStep(StepSettings):
 
     def in_methods(self) -> str:
         if self.column:
-            return f"the trial's text {quoted(self.column)} for {duration(self.ms)}"
-        return f"the words {quoted(self.say or '')} for {duration(self.ms)}"
+            return f"the trial's text {quoted(self.column)} {self.lasts}"
+        return f"the words {quoted(self.say or '')} {self.lasts}"
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:

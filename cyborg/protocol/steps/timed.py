@@ -8,8 +8,7 @@ from cyborg.protocol.section import (
     Duration,
     SettingError,
 )
-from cyborg.protocol.steps.base import StepSettings, Usual
-from cyborg.util.words import duration
+from cyborg.protocol.steps.base import TimedStep, Usual
 
 Span = Annotated[
     tuple[Duration, ...],
@@ -21,7 +20,7 @@ Span = Annotated[
 ]
 
 
-class JitterableStep(StepSettings):
+class JitterableStep(TimedStep):
     """A step whose duration may be drawn anew for each trial."""
 
     short_name: ClassVar[str]
@@ -32,13 +31,18 @@ class JitterableStep(StepSettings):
     def planned_ms(self) -> float:
         return sum(self.ms) / len(self.ms) if self.ms else 0.0
 
+    def lasting(self, ms: float) -> Self:
+        return self.model_copy(update={"ms": (ms,)})
+
     def in_plan(self) -> str:
+        if self.ms_column:
+            return f"{self.short_name} {self.briefly_lasts}"
         return f"{self.short_name} {' to '.join(f'{ms:g}' for ms in self.ms or ())} ms"
 
     def in_methods(self) -> str:
         if self.ms and len(self.ms) == 2:
             return f"{self.full_name} for {self.ms[0]:,g} to {self.ms[1]:,g} ms (drawn uniformly)"
-        return f"{self.full_name} for {duration(self.planned_ms)}"
+        return f"{self.full_name} {self.lasts}"
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:
@@ -67,4 +71,12 @@ class BlankStep(JitterableStep):
 
     kind, short_name, full_name = "blank", "blank", "a blank screen"
     events = {"blank": "The screen went blank."}
-    ms: Span = Field(description="How long; or [shortest, longest], drawn from the seed.")
+    ms: Span | None = Field(
+        None, description="How long; or [shortest, longest], drawn from the seed. It is required."
+    )
+
+    @model_validator(mode="after")
+    def _has_a_duration(self) -> Self:
+        if not (self.ms or self.ms_column):
+            raise SettingError("it is missing; add it, as in `blank: {ms: 500}`", "ms")
+        return self

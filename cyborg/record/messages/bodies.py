@@ -41,12 +41,13 @@ from cyborg.record.messages.seat import (
     SecondResponse,
     Shown,
     Stepped,
+    Viewed,
 )
 
 Body = Annotated[
     Page | Start | Advice | Closed | Broken | State | End | Rewind
     | Seated | Clock | Shown | Hidden | Response | Rating | Done
-    | Advised | SecondResponse | SecondRating | Stepped
+    | Advised | SecondResponse | SecondRating | Stepped | Viewed
     | Confidence | Model | Filtering
     | MachineVote | Provisional | Decision | SecondDecision | Flowing | Gap | Synced
     | Check | Presence | Drop | BadChannels | Note | Unplug

@@ -17,6 +17,7 @@ class TrialFeedback(Message):
     """Feedback on a closed trial. What is not to be shown is left out."""
 
     duration_ms: float
+    trial: int | None = None
     truth: bool | None = None
     group: bool | None = None
     machines: dict[str, bool | None] = {}
@@ -38,6 +39,8 @@ class Page(Message):
     page: PageName
     block_number: int = 0
     block_count: int = 0
+    trials: int = 0
+    """In the coming block."""
     practice: bool = False
     further_try: bool = False
     """Whether this practice block comes because somebody missed the pass mark."""
@@ -78,7 +81,7 @@ class Start(Message):
     cells: dict[str, str] = {}
     """The same for words."""
     drawn_ms: dict[int, float] = {}
-    """The durations that were drawn for it, by the step's place."""
+    """The durations that were drawn or listed for it, by the step's place."""
     at: float
 
     @property

@@ -60,6 +60,8 @@ class Click(Message):
     time: float
     present: bool | None
     rt_ms: float | None
+    early: bool = False
+    """Whether the person had already tried to answer, before the question came."""
 
 
 class Response(Click):
@@ -135,6 +137,18 @@ class Stepped(Message):
     trial: int
     time: float
     steps: tuple[StepTiming, ...]
+
+
+class Viewed(Message):
+    """A page of feedback or of rest has stood on a seat's screen, from `time` on."""
+
+    kind: Literal["viewed"] = "viewed"
+    seat: str
+    event: str
+    """What annotations and markers call it."""
+    trial: int | None = None
+    time: float
+    ms: float
 
 
 class Done(Message):

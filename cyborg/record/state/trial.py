@@ -20,6 +20,7 @@ from cyborg.record.messages.seat import (
     RatingBase,
     Shown,
     Stepped,
+    Viewed,
 )
 
 JOINT = "joint"
@@ -88,6 +89,7 @@ class TrialState:
         default_factory=lambda: {1: StageState(), 2: StageState()}
     )
     stepped: dict[str, Stepped] = field(default_factory=dict)
+    feedback: dict[str, Viewed] = field(default_factory=dict)
     closed: bool = False
     truth: bool | None = None
     broken: str | None = None
@@ -139,6 +141,8 @@ class TrialState:
                 self.machines[body.machine] = body
             case Stepped():
                 self.stepped[body.seat] = body
+            case Viewed():
+                self.feedback[body.seat] = body
             case Closed():
                 self.closed, self.truth = True, body.present
             case Broken():

@@ -95,9 +95,11 @@ def screen(protocol: Protocol, seat: Seat, found: Seated) -> Iterator[Finding]:
         scenes = (
             s for _, variant in protocol.variants() for s in variant.timeline().scenes.values()
         )
-        counts = sorted({frames_for(scene.ms, rate_hz) for scene in scenes if scene.ms})
+        counts = sorted(
+            {frames_for(scene.ms, rate_hz) for scene in scenes if scene.ms and not scene.ms_column}
+        )
         stands = "; or ".join(f"{n} frames, {1e3 * n / rate_hz:.1f} ms" for n in counts)
-        yield "refresh", "ok", f"{rate_hz:.1f} Hz: a scene stands {stands or 'until the answer'}."
+        yield "refresh", "ok", f"{rate_hz:.1f} Hz: a scene stands {stands or 'as its trial says'}."
     else:
         yield (
             "refresh",

@@ -1,6 +1,7 @@
 """A recorded session's EEG, clicks and images once more, as a new session with other settings."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
@@ -56,7 +57,9 @@ def adopt_settings(
         [item for n, item in source.schedule.items.items() if is_practice(n) == kind]
         for kind in (False, True)
     )
-    inputs = gather(tree, *named, protocol.decoder, scored, source.rig.seats, practice)
+    inputs = gather(
+        tree, *named, protocol.decoder, scored, source.rig.seats, practice, protocol.answers
+    )
     if protocol.learning.prior and not other.learning.prior:
         inputs.add_prior(source.input(PRIOR_FILE), protocol.decoder, source.rig.seats)
     tables = {votes_file(machine.name) for machine in protocol.machines}
@@ -106,11 +109,11 @@ def _refuse_own_prior(session_id: str, tree: Tree, protocol: Protocol) -> None:
             )
 
 
-def relabel(schedule: Schedule, set_folder: Path) -> Schedule:
+def relabel(schedule: Schedule, set_folder: Path, answers: Sequence[str] | None = None) -> Schedule:
     """Return the schedule with the labels that a set gives to the same images."""
     items = schedule.items
     first = next(iter(items.values()))
-    stimuli = load_set(set_folder, image_columns=first.images, practice=True)
+    stimuli = load_set(set_folder, image_columns=first.images, practice=True, answers=answers)
     known = (item.showing(first.cells) for part in stimuli.parts for item in items_of(part))
     labels = {(i.key, i.target): i.present for i in known}
     keys = {n: (item.key, item.target) for n, item in items.items()}

@@ -1,1 +1,1 @@
-"""Reads CSV files as people and spreadsheets save them."""
+"""Reads tables as people and spreadsheets save them."""

@@ -1,14 +1,17 @@
-"""The rows of a CSV file as people and spreadsheets save it."""
+"""The rows of a CSV file or a workbook, as people and spreadsheets save it."""
 
 import csv
 import io
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from cyborg.util.errors import InputError, refusal
+from cyborg.util.tables import workbook
+from cyborg.util.words import listed
 
 MOST_COLUMNS = 2000
 MOST_LINES = 2_000_000  # a spreadsheet may save all of its million empty rows
@@ -35,31 +38,19 @@ def read_table(
     that are `like` them. That finds the separator too, and passes over titles. Where no row names
     any, it is the first with the most cells, so that a refusal can say which columns there are.
     """
-    text = _read_text(path)
-    if text.count("\n") > MOST_LINES or max(map(text.count, _SEPARATORS)) > MOST_CELLS:
-        raise _too_large(path)
-    best: tuple[int, str, Row] | None = None
-    widest: list[tuple[str, Row]] = []
-    for separator in (*_SEPARATORS, " "):
-        if separator == " " and (best or text.count(" ") > MOST_CELLS):
-            break  # titles are full of spaces, so R's default separator is the last resort
-        for row in _split(text, separator, path, _HEADER_WITHIN_ROWS, strict=False):
-            keys = set(map(column_key, row.cells[:MOST_COLUMNS]))
-            named = sum(key in columns or bool(like and like.search(key)) for key in keys)
-            if named > (best[0] if best else len(keys) / 2 if separator == " " else 0):
-                best = named, separator, row
-            if separator != " " and len(row.cells) > 1:
-                widest.append((separator, row))
-    if best is None and widest:
-        best = 0, *max(widest, key=lambda found: len(found[1].cells))
-    if best is None:
+
+    def named(row: Row) -> int:
+        keys = set(map(column_key, row.cells[:MOST_COLUMNS]))
+        return sum(key in columns or bool(like and like.search(key)) for key in keys)
+
+    if path.suffix.lower() in workbook.OTHER_SUFFIXES:
+        raise refusal("this kind of spreadsheet cannot be read; save it as .xlsx or CSV", path)
+    is_workbook = path.suffix.lower() in workbook.SUFFIXES
+    found = _of_workbook(path, named) if is_workbook else _of_text(path, named, max_rows)
+    if not found:
         message = f"no header was found; start with a row of names such as {','.join(columns[:6])}"
         raise refusal(message, path, 1)
-    _, separator, header = best
-    # Titles are free text, which need not be valid CSV.
-    titles = header.line - 1
-    untitled = "\n" * titles + text.split("\n", titles)[-1]
-    rows = _split(untitled, separator, path, max_rows + 2, strict=True)[1:]
+    header, *rows = found
     if len(rows) > max_rows:
         raise refusal(f"the table has over {max_rows:,} rows; split it", path, rows[-1].line)
     if len(header.cells) > MOST_COLUMNS or len(header.cells) * len(rows) > MOST_CELLS:
@@ -67,6 +58,60 @@ def read_table(
     # Files that were joined repeat their header.
     rows = [row for row in rows if row.cells != header.cells]
     return _without_index(header, rows, columns)
+
+
+def _of_text(path: Path, named: Callable[[Row], int], max_rows: int) -> list[Row]:
+    """Return the header and the rows below it, or nothing."""
+    text = _read_text(path)
+    if text.count("\n") > MOST_LINES or max(map(text.count, _SEPARATORS)) > MOST_CELLS:
+        raise _too_large(path)
+    tops = {s: _split(text, s, path, _HEADER_WITHIN_ROWS, strict=False) for s in _SEPARATORS}
+    best = _header_among(tops, named)
+    if not (best and named(best[1])) and text.count(" ") <= MOST_CELLS:
+        # Titles are full of spaces, so R's default separator is the last resort.
+        spaced = _split(text, " ", path, _HEADER_WITHIN_ROWS, strict=False)
+        mostly_named = [row for row in spaced if 2 * named(row) > len(set(row.cells))]
+        best = _header_among({" ": mostly_named}, named) or best
+    if best is None:
+        return []
+    # Titles are free text, which need not be valid CSV.
+    separator, titles = best[0], best[1].line - 1
+    untitled = "\n" * titles + text.split("\n", titles)[-1]
+    return [best[1], *_split(untitled, separator, path, max_rows + 2, strict=True)[1:]]
+
+
+def _of_workbook(path: Path, named: Callable[[Row], int]) -> list[Row]:
+    """The same, from the sheet that has the header."""
+    sheets = {
+        name: [row for line, cells in enumerate(records, start=1) if (row := _row(line, cells))]
+        for name, records in workbook.sheets_of(path, MOST_LINES, MOST_CELLS).items()
+    }
+    tops = {name: rows[:_HEADER_WITHIN_ROWS] for name, rows in sheets.items()}
+    if (best := _header_among(tops, named)) is None:
+        return []
+    name, header = best
+    alike = [other for other, rows in tops.items() if any(r.cells == header.cells for r in rows)]
+    if alike[1:]:
+        raise refusal(f"the sheets {listed(alike)} have the same header; join them in one", path)
+    return sheets[name][sheets[name].index(header) :]
+
+
+def _header_among(
+    readings: Mapping[str, Sequence[Row]], named: Callable[[Row], int]
+) -> tuple[str, Row] | None:
+    """Return the likeliest header with its reading, which is a separator or a sheet."""
+    rows = [(key, row) for key, top in readings.items() for row in top]
+    if (best := max(rows, key=lambda found: named(found[1]), default=None)) and named(best[1]):
+        return best
+    wide = (found for found in rows if len(found[1].cells) > 1)
+    return max(wide, key=lambda found: len(found[1].cells), default=None)
+
+
+def _row(line: int, record: Iterable[str]) -> Row | None:
+    cells = list(map(str.strip, record))
+    while cells and not cells[-1]:
+        cells.pop()
+    return Row(line, tuple(cells)) if cells else None
 
 
 def _without_index(header: Row, rows: list[Row], columns: Sequence[str]) -> tuple[Row, list[Row]]:
@@ -95,6 +140,7 @@ def _has_row_numbers(header: Row, rows: list[Row], columns: Sequence[str]) -> bo
     return (first in columns and first != "trial") or all(r.cells[1].isdigit() for r in rows)
 
 
+@lru_cache(4 * MOST_COLUMNS)
 def column_key(name: str) -> str:
     """Return a column's name as the code spells it: `Time (s)` is `time_s`."""
     return re.sub(r"[\s()_-]+", "_", composed(name).lower()).strip("_")
@@ -169,11 +215,8 @@ def _split(text: str, separator: str, path: Path, limit: int, strict: bool) -> l
     line = 1
     try:
         for record in reader:
-            if "".join(record).strip():
-                cells = list(map(str.strip, record))
-                while not cells[-1]:
-                    cells.pop()
-                rows.append(Row(line, tuple(cells)))
+            if row := _row(line, record):
+                rows.append(row)
             if len(rows) == limit:
                 break
             line = reader.line_num + 1

@@ -63,6 +63,7 @@ class Sheet:
         self._fault_count = 0
         self._alike: dict[Hashable, tuple[list[int], list[int]]] = {}
         self._meanings: dict[str, Meanings] = {}
+        self._answers: dict[str, dict[str, bool]] = {}
         self._notations: dict[str, Notation] = {}
         self._undecided: set[str] = set()
         self._files: dict[tuple[Path, object], tuple[Path, Any] | None] = {}
@@ -78,6 +79,12 @@ class Sheet:
         if len(lines) <= _MOST_ALIKE:
             places.append(len(self.faults))
             self.faults.append(Fault(message, self.path, row.line))
+
+    def rename(self, place: int, name: str) -> str:
+        """Give a column another name, and return that."""
+        self.names[place] = name
+        self._blank = dict.fromkeys(self.names, "")
+        return name
 
     def refusal(self, message: str) -> InputError:
         """Return the error for a fault of the whole table."""
@@ -214,6 +221,18 @@ class Sheet:
             known = dict.fromkeys(codes)
         self._meanings[name] = known
 
+    def expect(self, name: str, answers: Sequence[str] | None) -> None:
+        """Let `label` read a protocol's own two words in a column.
+
+        A column of ones and zeros, or of yes and no, still says whether the first is right, unless
+        it is called answer.
+        """
+        own = {code(word): not place for place, word in enumerate(answers or ())}
+        codes = set(map(code, set(self.column(name))))
+        plain = name != "answer" and set(answers_among(codes)) <= PRESENT.keys()
+        if codes & own.keys() and not plain:
+            self._answers[name] = own
+
     def disregard(self, name: str) -> None:
         """Have `flag` find nothing in a column that turns out to hold something else."""
         self._meanings[name] = dict.fromkeys(map(code, self.column(name)))
@@ -237,7 +256,12 @@ class Sheet:
 
     def label(self, row: Row, cells: Mapping[str, str], name: str, needed: bool) -> bool | None:
         """Return what `flag` does. If it is `needed`, a stand-in such as NA is a fault."""
-        value, cell = self.flag(row, cells, name), cells.get(name, "")
+        cell = cells.get(name, "")
+        if own := self._answers.get(name):
+            if cell and code(cell) not in own and (needed or self.given(cells, name)):
+                self.fault(row, f"{name} is {cell!r}; write {' or '.join(own)}", (name, "own"))
+            return own.get(code(cell))
+        value = self.flag(row, cells, name)
         if needed and cell and not answers_among([code(cell)]):
             advice = "write 1/0, yes/no, true/false or present/absent"
             self.fault(row, f"{name} is {cell!r}; {advice}", (name, advice))

@@ -1,14 +1,18 @@
-"""What `check` prints when it finds no fault."""
+"""A plan in a few lines, as `check` prints it and the preview shows it."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator
+from statistics import mean
 
 from cyborg.aggregation.rules import announced_rule, available_rules, lacking
 from cyborg.experiment.script import PageStep, expected_duration_s, write_script
 from cyborg.protocol.protocol import Condition, Protocol
 from cyborg.protocol.rig import Seat
 from cyborg.protocol.schedule import Schedule, period
+from cyborg.storage.folder import votes_file
 from cyborg.study.plan import Plan
 from cyborg.util.words import counted
+from cyborg.vision.machines import VoteList
 
 
 def describe_plan(plan: Plan) -> Iterator[str]:
@@ -25,7 +29,8 @@ def describe_plan(plan: Plan) -> Iterator[str]:
         targets = sum(bool(item.present) for item in block.trials.values())
         carried = f", condition {block.condition}" if block.condition else ""
         spare = ", if someone misses the pass mark" if block.spare else ""
-        trials = f"{len(block.trials)} trials, {targets} targets"
+        first = protocol.answers[0] if protocol.answers else "targets"
+        trials = f"{len(block.trials)} trials, {targets} {first}"
         yield f"Block     {block.name}: {trials}{carried}{spare}"
     yield from _practice(protocol, schedule)
     rows = period(protocol, sum(not block.practice for block in schedule.blocks))
@@ -39,6 +44,7 @@ def describe_plan(plan: Plan) -> Iterator[str]:
             yield f"          {steps}"
     machines = (f"{machine.name} ({machine.engine})" for machine in protocol.machines)
     yield f"Machines  {', '.join(machines) or 'none'}"
+    yield from _listed_accuracies(plan, schedule)
     when = {"trial": "after every trial", "block": "between blocks", "never": "never"}
     start = f", starting from {protocol.learning.prior}" if protocol.learning.prior else ""
     yield f"Learning  {when[protocol.learning.when]}{start}; decoder {protocol.decoder.engine}"
@@ -50,6 +56,26 @@ def describe_plan(plan: Plan) -> Iterator[str]:
             yield f"Duration  {condition.name}: {_duration(protocol, plan.schedule(row))}"
     else:
         yield f"Duration  {_duration(protocol, schedule)}"
+
+
+def _listed_accuracies(plan: Plan, schedule: Schedule) -> Iterator[str]:
+    """A table's accuracy in a condition depends on which of its scenes the blocks take."""
+    for machine in plan.protocol.machines if plan.stimuli else ():
+        if (table := plan.inputs.files.get(votes_file(machine.name))) is None:
+            continue
+        votes, right = VoteList.model_validate_json(table).votes, defaultdict(list)
+        for _, block, item in schedule.trials():
+            if not block.practice and item.present is not None:
+                right[block.condition].append(
+                    votes[item.target][item.scene].present == item.present
+                )
+        shares = [
+            f"{mean(flags):.1%}" + (f" in {name}" if name else "")
+            for name, flags in right.items()
+            if machine in plan.protocol.under(name).machines
+        ]
+        if shares:
+            yield f"          in the first session, {machine.name} is right on {', '.join(shares)}"
 
 
 def _practice(protocol: Protocol, schedule: Schedule) -> Iterator[str]:

@@ -1,0 +1,1 @@
+"""Every screen of a study, on a page that follows each save."""
