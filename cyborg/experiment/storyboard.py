@@ -165,7 +165,7 @@ class Storyboard:
         task = TrialTask(wording, self._seats[0], start, Renderer())
         for given in advice:
             task.advise(given.model_copy(update={"at": 0.0}))
-        while not task.over and now < math.inf:
+        while not task.over:
             task.flipped(now)
             if (screen := task.screen).kind == "rating":
                 task.take([Adjust(2 * len(wording.protocol.rating.points) // 3, now)])
@@ -174,4 +174,7 @@ class Storyboard:
             if screen.wants_click == (vote is not None) and screen.kind != "rating":
                 task.take([Choose(bool(vote), now), Continue(now)])
             if task.screen.place == screen.place and not task.flip_again:
-                task.tick(now := max(now, task.wake_at))
+                now = max(now, task.wake_at)
+                if now == math.inf:
+                    return
+                task.tick(now)

@@ -51,7 +51,8 @@ _SECOND_ANSWER = {
 _ADVICE = {
     (stage, side): (
         f"advised_{word}{end}",
-        f"How many of the other opinions shown before the {which} answer said {{{'yes' if side else 'no'}}}.",
+        f"How many of the other opinions shown before the {which} answer "
+        + ("said {yes}." if side else "said {no}."),
     )
     for stage, end, which in ((1, "", "first"), (2, "_2", "second"))
     for side, word in ((True, "present"), (False, "absent"))
