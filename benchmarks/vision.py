@@ -1,4 +1,4 @@
-"""The vision engines on the paper's scenes, as Markdown tables. See docs/vision.md."""
+"""The vision engines on the paper's scenes, as Markdown tables. See benchmarks/vision.md."""
 
 import argparse
 from pathlib import Path

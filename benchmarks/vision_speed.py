@@ -31,7 +31,9 @@ class Peer:
             with warnings.catch_warnings(action="ignore"):
                 import face_recognition
         except (ImportError, SystemExit):
-            raise refusal(f"{PEER} does not load; docs/vision.md says how to install it") from None
+            raise refusal(
+                f"{PEER} does not load; benchmarks/vision.md says how to install it"
+            ) from None
         self._library = face_recognition
         self._targets: dict[str, Floats] = {}
 

@@ -63,7 +63,8 @@ def _write(draft: "Draft", screen_px: tuple[int, int], out: Path) -> None:
     with staged_folder(out, "") as stage:
         for condition in view.conditions:
             for number, still in enumerate(view.stills(condition), start=1):
-                words = re.findall(r"[a-z0-9]+", still.frame.title.lower())[:4]
+                part = "practice " if still.frame.part == "Practice" else ""
+                words = re.findall(r"[a-z0-9]+", (part + still.frame.title).lower())[:4]
                 name = "-".join(filter(None, (condition, f"{number:02}", *words)))
                 still.picture().save(stage / f"{name}.png", compress_level=1)
                 count += 1

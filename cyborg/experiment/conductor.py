@@ -1,6 +1,6 @@
 """The conductor: keeps every seat on the same step, and alone says how each trial ends.
 
-docs/architecture.md draws its phases.
+docs/explanation/architecture.md draws its phases.
 """
 
 import math

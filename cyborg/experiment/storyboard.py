@@ -34,7 +34,7 @@ from cyborg.record.state.session import SessionState
 from cyborg.util.words import capital
 
 _TITLES = {"preview": "The block opens", "return": "After a pause", "end": "The end"}
-_SOMETIMES = "Only sometimes"
+_TRIAL, _SOMETIMES = "A trial", "Only sometimes"
 
 
 @dataclass(frozen=True)
@@ -63,14 +63,14 @@ class Storyboard:
 
     def frames(self) -> list[Frame]:
         """Return each different screen once."""
-        found: dict[Screen, Frame] = {}
+        frames, seen = [], set[tuple[str, Screen]]()
         for frame in sorted(self._frames(), key=lambda frame: frame.part == _SOMETIMES):
-            # The trial is told whole, though the practice has shown its cross.
-            in_trial = frame.part == "A trial"
             plain = replace(frame.screen, upcoming=(), trial=None, wants_click=False)
-            found.setdefault(frame.screen if in_trial else plain, frame)
-            found.setdefault(plain, frame)
-        return list(dict.fromkeys(found.values()))
+            # The trial is told whole, though the practice has shown its cross.
+            if (frame.part if frame.part == _TRIAL else "", plain) not in seen:
+                frames.append(frame)
+            seen |= {(frame.part, plain), ("", plain)}
+        return frames
 
     def _frames(self) -> Iterator[Frame]:
         for step in self._steps():
@@ -100,7 +100,7 @@ class Storyboard:
     def _part_of(self, step: PageStep) -> str:
         if step.block is None:
             return "Pages"
-        return "Practice" if step.block.practice else "A trial" if step.trial else "Pages"
+        return "Practice" if step.block.practice else _TRIAL if step.trial else "Pages"
 
     def _page(self, step: PageStep, part: str) -> Iterator[Frame]:
         page = self._programme.page(step, 0, 0)
@@ -112,12 +112,17 @@ class Storyboard:
         start, closed = self._programme.start(step, 0, 0, 0.0), self._programme.truth(step.trial)
         self._answer = closed.present is not False
         advice = self._make_up(start, self._answer)
-        line = self._protocol.under(start.condition).timeline().drawn(start.drawn_ms)
+        line = self._protocol.under(start.condition).timeline()
+        line = line.drawn(line.listed(step.block.trials[step.trial].number))
         for screen in self._run(start, advice, self._answer):
-            part = "Practice" if step.block.practice else "A trial"
+            part = "Practice" if step.block.practice else _TRIAL
             yield Frame(part, capital(line.steps[screen.place].in_plan()), screen)
         for screen in () if step.block.practice else self._run(start, advice, None):
             yield Frame(_SOMETIMES, "An early answer, or none", screen)
+        if advice and advice[-1].for_group and len(self._seats) > 1:
+            advice[-1] = advice[-1].model_copy(update={"asked": (self._seats[1],)})
+            *_, waiting = self._run(start, advice, self._answer, to_the_end=True)
+            yield Frame(_SOMETIMES, "A teammate's turn", waiting)
         self._state.hear(closed, 0.0)
 
     def _make_up(self, start: Start, own: bool) -> list[Advice]:
@@ -157,10 +162,15 @@ class Storyboard:
         for _ in filter(line.advice, (1, 2)):
             given.append(adviser.advice(0.0))
             self._state.hear(given[-1], 0.0)
+        if given and given[-1].for_group:
+            given[-1] = given[-1].model_copy(update={"asked": seats[:1]})
         return given
 
-    def _run(self, start: Start, advice: Sequence[Advice], vote: bool | None) -> Iterator[Screen]:
-        """With no `vote`, the person clicks only while they may not."""
+    def _run(
+        self, start: Start, advice: Sequence[Advice], vote: bool | None, to_the_end: bool = False
+    ) -> Iterator[Screen]:
+        """With no `vote`, the person clicks only while they may not. `to_the_end` adds the screen
+        that stays once they are through."""
         wording, now = self._wording.under(start.condition), 0.0
         task = TrialTask(wording, self._seats[0], start, Renderer())
         for given in advice:
@@ -178,3 +188,5 @@ class Storyboard:
                 if now == math.inf:
                     return
                 task.tick(now)
+        if to_the_end:
+            yield task.screen

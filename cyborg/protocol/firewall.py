@@ -14,5 +14,5 @@ def firewall_advice(where: str, port: int | None = None) -> str:
         f"likely cause is a firewall on {where}; let in TCP and UDP ports {LSL_PORTS[0]}-"
         f"{LSL_PORTS[-1]}{further} on public networks too, since Windows counts a closed switch "
         "as one, and turn off any rule that blocks Python or the amplifier's app (the commands "
-        "are in docs/room.md)"
+        "are in docs/how-to/set-up-a-room.md)"
     )

@@ -11,11 +11,12 @@ from cyborg.protocol.section import Settings
 
 _FILES: dict[str, type[Settings]] = {"protocol": Protocol, "rig": Rig}
 _BOUNDS = {"minimum": ">=", "exclusiveMinimum": ">", "maximum": "<=", "exclusiveMaximum": "<"}
-_INTRODUCTION = """# Protocol and rig reference
+_INTRODUCTION = """# Settings
 
 `cyborg schema` writes this page from the settings' definitions. A setting that a file leaves out
 has its default; the task's defaults are the published experiment's. Names may be in any letter
-case, and a file may be up to 200 kB. [Extending](extending.md) explains plugins.
+case, and a file may be up to 200 kB. An engine or rule may be a
+[plugin](../how-to/plugins.md).
 """
 
 

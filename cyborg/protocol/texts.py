@@ -87,7 +87,7 @@ _Pages = Annotated[
 
 class Texts(Settings):
     """What participants read. A text whose default is empty is then worded, in English, to fit the
-    protocol and the seat. [Screens](screens.md) lists what any text may hold in braces."""
+    protocol and the seat. Any text may hold [names in braces](../how-to/word-the-screens.md)."""
 
     as_published: bool = Field(
         False,

@@ -202,3 +202,12 @@ def test_vision(tmp_path, sface_models, monkeypatch):
     options = "--engines", "default", "--parts"
     prints(run("vision", "set1", *options, "robustness", cwd=tmp_path), "| coloured | default | #%")
     prints(run("vision", "set2", *options, "tuning", cwd=tmp_path), "| 2 | as shipped |...| #%")
+
+
+@pytest.mark.slow
+def test_preview(tmp_path):
+    if not shutil.which("chromium"):
+        pytest.skip("Chromium is not installed")
+    prints(
+        run("preview", "--tiny", cwd=tmp_path), "12 photos...first screens # s; a save: median # s"
+    )

@@ -18,7 +18,9 @@ from cyborg.cli.app import app
 from tests.support import merged, write_yaml
 
 pytestmark = pytest.mark.slow
-PAGE = (Path(__file__).parents[2] / "docs/tutorial.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[2] / "docs/tutorials/plan-to-sentence.md").read_text(
+    encoding="utf-8"
+)
 SHRUNK = {
     "blocks": {"names": ["1", "2"], "trials": 8, "practice_blocks": 0},
     "learning": {"when": "block"},

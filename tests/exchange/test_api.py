@@ -14,7 +14,7 @@ from cyborg.decoding.preprocessing.filtering import delay_s
 from cyborg.storage.eeg import recorded_eeg
 from cyborg.storage.folder import SessionFolder
 
-DOCS = Path(__file__).parents[2] / "docs" / "api.md"
+DOCS = Path(__file__).parents[2] / "docs/how-to/python.md"
 
 
 @pytest.fixture(scope="module")

@@ -342,12 +342,13 @@ def test_damaged_input_is_read_or_refused_by_name(tmp_path, victim):
 
 
 def test_the_manuals_maps_are_the_ones_tested_here():
-    text = (Path(__file__).parents[2] / "docs" / "exchange.md").read_text(encoding="utf-8")
+    text = (Path(__file__).parents[2] / "docs/how-to/import.md").read_text(encoding="utf-8")
     as_typed = partial(yaml.load, Loader=yaml.BaseLoader)
     shown = map(as_typed, re.findall(r"```yaml\n(.*?)```", text, re.DOTALL))
     tested = map(as_typed, (foreign.PSYCHOPY_MAP, foreign.ACTIVIEW_MAP))
     assert [Map(**each, data="simulated") for each in shown] == [Map(**each) for each in tested]
-    assert [path for path in walk(Map) if f"{path[-1]}`" not in text and len(path) > 1] == []
+    named = set(re.findall(r"(\w+)[`:]", text))
+    assert [path for path in walk(Map) if path[-1] not in named and len(path) > 1] == []
 
 
 def test_damage_inside_a_file_and_a_cut_are_stated(tmp_path):

@@ -5,6 +5,7 @@ from pydantic import ValidationError
 
 from cyborg.experiment.screens import Key, Press, Scroll
 from cyborg.protocol.keys import Keys
+from cyborg.protocol.trial import RatingScale
 from cyborg.record.messages.conductor import Advice, Opinion, Page, TrialFeedback
 from cyborg.record.messages.seat import (
     Advised,
@@ -156,3 +157,36 @@ def test_feedback_leads_with_one_s_own_last_answer_unless_it_is_as_published():
 
     assert (feedback().heading, feedback().tiles[0].label) == ("Wrong", "You said: not there.")
     assert feedback(as_published=True).text == "The group decided: there.\nThe person was there."
+
+
+def test_a_click_during_the_scene_is_called_too_early_and_the_next_one_counts():
+    room = Room([Press("left", 1), Press("right", 5)])
+    said = room.run(people=1, trial={"steps": [{"scene": {"ms": 4000}}, "answer"]})
+    (response,) = of_kind(said, Response)
+    assert (response.present, response.early) == (False, True)
+    assert room.seen()[-2][1].text.endswith("Too early. Please answer again now.")
+
+
+@pytest.mark.parametrize(("click_s", "scene_ms"), [(1, 950), (4.5, 2000)])
+def test_a_scene_goes_at_the_answer_or_at_its_time_whichever_is_first(click_s, scene_ms):
+    steps = [{"scene": {"ms": 2000, "until": "answer"}}, "answer"]
+    said = Room([Press("left", click_s)]).run(trial={"steps": steps})
+    (response,), (hidden,) = of_kind(said, Response), of_kind(said, Hidden)
+    assert hidden.scene_ms == pytest.approx(scene_ms, abs=35) and not hidden.late
+    assert response.rt_ms == pytest.approx(1e3 * click_s - 50, abs=35) and not response.early
+
+
+@pytest.mark.parametrize(("version", "target"), [(3, None), (2, "t")])
+def test_a_target_that_a_scene_has_shown_returns_only_in_an_older_protocol(version, target):
+    room = Room([Press("left", 2)])
+    room.run(
+        version=version, trial={"steps": [{"scene": {"image": ["target", "image"]}}, "answer"]}
+    )
+    assert (
+        next(screen.image for _, screen in room.seen() if screen.kind == "target" and screen.trial)
+        == target
+    )
+
+
+def test_a_step_that_all_but_reaches_the_end_of_the_scale_goes_to_it():
+    assert RatingScale(step_percent=33).points == [0, 33, 66, 100]

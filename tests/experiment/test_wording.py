@@ -52,7 +52,8 @@ def test_default_texts_name_no_mouse_face_group_or_rating_that_is_not_there():
     steps = [{"scene": {"image": ["image", "other"], "until": "answer"}}, "answer"]
     protocol = protocol_with(trial={"steps": steps}, answers=["same", "{odd}"], machines="none")
     wording = Wording(protocol, Keys(present="f", absent="j"))
-    others = (wording.say(name, False, block=1, blocks=2) for name in ("preview", "back", "rest"))
+    counts = {"block": 1, "blocks": 2, "trials": 8}
+    others = (wording.say(name, False, **counts) for name in ("preview", "back", "rest"))
     text = " ".join([instructions(wording, "none"), wording.say("response", False), *others])
     untrue = ("click", "button", "face", "person", "group", "sure", "glimpse", "seconds", "fast")
     assert [each for each in untrue if each in text.lower()] == []
@@ -109,7 +110,7 @@ def test_a_condition_s_instructions_come_before_its_first_block(settings, pages)
     if not settings:
         last = [each for each in steps if each.page == "instructions"][-1]
         (page,) = instruction_screens(Wording(protocol.under("c")), last.targets, last.known)
-        assert "you will see the right answer" in page.text
+        assert "you will see the correct answer" in page.text
 
 
 def test_a_picture_of_the_instructions_is_checked_and_kept_among_the_session_s_images(tmp_path):

@@ -5,13 +5,15 @@ from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.reference import config_folder, reference_page, schemas
 from cyborg.protocol.rig import Rig, cap_labels
 
-HINT = "run: cyborg schema --out configs --reference docs/reference.md"
+HINT = "run: cyborg schema --out configs --reference docs/reference/settings.md"
 
 
 def test_the_shipped_schemas_and_the_reference_are_up_to_date():
     for name, text in schemas().items():
         assert (config_folder() / name).read_text() == text, HINT
-    assert (config_folder().parent / "docs/reference.md").read_text() == reference_page(), HINT
+    assert (
+        config_folder().parent / "docs/reference/settings.md"
+    ).read_text() == reference_page(), HINT
 
 
 @pytest.mark.parametrize("model", [Protocol, Rig])

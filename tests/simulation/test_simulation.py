@@ -41,9 +41,10 @@ def test_longer_viewing_helps_up_to_a_ceiling():
     chances = chance_right(Simulation(), 0.774, [50, 300, 1000, 1e6, math.inf])
     assert (np.diff(chances) > 0).all()
     assert chances[[1, 3, 4]] == pytest.approx([0.774, 0.926, 0.926], abs=1e-3)
+    item = Item(image="a", scene="a", target="", present=True)
     twice = ["scene", {"scene": {"image": "mask"}}, "scene", "answer"]
     for steps, ms in ((twice, 600), ([{"scene": {"until": "answer"}}, "answer"], math.inf)):
-        assert viewing_ms(protocol_with(trial={"steps": steps}).timeline()) == ms
+        assert viewing_ms(protocol_with(trial={"steps": steps}).timeline(), item) == ms
 
 
 def test_difficulty_and_a_condition_s_effect_change_accuracy():

@@ -65,15 +65,18 @@ def test_an_unusual_jpeg_header_is_no_damage(audited, tmp_path):
 
 
 def test_uneven_blocks_are_remarked_on(audited):
-    found = audited("a.jpg,x,t.jpg,1", "b.jpg,x,t.jpg,0", "c.jpg,y,t.jpg,0", "d.jpg,z,t.jpg,1")
+    found = audited("a.jpg,x,t.jpg,1", "b.jpg,x,t.jpg,1", "c.jpg,x,t.jpg,1", "d.jpg,y,t.jpg,0")
     assert found.remarks == [
-        "The target is in 2 of 4 scenes (50.0%).",
-        "The share of targets differs: block y has it in 0 of 1 scenes (0.0%), "
-        "block z has it in 1 of 1 scenes (100.0%).",
-        "No scene shows the target in block y.",
-        "Every scene shows the target in block z.",
-        "The blocks have unequal numbers of scenes: block x has 2, block y has 1, block z has 1.",
+        "The target is in 3 of 4 scenes (75.0%).",
+        "No scene has that answer in block y.",
+        "Every scene has that answer in block x.",
+        "The blocks have unequal numbers of scenes: block x has 3, block y has 1.",
     ]
+    found = audited("a.jpg,x,t.jpg,1", "b.jpg,x,t.jpg,1", "c.jpg,y,t.jpg,0", "d.jpg,y,t.jpg,0")
+    assert found.remarks[1] == (
+        "That share differs: block x has it in 2 of 2 scenes (100.0%), "
+        "block y has it in 0 of 2 scenes (0.0%)."
+    )
 
 
 def test_a_drawn_set_is_sound(tmp_path):

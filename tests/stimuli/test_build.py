@@ -147,7 +147,7 @@ def test_every_fault_of_settings_and_table_is_listed_at_once(build, video, photo
 @pytest.mark.parametrize(
     ("lines", "layout", "message"),
     [
-        (["image,present", "1.png,1"], {}, ":1: the column target is missing"),
+        (["image,present", "1.png,1"], {}, ":2: the table has 1 present and 0 absent scenes"),
         (["picture,present,target", "1.png,1,t.png"], {}, ":1: no column names the scenes"),
         (["video,present,target", "v.mp4,1,t.png"], {}, ":1: the column video needs"),
         ([f"{HEADER},Source_File", "1.png,1,t.png,x"], {}, ":1: .*rename this column"),

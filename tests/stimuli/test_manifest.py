@@ -116,7 +116,7 @@ def test_a_set_past_a_limit_is_refused(load, monkeypatch):
 
 
 def test_a_folder_without_a_manifest_is_no_set(tmp_path):
-    with pytest.raises(InputError, match="cyborg stimuli draw"):
+    with pytest.raises(InputError, match="cyborg init DIR --stimuli FOLDER"):
         load_set(tmp_path)
 
 

@@ -43,7 +43,7 @@ def lacking() -> str | None:
 def build() -> Path:
     for program in ("wine", "wineserver", "micromamba", "uv", _LINKER):
         if not shutil.which(program):
-            sys.exit(f"The Windows Python cannot be built without {program}; see docs/windows.md.")
+            sys.exit(f"The Windows Python cannot be built without {program}; see .ci/run.")
     root = place()
     CACHE.mkdir(parents=True, exist_ok=True)
     with FileLock(root.with_suffix(".lock")):

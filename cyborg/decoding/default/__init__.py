@@ -1,1 +1,1 @@
-"""The default decoder. docs/decoding.md has its equations."""
+"""The default decoder. docs/explanation/equations.md has its equations."""

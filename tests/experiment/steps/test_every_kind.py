@@ -32,7 +32,7 @@ EXAMPLES = {
     "advice": ({"from": "machine", "ms": 600}, "the machine's answer for 600 ms", "advice"),
     "answer": ({}, "then the question", "question"),
     "rating": ({"ms": 900}, "had 900 ms to rate", "rating"),
-    "feedback": ({}, "the right answer", None),  # a page, after the trial has closed
+    "feedback": ({}, "the right answer", "feedback"),
 }
 CUES = ["likely <b>", "=unlikely", "", "größer"]
 
@@ -78,7 +78,7 @@ def test_each_kind_reaches_the_window_the_methods_the_annotations_and_bids(
     methods = report.say("methods.of_sessions")
     assert [words for _, words, _ in EXAMPLES.values() if words not in methods] == []
 
-    events = [event for *_, event in EXAMPLES.values() if event]
+    events = [event for *_, event in EXAMPLES.values()]
     notes = open_session(folder.path).raw("sim01").annotations
     annotated = [note["description"] for note in notes if note["extras"]["trial"] == cued]
     assert [name for name in annotated if name in events] == events

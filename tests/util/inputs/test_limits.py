@@ -1,4 +1,4 @@
-"""docs/limits.md is true, and input past a limit is refused."""
+"""docs/reference/limits.md is true, and input past a limit is refused."""
 
 import pkgutil
 import re
@@ -17,7 +17,7 @@ from cyborg.util.errors import InputError
 from cyborg.util.tables import csv_rows
 from cyborg.vision.dlib_models import weights
 
-PAGE = (Path(__file__).parents[3] / "docs" / "limits.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[3] / "docs/reference/limits.md").read_text(encoding="utf-8")
 PAGE = PAGE.partition("\n## ")[0]
 # In the order of the page's rows.
 CONSTANTS = """
