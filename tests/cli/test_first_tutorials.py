@@ -34,6 +34,8 @@ def test_colour_pictures_are_previewed_rehearsed_and_analysed_in_their_own_words
             protocol = tmp_path / "study/protocol.yaml"
             off = r"(?m)^# (conditions:|  - \{name|analysis:|  primary)"
             protocol.write_text(re.sub(off, r"\1", protocol.read_text()))
+        elif words[0] == "init":
+            assert "20 ripe and 20 unripe" in cyborg(*words, cwd=here)
         else:
             said += cyborg(*words, cwd=here)
         here = tmp_path if page == "README.md" else tmp_path / "study"
@@ -58,7 +60,7 @@ def test_a_first_real_session(tmp_path):
         desk, rig = lab.desk(), yaml.safe_load((home / "rig.yaml").read_text())
         rig["seats"][0] |= {"monitor": MONITOR, "eeg": lab.amplifier()}
         write_yaml(home / "rig.yaml", rig)
-        examined = lab.cyborg(*doctor, "--seconds", 20)
+        examined = lab.cyborg(*doctor, "--seconds", 30)
         examined.says("cyborg-doctor-")
         assert "BioSemi" in lab.cyborg(*streams).ends()
         assert "No faults found" in lab.cyborg(*check, desk=desk).ends()

@@ -80,5 +80,5 @@ def test_each_scene_stands_for_the_time_in_its_row(tmp_path):
     protocol.write_text(protocol.read_text().replace("trial:", steps))
     run("simulate", protocol, "--participants", 1, "--eeg-rate", 128, "--out", tmp_path / "s")
     trials = read_tsv(tmp_path / "s/trials.tsv")
-    stood = [(round(float(row["scene_ms"])), int(row["exposure"])) for row in trials]
+    stood = [(round(float(row["scene_ms"])), int(row["Exposure"])) for row in trials]
     assert sorted(stood) == [(ms, ms) for ms in range(100, 700, 50)]

@@ -82,9 +82,13 @@ def test_without_the_models_whatever_would_look_at_a_scene_is_refused_first(sess
     assert not out.exists()
 
 
-def test_init_chooses_it_for_a_set_and_check_asks_for_its_models(drawn, sface_models, tmp_path):
+def test_init_takes_it_once_fetched_and_check_asks_for_its_models(drawn, sface_models, tmp_path):
     study, own = tmp_path / "studies/faces", shutil.copytree(drawn.folder, tmp_path / "set: #1")
-    assert REMEDY in cyborg("init", study, "--stimuli", own.name, cwd=tmp_path)
+    assert REMEDY in cyborg("init", tmp_path / "without", "--stimuli", own.name, cwd=tmp_path)
+    assert "No faults" in cyborg("check", tmp_path / "without/protocol.yaml")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv(FOLDER_VARIABLE, str(sface_models.parent))
+        cyborg("init", study, "--stimuli", own.name, cwd=tmp_path)
     protocol = study / "protocol.yaml"
     assert [machine.engine for machine in load(Protocol, protocol).machines] == ["sface"]
     assert REMEDY in cyborg("check", protocol, status=2)
@@ -104,4 +108,4 @@ def test_init_chooses_it_for_a_set_and_check_asks_for_its_models(drawn, sface_mo
 
 def test_init_makes_nothing_of_a_set_that_is_none(tmp_path):
     output = cyborg("init", tmp_path / "study", "--stimuli", tmp_path, status=2)
-    assert "no stimulus set here" in output and not (tmp_path / "study").exists()
+    assert "no pictures in this folder" in output and not (tmp_path / "study").exists()
