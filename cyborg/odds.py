@@ -112,3 +112,17 @@ def stratified_auc(
     wins, pairs, variance = parts.reshape(3, count, 2).sum(axis=2)
     pairs = np.where(pairs, pairs, np.nan)
     return wins / pairs, np.sqrt(variance) / pairs
+
+
+def is_high(values: Floats, strata: ArrayLike) -> Flags:
+    """Return which values rank above the middle of their stratum. Equal ones go together, and NaN
+    is not high."""
+    known = np.flatnonzero(~np.isnan(values))
+    _, stratum = np.unique(np.asarray(strata)[known], return_inverse=True)
+    distinct, rank = np.unique(values[known], return_inverse=True)
+    keys = stratum * len(distinct) + rank
+    ordered, sizes = np.sort(keys), np.bincount(stratum)
+    places = np.searchsorted(ordered, keys) + np.searchsorted(ordered, keys, "right")
+    high = np.zeros(len(values), bool)
+    high[known] = places > (2 * sizes.cumsum() - sizes)[stratum]
+    return high

@@ -5,8 +5,8 @@
 # minutes. After Sadras, Sani, Ahmadipour and Shanechi (2023), Journal of Neural Engineering 20,
 # 056012, in which such a gap showed that confidence is locked to the stimulus, not to the response.
 #
-# Where this departs: the pictures are drawn faces, not realistic scenes; and the decoder learns,
-# live, whether an answer is right, where the paper's classifies confidence.
+# Where this departs: the pictures are drawn faces, not realistic scenes; and the decoder learns
+# the ratings live, from the trials so far. It has not been tried on real EEG with ratings.
 # Only the paper's abstract was checked. Its durations and numbers of trials were not.
 #
 # After an edit, run `cyborg check` on this file.
@@ -41,20 +41,21 @@ trial:
     - rating
 
 decoder:
+  learns: rating  # high against low, within each person and answer
   lock: scene
   after_scene_ms: 800
 
 machines: none
 
 simulation:
-  scene_potential_uv: 10  # so that a simulated session has something to decode
+  rating_potential_uv: 8  # so that a simulated session has something to decode
 
 fusion:
   target_share: 0.5
   response_deadline_ms: 5000  # from the picture's onset, so 3 s from the question
 
 analysis:  # fix it before the first session; `cyborg power` says how many groups it needs
-  primary: {outcome: eeg_auc, of: people, against: chance}
+  primary: {outcome: eeg_rating_auc, of: people, against: chance}
   exclude: {most_missing_share: 0.2}
 
 texts:

@@ -1,14 +1,14 @@
 # yaml-language-server: $schema=protocol.schema.json
 #
-# Are these two photos of the same person? An algorithm gives its opinion first, and people look for
-# as long as they like. By keyboard, alone or in a group; about half an hour. After Carragher and
-# Hancock (2023), Journal of Experimental Psychology: General, doi:10.1037/xge0001310, in which
-# people gained from a simulated algorithm that was over 90% right, but stayed below it.
+# Are these two photos of the same person? People first decide alone, then with an algorithm's opinion,
+# and then say how far they trusted it. By keyboard, alone or in a group; about half an hour. After
+# Carragher and Hancock (2023), Journal of Experimental Psychology: General, doi:10.1037/xge0001310,
+# in which people gained from a simulated algorithm but stayed below it. The phases follow Carragher
+# et al. (2024), whose aid was 95% right.
 #
-# Where this departs: the faces are drawn; the algorithm errs on pairs chosen by lot, where the
-# paper's followed a real network; aided and unaided blocks take turns; and EEG is recorded.
-# Only the paper's abstract was checked. Its numbers of pairs, order of blocks, response scale and
-# way of showing the advice were not.
+# Where this departs: the faces are drawn; the algorithm errs on pairs chosen by lot; the questions on
+# trust are our own, and not validated; and EEG is recorded. Only the papers' abstracts were checked.
+# The order is fixed, as theirs was, so practice adds to what the aid seems to gain.
 #
 # After an edit, run `cyborg check` on this file.
 
@@ -18,6 +18,27 @@ seed: 2023
 
 stimuli:
   folder: stimuli  # 4 blocks of 40 pairs, half of one person, and 8 for practice
+
+session:
+  - instructions
+  - practice: {condition: unaided}
+  - blocks: {names: [1, 2], condition: unaided}
+  - instructions: |-
+      From now on an algorithm, a computer program, gives its opinion first. It can be wrong.
+      The decision is still yours.
+
+      Press {continue_button} to go on.
+  - blocks: {names: [3, 4], condition: aided}
+  - form: trust
+
+forms:
+  trust:
+    - id: rely
+      text: When a pair was hard, I could rely on the algorithm.
+      scale: &agree [Strongly disagree, Disagree, Neither, Agree, Strongly agree]
+    - {id: doubt, text: I often doubted what the algorithm said., scale: *agree, reverse: true}
+    - {id: again, text: I would want its help if this were my job., scale: *agree}
+    - {id: guess, text: "Out of 100 pairs, how many do you think it got right?", number: [0, 100]}
 
 blocks:
   practice_blocks: 1
@@ -45,8 +66,8 @@ conditions:
       - answer
       - rating
 
-machines:  # `cyborg init --advice-accuracy` sets how often it is right
-  - {name: algorithm, engine: table, votes: advice.csv}
+machines:  # it is right this often in every block, however many trials you give one
+  - {name: algorithm, engine: scripted, accuracy: 0.95}
 
 fusion:
   target_share: 0.5
@@ -73,7 +94,11 @@ texts:
       Then say how sure you are, with {up_button} and {down_button}, and confirm with {continue_button}.
       You have 4 seconds for that.
 
-      In some blocks an algorithm, a computer program, gives its opinion first. It can be wrong.
-
       Press {continue_button} to begin.
+  debrief: >-
+    The algorithm did not look at the photos. We had set its answers beforehand, so that it was
+    right equally often for everyone. Please ask us about anything that you would like to know.
+
+
+    Press {continue_button} to finish.
   response: "{present_button}: same person      {absent_button}: different people"

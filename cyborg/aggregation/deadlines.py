@@ -60,7 +60,7 @@ class Stocktaking:
             ):
                 votes.append(seat)
                 confidences += [seat] if seat in trial.confidences else []
-                ratings += [seat] if seat in trial.first.ratings and line.rating_ms() > 0 else []
+                ratings += [seat] if seat in trial.first.ratings and line.rates() else []
         due = planned if trial.onset is None else trial.onset
         due += protocol.fusion.machine_deadline_ms / 1e3
         machines = [m.name for m in protocol.machines if self._in_time(MachineVote, m.name, due)]
@@ -86,7 +86,9 @@ class Stocktaking:
     def _rated(self, click: Click) -> bool:
         window_ms = self._line.rating_ms(click.stage)
         due = click.time + (window_ms + self._protocol.fusion.rating_deadline_ms) / 1e3
-        return window_ms > 0 and self._in_time(RATINGS[click.stage], click.seat, due)
+        return self._line.rates(click.stage) and self._in_time(
+            RATINGS[click.stage], click.seat, due
+        )
 
     def _in_time(self, kind: type, member: str, deadline: float) -> bool:
         arrival = self._trial.sent.get((kind, member))

@@ -13,6 +13,7 @@ from cyborg.aggregation.missed_votes import MissedVotes
 from cyborg.aggregation.rules import announced_rule, available_rules
 from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.timeline import Timeline
+from cyborg.record.messages.base import is_practice
 from cyborg.record.messages.conductor import Advice, Broken, Closed, Start
 from cyborg.record.messages.core import Core, Event
 from cyborg.record.messages.envelope import Envelope
@@ -52,6 +53,11 @@ class _OpenTrial(TrialState):
     """Those of the last provisional decision."""
 
 
+def _as_run(numbered: tuple[int, _OpenTrial]) -> tuple[float, int]:
+    number, trial = numbered
+    return trial.start.step if trial.start else math.inf, number
+
+
 class FusionRole(Core):
     """Decides which of a trial's inputs came in time, and then has the rules decide the trial.
 
@@ -71,7 +77,8 @@ class FusionRole(Core):
         self._missed = MissedVotes(seats, [machine.name for machine in protocol.machines])
         self._label_queue = LabelQueue(protocol.learning.when)
         self._open: dict[int, _OpenTrial] = {}
-        self._last_closed = -math.inf
+        self._last_closed = {True: -math.inf, False: -math.inf}
+        """Of the practice, and of the rest."""
         self._wake_at = math.inf
         self._to_repeat: list[Event] = []
 
@@ -115,13 +122,14 @@ class FusionRole(Core):
 
     def _close(self, trial: int) -> None:
         self._open.pop(trial, None)
-        self._last_closed = max(self._last_closed, trial)
+        kind = is_practice(trial)
+        self._last_closed[kind] = max(self._last_closed[kind], trial)
 
     def _take(self, event: Event, now: float) -> bool:
         """Return whether the event is news about an open trial."""
         if not isinstance(event, _Input):
             return False
-        if event.trial <= self._last_closed:
+        if event.trial <= self._last_closed[is_practice(event.trial)]:
             return False
         trial = self._open.setdefault(event.trial, _OpenTrial())
         if not trial.hear(event, now):
@@ -148,12 +156,12 @@ class FusionRole(Core):
     def _review(self, expired_until: float) -> list[Event]:
         out, self._to_repeat = self._to_repeat, []
         self._wake_at = math.inf
-        for number, trial in sorted(self._open.items()):
+        for number, trial in sorted(self._open.items(), key=_as_run):
             if (terms := trial.terms) is None:
                 continue
             stock = Stocktaking(trial, terms.protocol, terms.line, self._voters)
             inputs = stock.second() if trial.first.decision else stock.first()
-            oldest = number == min(self._open)
+            oldest = number == min(self._open.items(), key=_as_run)[0]
             if oldest and stock.awaited_until <= expired_until:
                 out += self._decide(number, trial, terms, inputs)
                 # Advice for its second stage may be here already, as in a replay.

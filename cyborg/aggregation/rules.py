@@ -136,7 +136,7 @@ def find_rule(name: str) -> Rule:
 
 def lacking(rule: str, protocol: Protocol, has_eeg: bool) -> list[str]:
     """Return the inputs that the rule needs and the session does not have."""
-    rated = protocol.timeline().rating_ms() > 0
+    rated = protocol.timeline().rates()
     has = {EEG: has_eeg, MACHINE: bool(protocol.machines), RATINGS: rated}
     try:
         return [need for need in find_rule(rule).needs if not has[need]]

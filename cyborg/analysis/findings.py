@@ -19,7 +19,7 @@ from cyborg.analysis.groups.curves import COMMONER, Curves
 from cyborg.analysis.groups.intervals import estimate
 from cyborg.analysis.measures.cells import credit
 from cyborg.analysis.table.answers import Answers
-from cyborg.protocol.analysis import BEST_MEMBER, PEOPLE
+from cyborg.protocol.analysis import BEST_MEMBER, FORM, PEOPLE
 from cyborg.record.state.trial import JOINT
 
 FINDING_COLUMNS = (
@@ -73,11 +73,21 @@ def _counts(rows: pd.DataFrame, answer: str = "last_vote") -> tuple[int, int]:
 
 def of_contrast(name: str, answers: Answers, found: Contrast) -> Finding:
     """Return a tested contrast as a finding, with its verdict."""
-    rows = answers.of(found.of)
+    if found.of_conditions and found.a not in answers.conditions and answers.visits:
+        answers = answers.by_visit
+    rows = answers.rows_for(found.outcome, found.of)
     if found.of_conditions:
         rows = rows[rows["condition"].isin([found.a, found.b])]
+    answer = "score" if found.outcome.startswith(FORM) else "last_vote"
     whose = found.of if found.of_conditions else None
-    given = found.means, found.difference, answers.unit, *_counts(rows), found.outcome, whose
+    given = (
+        found.means,
+        found.difference,
+        answers.unit,
+        *_counts(rows, answer),
+        found.outcome,
+        whose,
+    )
     return Finding(name, found.a, found.b, *given)
 
 
@@ -94,7 +104,9 @@ def of_conditions(answers: Answers) -> Iterator[Finding]:
     if first.of_conditions and first.outcome == "accuracy" and lead.missing:
         # A missing answer is not a right one, so misses alone can make a difference in accuracy.
         for outcome in ("missing", "answered_accuracy"):
-            found = compare.of_conditions(answers, outcome, first.of, first.a, first.b)
+            primary = answers.plan.primary
+            compared = answers.by_visit if primary and primary.visits else answers
+            found = compare.of_conditions(compared, outcome, first.of, first.a, first.b)
             yield of_contrast(outcome, answers, found)
 
 

@@ -13,10 +13,12 @@ from cyborg.analysis.continuous.person import PersonEeg, person_eeg
 from cyborg.analysis.continuous.raw import SessionRaw
 from cyborg.analysis.continuous.trigger_lags import TriggerLags, trigger_lags
 from cyborg.api.epochs import as_decoded, cut
+from cyborg.api.further import further_streams
 from cyborg.protocol.protocol import Protocol
-from cyborg.storage.advice_rows import ADVICE_COLUMNS, advice_rows
+from cyborg.storage.advice_rows import advice_columns, advice_rows
 from cyborg.storage.eeg import montage_of, recorded_answers
 from cyborg.storage.folder import DataKind, SessionFolder
+from cyborg.storage.form_rows import FORM_COLUMNS, form_rows
 from cyborg.storage.recorded import RecordedSession
 from cyborg.storage.rows import Row, all_trial_rows, decision_columns, decision_rows, trial_columns
 from cyborg.storage.summary import summarise
@@ -74,7 +76,20 @@ class Session:
     @cached_property
     def advice(self) -> pd.DataFrame:
         """A row for each opinion that a person was shown, and what they then said."""
-        return _frame(advice_rows(self._folder, self._record), ADVICE_COLUMNS)
+        return _frame(advice_rows(self._folder, self._record), advice_columns(self._folder))
+
+    @cached_property
+    def forms(self) -> pd.DataFrame:
+        """A row for each item of a form that a person has answered or skipped."""
+        return _frame(form_rows(self._folder, self._record), FORM_COLUMNS)
+
+    def streams(self, participant: str | None = None) -> dict[str, pd.DataFrame]:
+        """Return a person's further streams, such as gaze, or without a person the room's.
+
+        Each has a column for each channel, by `time_s` on the session's clock, as `onset_s` is.
+        """
+        seat = None if participant is None else self._seat(participant)
+        return further_streams(self._folder.recordings(seat))
 
     @property
     def scores(self) -> pd.DataFrame:
@@ -102,7 +117,8 @@ class Session:
         )
         shown = self._record.showings(self._folder.schedule).items()
         keys = {number: showing.item.scene_id for number, showing in shown}
-        scenes = own["trial"].map(keys).astype(str)
+        visit = self._folder.schedule.visit
+        scenes = own["trial"].map(keys).astype(str) + (f"-visit{visit}" if visit > 1 else "")
         showing = own.groupby([own["member"], scenes]).cumcount() + 1
         columns = {
             "participant": own["member"],

@@ -80,6 +80,16 @@ class Study:
         return self._joined("advice")
 
     @cached_property
+    def forms(self) -> pd.DataFrame:
+        """A row for each item of a form that a person has answered or skipped."""
+        return self._joined("forms")
+
+    @cached_property
+    def form_scores(self) -> pd.DataFrame:
+        """A row for each person and showing of a form: the mean of its scales."""
+        return self._results.everything.forms.drop(columns="of")
+
+    @cached_property
     def contrasts(self) -> pd.DataFrame:
         """The rows of `analyse`'s contrasts.csv, the planned one first."""
         return self._results.contrasts_table

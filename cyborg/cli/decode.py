@@ -61,7 +61,8 @@ def decode(
         typer.Option(
             metavar="ROLE=NAME",
             help="The events' column for onset, response_time, correct, vote, truth, trial, "
-            "response_start or response_at. NAME/1000 reads ms. Repeatable.",
+            "response_start or response_at. NAME/1000 reads ms. With rating=NAME, the decoder "
+            "learns ratings. Repeatable.",
         ),
     ] = None,
     where: Annotated[
@@ -112,6 +113,7 @@ def decode(
     )
     track, montage = chosen.track, chosen.montage
     settings = offline.settings_for(decoder, montage.rate_hz)
+    settings = offline.for_ratings(settings, table.events) if table.has_ratings else settings
     placed, counted = place_events(opened, track, table, onsets, first_onset)
     with result_file(out, starts_with(",".join(offline.COLUMNS))) as draft:
         with progress_bar("Decoding") as advance:
@@ -157,7 +159,9 @@ def _tell_of_dead_eeg(cut: "Cut", trials: "list[TrialEvent]") -> None:
 
 def _report(out: Path, results: "list[Decoded]", caveat: str | None) -> None:
     """`caveat` goes with the AUC."""
-    from cyborg.odds import auc
+    import numpy as np
+
+    from cyborg.odds import auc, is_high, stratified_auc
 
     counts = Counter(result.status for result in results)
     typer.echo(f"{out}: {', '.join(f'{count} {status}' for status, count in counts.items())}")
@@ -170,6 +174,11 @@ def _report(out: Path, results: "list[Decoded]", caveat: str | None) -> None:
         for result in results
         if result.status == "decoded" and result.event.correct is not None
     ]
+    if rated := [each for each in judged if None not in (each.rating_evidence, each.event.rating)]:
+        rows = ((each.rating_evidence, each.event.rating, each.event.vote or 0) for each in rated)
+        evidence, ratings, votes = np.array(list(rows), float).T
+        (within,), _ = stratified_auc(evidence, is_high(ratings, votes), votes == 1)
+        typer.echo(f"High against low ratings of one answer, from the EEG alone: AUC {within:.3f}")
     correct = [bool(each.event.correct) for each in judged]
     if len(set(correct)) == 2:
         both, eeg = ([getattr(e, name) for e in judged] for name in ("p_correct", "eeg_evidence"))

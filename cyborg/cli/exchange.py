@@ -22,6 +22,10 @@ def export(
     mains_hz: Annotated[
         int | None, typer.Option(min=50, max=60, help="The lab's mains frequency: 50 or 60.")
     ] = None,
+    form: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Also write this form into phenotype/. Repeatable."),
+    ] = None,
 ) -> None:
     """Write sessions into a BIDS-EEG dataset, without dates, host names or notes."""
     from cyborg.exchange.bids import export as exporting
@@ -32,7 +36,8 @@ def export(
         raise refusal("--rename names one participant twice")
     folders = exporting.open_sessions(sessions)
     with progress_bar("Exporting", exporting.steps(folders)) as advance:
-        outcome = exporting.export(folders, bids, renamed, mains_hz, advance)
+        forms = [name.lower() for name in form or ()]
+        outcome = exporting.export(folders, bids, renamed, mains_hz, advance, forms)
     for line in (*outcome.remarks, *outcome.written):
         typer.echo(line)
     typer.echo(

@@ -71,8 +71,10 @@ def _verify(folder: "SessionFolder", record: "RecordedSession", pixels: bool) ->
             f"difference {verdict.largest_difference:.1e}), {verdict.machine_votes} machine votes "
             f"and {verdict.decisions} decisions."
         )
-        if verdict.machine_votes and any(m.engine != "table" for m in folder.protocol.machines):
+        if verdict.machine_votes and any(m.looks for m in folder.protocol.machines):
             typer.echo(_FROM_PIXELS if pixels else _FROM_DISTANCES)
+        if verdict.levels:
+            typer.echo(f"The staircase's level was worked out again for {verdict.levels} trials.")
         for reason in verdict.unchecked:
             typer.echo(reason)
         rebuilt = rebuild(folder, record)

@@ -60,6 +60,9 @@ def run(
     reason: Annotated[
         str | None, typer.Option(help="Why this session differs from the study's earlier ones.")
     ] = None,
+    visit: Annotated[
+        int, typer.Option(min=1, max=99, help="2 lets people return who have made visit 1.")
+    ] = 1,
     headless: Headless = False,
 ) -> None:
     """Run a session, from the operator's console in the browser or from the terminal."""
@@ -70,7 +73,7 @@ def run(
     codes = [code for word in (*participants, *(more or ())) for code in word.split(",") if code]
     data = data_kind(simulate, rehearsal, pilot)
     folder = lab_session(
-        protocol, rig, stimuli, codes, out, data, headless, teammates or (), reason
+        protocol, rig, stimuli, codes, out, data, headless, teammates or (), reason, visit
     )
     follow(folder, attended=not headless, browser=not headless)
 
@@ -88,11 +91,14 @@ def simulate(
         float | None, typer.Option(min=100, max=20_000, metavar="HZ", help="Instead of 2048.")
     ] = None,
     teammates: Teammates = None,
+    visit: Annotated[int, typer.Option(min=1, max=99, help="Of the people of this seed.")] = 1,
 ) -> None:
     """Simulate a whole session on a virtual clock, as fast as this PC can."""
     from cyborg.cli.terminal.follow import follow
     from cyborg.study.new_session import virtual_session
 
     follow(
-        virtual_session(protocol, rig, stimuli, participants, out, seed, eeg_rate, teammates or ())
+        virtual_session(
+            protocol, rig, stimuli, participants, out, seed, eeg_rate, teammates or (), visit
+        )
     )

@@ -129,11 +129,15 @@ def draw(
     blocks: Annotated[int, typer.Option(help="Blocks, each with its own target.")] = 6,
     scenes: Annotated[int, typer.Option(help="Scenes a block; a quarter show the target.")] = 48,
     seed: Annotated[int, typer.Option(help="The same seed draws the same set.")] = 0,
+    levels: Annotated[
+        int, typer.Option(min=1, max=30, help="Of noise over each scene, for a staircase.")
+    ] = 1,
 ) -> None:
     """Draw crowded scenes of invented people, with look-alikes of the target."""
     from cyborg.stimuli.drawn import PRACTICE, draw_set
 
-    with progress_bar("Drawing scenes", blocks * scenes + PRACTICE[0] * PRACTICE[1]) as advance:
+    count = (blocks * scenes + PRACTICE[0] * PRACTICE[1]) * levels
+    with progress_bar("Drawing scenes", count) as advance:
         stimuli = draw_set(
             out,
             blocks=blocks,
@@ -141,6 +145,7 @@ def draw(
             seed=seed,
             practice=PRACTICE,
             progress=advance,
+            levels=levels,
         )
     _describe(stimuli, out)
 

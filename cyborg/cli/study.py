@@ -30,7 +30,8 @@ def init(
     template: Annotated[
         str | None,
         typer.Option(
-            metavar="NAME", help="A published design: advice, matching, dyads or delayed."
+            metavar="NAME",
+            help="A design: advice, matching, dyads, delayed, partner or neurofeedback.",
         ),
     ] = None,
     advice_accuracy: Annotated[

@@ -14,7 +14,7 @@ from cyborg.record.messages.envelope import Envelope
 from cyborg.record.messages.labels import LabelQueue
 from cyborg.record.messages.results import Model
 from cyborg.record.messages.room import BadChannels, Flowing, Gap
-from cyborg.record.messages.seat import Response, Shown
+from cyborg.record.messages.seat import Rating, Response, Shown
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,8 @@ class Decoders(Core):
                 self._seats[event.seat].shown(event)
             case Response() if event.seat in self._seats:
                 out += self._seats[event.seat].response(event)
+            case Rating() if event.seat in self._seats:
+                self._seats[event.seat].rated(event)
             case Start():
                 for seat in self._seats.values():
                     seat.begin_trial(event)

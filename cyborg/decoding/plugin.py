@@ -6,7 +6,7 @@ Its model is plain arrays, so it passes between processes and lies on disk witho
 import re
 from collections.abc import Callable, Mapping
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -59,7 +59,7 @@ class PluginModel:
         """Raises PluginError, unless every trial gets a probability."""
         plugin, shape = decoder_plugin(self.engine), (len(trials),)
         with DECODER.guard(self.engine):
-            said = plugin.judge(deepcopy(self.arrays), deepcopy(trials))
+            said = plugin.judge(deepcopy(self.arrays), deepcopy(replace(trials, ratings=None)))
             whole = isinstance(said, Judgement)
             parts = vars(said).values() if whole else [said]
             p_correct, *evidence = values = [np.asarray(part, float) for part in parts]

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cyborg.decoding import engines
 from cyborg.decoding.preprocessing.epochs import SETTLE_S, Epoch, Epocher
 from cyborg.decoding.preprocessing.montage import Montage
 from cyborg.decoding.preprocessing.stamps import is_stale
+from cyborg.decoding.ratings import rating_evidence
 from cyborg.decoding.training import Fitted, Refit, ResponseEpoch, Trainer, as_trials, failure_of
 from cyborg.protocol.engines import Decoder
 from cyborg.record.messages.base import is_practice
@@ -17,7 +18,7 @@ from cyborg.record.messages.eeg import Chunk
 from cyborg.record.messages.labels import TrialLabel
 from cyborg.record.messages.results import Confidence, ConfidenceStatus, Filtering, Model
 from cyborg.record.messages.room import Alarm, BadChannels, Flowing, Gap
-from cyborg.record.messages.seat import Response, Shown
+from cyborg.record.messages.seat import Rating, Response, Shown
 
 _PATIENCE_S = 4.0  # for an epoch's samples. Fusion has its own, shorter deadline.
 
@@ -54,12 +55,13 @@ class SeatDecoder:
         self._marked: tuple[str, ...] = ()
         self._filtered = 0
         self._clock_offset_s = 0.0
-        self._last_shown = -math.inf
+        self._seen: set[int] = set()
         self._open: dict[int, _Trial] = {}
         self._dropped: set[int] = set()
         """The trials for which the operator had dropped this EEG."""
         self._unlabelled: dict[int, ResponseEpoch] = {}
         self._truths: dict[int, bool] = {}
+        self._ratings: dict[int, float | None] = {}
         self._learnt: list[ResponseEpoch] = []
         self.model = earlier.model if earlier else None
         self._version, self._unseen = 0, tuple[str, ...]()
@@ -76,6 +78,7 @@ class SeatDecoder:
         self._bad = self._marked
         self._truths = dict(due_labels)
         self._unlabelled = {n: answer for n, answer in answers.items() if not is_practice(n)}
+        self._ratings |= {n: a.rating for n, a in answers.items() if a.rating is not None}
         self._version = last.version if last else 0
         if last:
             usable = [n for n in last.trials if n in self._unlabelled and n in self._truths]
@@ -117,8 +120,8 @@ class SeatDecoder:
         return out
 
     def shown(self, marker: Shown) -> None:
-        if marker.trial > self._last_shown:
-            self._last_shown = marker.trial
+        if marker.trial not in self._seen:
+            self._seen.add(marker.trial)
             self._open[marker.trial] = _Trial(self._clock_offset_s, self._bad, marker.time)
             self._epocher.scene(marker.trial, marker.time - self._clock_offset_s, self._bad)
 
@@ -137,6 +140,11 @@ class SeatDecoder:
         epochs = self._epocher.click(marker.trial, marker.time - trial.clock_offset_s)
         return [self._judge(epoch) for epoch in epochs]
 
+    def rated(self, rating: Rating) -> None:
+        """It may come after the trial's truth, since senders are not in step."""
+        self._ratings[rating.trial] = rating.percent
+        self._learn()
+
     def closed(self, due_labels: Sequence[TrialLabel]) -> None:
         self._truths |= {label.trial: label.present for label in due_labels}
         self._learn()
@@ -152,7 +160,7 @@ class SeatDecoder:
 
     def forget(self, trial: int) -> None:
         """A broken trial."""
-        self._last_shown = max(self._last_shown, trial)
+        self._seen.add(trial)
         self._open.pop(trial, None)
         self._unlabelled.pop(trial, None)
         self._epocher.forget(trial)
@@ -226,8 +234,12 @@ class SeatDecoder:
 
     def _learn(self) -> None:
         labelled = [n for n in self._unlabelled if n in self._truths and n not in self._dropped]
+        if self._settings.learns == "rating":
+            labelled = [number for number in labelled if self._ratings.get(number) is not None]
         if labelled:
-            self._learnt += [self._unlabelled.pop(number) for number in labelled]
+            self._learnt += [
+                replace(self._unlabelled.pop(n), rating=self._ratings.get(n)) for n in labelled
+            ]
             self._trainer.submit(self._refit(self._bad))
 
     def _refit(self, bad: tuple[str, ...]) -> Refit:
@@ -251,4 +263,5 @@ def judge(
         weight=float(judgement.p_correct[0]),
         eeg_evidence=float(judgement.eeg_evidence[0]),
         rt_evidence=float(judgement.rt_evidence[0]),
+        rating_evidence=rating_evidence(judgement),
     )

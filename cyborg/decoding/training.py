@@ -28,6 +28,7 @@ class ResponseEpoch:
     vote: bool
     rt_ms: float | None
     dead: tuple[str, ...] = ()
+    rating: float | None = None
 
     def without(self, bad: Collection[str], montage: Montage) -> "ResponseEpoch":
         """Return it with each bad channel, and each dead one, made up from its neighbours."""
@@ -50,9 +51,7 @@ def mostly_dead_channels(answers: Sequence[ResponseEpoch], montage: Montage) -> 
 def as_trials(answers: Sequence[ResponseEpoch]) -> Trials:
     """Stack answers into the arrays that an engine takes."""
     epochs = np.array([answer.epoch for answer in answers])
-    return Trials.of(
-        epochs, [answer.rt_ms for answer in answers], [answer.vote for answer in answers]
-    )
+    return Trials.of(epochs, *zip(*((a.rt_ms, a.vote, a.rating) for a in answers), strict=True))
 
 
 @dataclass(frozen=True)

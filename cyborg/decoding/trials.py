@@ -20,12 +20,15 @@ class Trials:
     """NaN where unknown."""
     votes: Flags
     """Which button was pressed; all alike where unknown."""
+    ratings: Floats | None = None
+    """Only for learning them, with NaN where there is none."""
 
     @classmethod
-    def of(cls, epochs: Any, rt_ms: Any = np.nan, votes: Any = False) -> Self:
+    def of(cls, epochs: Any, rt_ms: Any = np.nan, votes: Any = False, ratings: Any = None) -> Self:
         epochs = np.asarray(epochs, np.float32)
         count = len(epochs)
-        return cls(epochs, np.full(count, rt_ms, float), np.full(count, votes, bool))
+        rated = None if ratings is None else np.array(ratings, float)
+        return cls(epochs, np.full(count, rt_ms, float), np.full(count, votes, bool), rated)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -35,7 +38,8 @@ class Trials:
         return len(self.epochs)
 
     def __getitem__(self, which: Any) -> "Trials":
-        return Trials(self.epochs[which], self.rt_ms[which], self.votes[which])
+        ratings = None if self.ratings is None else self.ratings[which]
+        return Trials(self.epochs[which], self.rt_ms[which], self.votes[which], ratings)
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ import numpy as np
 from cyborg.decoding import engines
 from cyborg.decoding.preprocessing.epochs import Epoch, Epocher
 from cyborg.decoding.preprocessing.montage import Montage
+from cyborg.decoding.ratings import rating_evidence
 from cyborg.decoding.training import ResponseEpoch, as_trials, mostly_dead_channels
 from cyborg.exchange.events.table import TrialEvent
 from cyborg.exchange.recordings.track import Track
@@ -21,6 +22,7 @@ from cyborg.util.tables.csv_rows import as_text
 
 COLUMNS = ("trial", "correct", "p_correct")
 _READ_S, _SLOWEST_HZ = 10, 30
+_MOVEMENT_MS, _SHORTEST_EPOCH_MS = 200, 500
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Decoded:
     eeg_evidence: float | None = None
     rt_evidence: float | None = None
     failure: str | None = None
+    rating_evidence: float | None = None
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,19 @@ def settings_for(engine: str, rate_hz: float) -> Decoder:
     return usual.changed(lowpass_hz=lowpass_hz, epoch_rate_hz=epoch_hz)
 
 
+def for_ratings(settings: Decoder, events: Sequence[TrialEvent]) -> Decoder:
+    """Return settings that learn ratings from the scene's epoch, which ends before any answer."""
+    quickest = min((e for e in events if e.response_s), key=lambda event: event.response_s or 0)
+    span_ms = min(settings.after_scene_ms, 1e3 * (quickest.response_s or 0) - _MOVEMENT_MS)
+    if span_ms < _SHORTEST_EPOCH_MS:
+        raise refusal(
+            f"trial {quickest.trial} was answered after {quickest.response_s:g} s, so a hand moves "
+            "within the scene's epoch. Ratings can be learnt only where a delay comes before the "
+            "answer; leave such trials out with --where, or drop --column rating"
+        )
+    return settings.changed(learns="rating", lock="scene", after_scene_ms=span_ms)
+
+
 def cut_answers(
     track: Track,
     events: Sequence[TrialEvent],
@@ -78,7 +94,7 @@ def cut_answers(
             if epoch.data is not None:
                 vote, rt_ms = bool(events[epoch.trial].vote), 1e3 * answered[epoch.trial]
                 answers[epoch.trial] = ResponseEpoch(
-                    epoch.trial, epoch.data, vote, rt_ms, epoch.dead
+                    epoch.trial, epoch.data, vote, rt_ms, epoch.dead, events[epoch.trial].rating
                 )
             elif epoch.dead:
                 dead.append(epoch.trial)
@@ -145,16 +161,21 @@ def _judged(
     except PluginError as error:
         return Decoded(event, base_rate, "failed", failure=str(error))
     evidence = float(said.eeg_evidence[0]), float(said.rt_evidence[0])
-    return Decoded(event, float(said.p_correct[0]), "decoded", *evidence)
+    return Decoded(
+        event, float(said.p_correct[0]), "decoded", *evidence, None, rating_evidence(said)
+    )
 
 
 def write_decoded(path: Path, results: Sequence[Decoded]) -> None:
     """Write each trial's confidence as a CSV table."""
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
-        writer.writerow([*COLUMNS, "eeg_evidence", "rt_evidence", "status"])
+        rated = ["rating_evidence"] * any(each.event.rating is not None for each in results)
+        writer.writerow([*COLUMNS, "eeg_evidence", "rt_evidence", "status", *rated])
         for result in results:
             numbers = (result.p_correct, result.eeg_evidence, result.rt_evidence)
             correct = "" if result.event.correct is None else int(result.event.correct)
             cells = ("" if number is None else f"{number:.6f}" for number in numbers)
-            writer.writerow([as_text(result.event.trial), correct, *cells, result.status])
+            row = [as_text(result.event.trial), correct, *cells, result.status]
+            high = "" if result.rating_evidence is None else f"{result.rating_evidence:.6f}"
+            writer.writerow([*row, high] if rated else row)

@@ -3,10 +3,12 @@
 import math
 from collections.abc import Collection, Iterator, Sequence
 
+from cyborg.protocol.engines import Machine
 from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.steps.advice import AdviceStep
 from cyborg.protocol.timeline import Stage
 from cyborg.record.messages.conductor import Advice, Opinion
+from cyborg.record.messages.results import MachineVote
 from cyborg.record.state.session import SessionState
 
 
@@ -41,6 +43,10 @@ class Adviser:
                 return self._epochs_end()
         return math.inf
 
+    @property
+    def is_through(self) -> bool:
+        return self._stage() is None
+
     def advice(self, now: float) -> Advice:
         stage, line = self._stage(), self._line
         assert stage is not None
@@ -50,6 +56,8 @@ class Adviser:
         if stage == 1:
             at = max(now, self._start.at + line.seconds(0, place))
             return Advice(trial=self._number, stage=1, at=at, opinions=opinions)
+        if line.rates_again:
+            return Advice(trial=self._number, stage=2, at=now, opinions=opinions)
         answer, asked = line.answer(2), self._seats
         if answer.only_if:
             others = opinions or tuple(self._opinions(AdviceStep(), stage))
@@ -99,12 +107,6 @@ class Adviser:
     def _opinions(self, settings: AdviceStep, stage: Stage) -> Iterator[Opinion]:
         """After the first answers, only what was counted is told."""
         trial, counted, details = self._trial, self._trial.counted(), settings.confidences
-
-        def sureness(present: bool, p_present: float | None) -> float | None:
-            if not details or p_present is None:
-                return None
-            return p_present if present else 1 - p_present
-
         for seat in self._people if "teammates" in settings.sources else ():
             said = counted.confidences.get(seat) if "decoded" in details else None
             yield Opinion(
@@ -116,15 +118,10 @@ class Adviser:
             )
         for machine in self._protocol.machines if "machine" in settings.sources else ():
             vote = (trial.machines if stage == 1 else counted.machines).get(machine.name)
-            yield Opinion(
-                source="machine",
-                name=machine.name,
-                present=vote.present if vote else None,
-                confidence=sureness(vote.present, vote.p_present) if vote else None,
-            )
+            yield machine_opinion(self._protocol, machine, vote, sure=bool(details))
         if "group" in settings.sources and trial.first.decision:
             group = trial.first.decision.announced
-            confidence = sureness(group.present, group.p_present)
+            confidence = _sureness(group.present, group.p_present) if details else None
             yield Opinion(source="group", present=group.present, confidence=confidence)
 
     def _disagrees(self, seat: str, opinions: Sequence[Opinion]) -> bool:
@@ -137,3 +134,21 @@ class Adviser:
         given = (trial.second.advice for trial in self._state.trials.values())
         turns = [seat for advice in given if advice and advice.for_group for seat in advice.asked]
         return min(self._seats, key=turns.count)
+
+
+def machine_opinion(
+    protocol: Protocol, machine: Machine, vote: MachineVote | None, sure: bool
+) -> Opinion:
+    """Return its answer, and if `sure` its confidence: as a rating, if it passes for a person."""
+    opinion = Opinion(source="machine", name=machine.name, present=vote.present if vote else None)
+    if vote is None or not sure:
+        return opinion
+    scripted = machine.engine == "scripted"
+    claim = vote.weight if scripted else _sureness(vote.present, vote.p_present) or 0.0
+    if machine.shown_as == "teammate":
+        return opinion.model_copy(update={"rating": protocol.rating.nearest(100 * claim)})
+    return opinion.model_copy(update={"confidence": claim})
+
+
+def _sureness(present: bool, p_present: float | None) -> float | None:
+    return None if p_present is None else p_present if present else 1 - p_present

@@ -1,5 +1,6 @@
 """What a person means by a button, a key or the wheel: to choose, to adjust or to continue."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -31,7 +32,29 @@ class Continue:
     time: float
 
 
-Intent = Choose | Adjust | Continue
+@dataclass(frozen=True)
+class Type:
+    """The person presses a digit, which picks a point or types a number; or erases one."""
+
+    digit: int | None
+    time: float
+
+
+Intent = Choose | Adjust | Continue | Type
+
+
+class Wheel:
+    """Some wheels report fractions of a notch, which have to add up."""
+
+    def __init__(self) -> None:
+        self._notches = 0.0
+
+    def turned(self, notches: float) -> int:
+        """Return the whole notches that this completes."""
+        self._notches += notches
+        whole = math.trunc(round(self._notches, 6))
+        self._notches -= whole
+        return whole
 
 
 def answer_keys(protocol: Protocol, keys: Keys) -> tuple[str, str]:
@@ -66,3 +89,5 @@ class Bindings:
             yield Adjust(self._steps[name], action.time)
         elif name in self._continuing or isinstance(action, Press):
             yield Continue(action.time)
+        elif (digit := name.removeprefix("num_")).isdecimal() or name == "backspace":
+            yield Type(int(digit) if digit.isdecimal() else None, action.time)

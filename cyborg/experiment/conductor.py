@@ -11,7 +11,7 @@ from typing import Literal
 
 from cyborg.experiment.advice import Adviser
 from cyborg.experiment.attendance import Attendance
-from cyborg.experiment.programme import Programme
+from cyborg.experiment.programme import RECORDED_PAGES, Programme
 from cyborg.experiment.script import PageStep
 from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.schedule import Schedule
@@ -23,14 +23,15 @@ from cyborg.record.messages.eeg import Chunk
 from cyborg.record.messages.envelope import Envelope
 from cyborg.record.messages.results import Decided, Decision
 from cyborg.record.messages.room import Orders, Synced
-from cyborg.record.messages.seat import Done
+from cyborg.record.messages.seat import Done, Stored
 from cyborg.record.state.session import SessionState
 
 _STATE_EVERY_S = 1.0
 _SYNC_WITHIN_S = 15.0  # after a decision; an input that the recorder lacks by then died unrecorded
 _STOOD_STILL_S = 5.0  # this late for its own tick, the conductor was frozen, and likely its PC
 _UNRECORDED_STEPS = 100  # more than a conductor can have said without its reaching the disk
-_READ_AGAIN = ("instructions", "preview", "break", "end")
+_READ_AGAIN = ("instructions", "preview", "break", "end", "debrief", "before_rest", *RECORDED_PAGES)
+_NO_PAUSE_BEFORE = ("feedback", "resting", "after_rest")
 
 
 class Phase(Enum):
@@ -109,7 +110,7 @@ class Conductor(Core):
             repeated = isinstance(body, Decision) and self._state.trial(body.trial).second.advice
             shown.sync_by = min(shown.sync_by, math.inf if repeated else now + _SYNC_WITHIN_S)
         self._follow(body, now)
-        return ()
+        return [body] if isinstance(body, Stored) else ()  # a seat hears only the conductor
 
     def wake_at(self) -> float:
         if self._phase is Phase.ENDED or not self._orders.start:
@@ -189,7 +190,8 @@ class Conductor(Core):
     def _outcome(self, trial: int, now: float) -> Closed | Broken | None:
         shown = self._shown
         on_disk = self._room.synced_by(trial) == shown.starts.get(roles.RECORDER)
-        if self._state.trial(trial).final and on_disk:
+        advised = shown.adviser is None or shown.adviser.is_through
+        if self._state.trial(trial).final and on_disk and advised:
             return self._programme.truth(trial)
         needed = [roles.RECORDER, roles.TEAMMATES, *map(roles.display, sorted(shown.awaited))]
         if self._orders.abort:
@@ -210,7 +212,10 @@ class Conductor(Core):
         """Nobody waits for a display that was lost. A page that had to be read comes again."""
         shown = self._shown
         shown.awaited -= set(self._room.absent)
-        if shown.awaited and (shown.inherited or self._lost(map(roles.display, shown.awaited))):
+        needed = [*map(roles.display, shown.awaited)]
+        if isinstance(shown.body, Page) and shown.body.page in RECORDED_PAGES:
+            needed.append(roles.RECORDER)
+        if shown.awaited and (shown.inherited or self._lost(needed)):
             shown.awaited = set()
             if isinstance(shown.body, Page) and shown.body.page in _READ_AGAIN:
                 shown.place -= 1
@@ -224,9 +229,10 @@ class Conductor(Core):
         if (place := programme.place_after(here, interrupted=self._prepared is None)) is None:
             return self._end()
         coming = programme.script[place]
-        ends_trial = isinstance(coming, PageStep) and coming.page == "feedback"
-        if missing or (self._orders.pause and not ends_trial):
+        page = coming.page if isinstance(coming, PageStep) else None
+        if missing or (self._orders.pause and page not in _NO_PAUSE_BEFORE):
             self._prepared = None
+            here -= page == "resting"  # people are first told of it again
             return None if self._is_still else programme.page(PageStep("paused"), step, here)
         if isinstance(coming, PageStep):
             return programme.page(coming, step, place)
@@ -241,12 +247,19 @@ class Conductor(Core):
         return self._phase in (Phase.STARTING, Phase.HALTED)
 
     def _missing(self) -> tuple[str, ...]:
-        """After the last trial, only the displays are needed."""
-        over = self._programme.is_through
+        """For the last pages, only the displays are needed."""
+        over = self._is_through
         return tuple(role for role in self._room.missing() if not over or roles.is_display(role))
 
+    @property
+    def _is_through(self) -> bool:
+        """Whether all trials, forms and rests are over."""
+        done = self._shown.place - bool(self._shown.awaited)
+        last = self._programme.last_recorded_page
+        return (last < 0 or done >= last) and self._programme.is_through
+
     def _end(self) -> End:
-        return End(status="complete" if self._programme.is_through else "aborted")
+        return End(status="complete" if self._is_through else "aborted")
 
     def _report(self, now: float) -> list[Body]:
         """Tell the operator how things stand: at each change, and every second."""

@@ -3,10 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain, islice
 
 from cyborg.experiment import key_test
 from cyborg.experiment.bindings import Bindings
 from cyborg.experiment.desktop_share import DesktopShare
+from cyborg.experiment.feedback import feedback_samples
+from cyborg.experiment.form_task import FormTask
 from cyborg.experiment.page_task import PageTask
 from cyborg.experiment.screens import Focus, InputDevice, Key, Press, Renderer, Screen, Uncovered
 from cyborg.experiment.trial_task import TrialTask, samples
@@ -17,9 +20,10 @@ from cyborg.record.messages.bodies import Body
 from cyborg.record.messages.conductor import Advice, End, Page, Start, State
 from cyborg.record.messages.core import Core, Event
 from cyborg.record.messages.room import Check, Command
-from cyborg.record.messages.seat import Done
+from cyborg.record.messages.seat import Done, Stored
 
 _MOUSE = Keys()
+_WARM_ITEMS = 30  # whose texts are made as a form opens
 _KEYS = "Operator: Escape resumes, Q aborts, C shows the console."
 
 
@@ -43,7 +47,7 @@ class Display(Core):
         self._wording, self._seat = Wording(protocol, keys, people, has_eeg=has_eeg), seat
         self._renderer, self._device = renderer, device
         self._bindings = Bindings(protocol, _MOUSE if simulated else keys)
-        self._task: TrialTask | PageTask | None = None
+        self._task: TrialTask | PageTask | FormTask | None = None
         self._wanted = self._wording.page("waiting")
         self._showing: Screen | None = None
         self._desktop = DesktopShare(seat, renderer)
@@ -67,25 +71,36 @@ class Display(Core):
                 wording = self._wording.under(event.condition)
                 if event.scenes:
                     self._renderer.load(event.target or "", event.scenes)
-                    self._renderer.warm(samples(wording, self._seat, event))
+                    screens = samples(wording, self._seat, event)
+                    self._renderer.warm(
+                        chain(screens, feedback_samples(wording, self._seat, event))
+                    )
                     self._loaded = event.scenes
                 own = self._trial.last_answer if self._trial else None
-                self._task = PageTask(wording, self._seat, event, own)
+                self._device.hear(event)
+                if event.page == "form":
+                    self._task = FormTask(wording, self._seat, event)
+                    self._renderer.warm(islice(self._task.screens, _WARM_ITEMS))
+                else:
+                    self._task = PageTask(wording, self._seat, event, own)
                 self._paused, self._absent = event.page == "paused", False
                 if not self._paused:
                     self._take_desktop()
                 else:
                     self._desktop.release()
-                    if self._renderer.on_operators_desktop:
+                    if self._renderer.on_operators_desktop and isinstance(self._task, PageTask):
                         self._task.screen = replace(self._task.screen, footer=_KEYS)
             # A display that has just come back was not meant, and a repeat begins nothing.
             case Start() if event.scene in self._loaded and event.step != self._begun:
                 wording = self._wording.under(event.condition)
+                self._device.hear(event)
                 self._task = self._trial = TrialTask(wording, self._seat, event, self._renderer)
                 self._paused, self._absent, self._begun = False, False, event.step
                 self._take_desktop()
             case Advice() if isinstance(self._task, TrialTask):
                 self._task.advise(event)
+            case Stored() if event.seat == self._seat and isinstance(self._task, FormTask):
+                self._task.stored(event)
             case State():
                 self._pausing = event.phase == "pausing"
                 # A pause that is called off before it began brings no new page.

@@ -5,11 +5,14 @@ from collections.abc import Collection, Iterator
 
 from cyborg.experiment.screens import Screen
 from cyborg.experiment.wording import Wording
-from cyborg.protocol.steps.advice import AdviceStep
 from cyborg.record.messages.conductor import Targets
 from cyborg.util.words import capital, counted, listed
 
 _MACHINE = "A machine is a computer program. Like a person, it can be wrong."
+_DECODED = (
+    "After each round, a hollow bar shows the computer's estimate, from your brain signals, that "
+    "you were right. The longer the bar, the likelier. The computer needs some rounds to learn."
+)
 _ARROWS = "Each answer is an arrow, which points to the side of its button."
 
 
@@ -21,7 +24,7 @@ def instruction_screens(
         return [Screen("text", wording.fill(page.text), page.image) for page in own]
     written = {
         "Your task": list(_task(wording, targets)),
-        "Your group" if wording.others else "The machine": list(_group(wording)),
+        "Your group" if wording.teammates else "The machine": list(_group(wording)),
         "What you will be told": list(_round(wording)),
     }
     pages = {heading: paragraphs for heading, paragraphs in written.items() if paragraphs}
@@ -50,7 +53,13 @@ def _task(wording: Wording, targets: Targets) -> Iterator[str]:
     seen = f"{look}In each round you will {'see' if stays else 'glimpse'} {what}."
     ask = "whether the person was there" if faces else "{present_answer} or {absent_answer}"
     when = "Then say" if stays else "When the question appears, say"
-    yield f"{seen}\n{when}{'' if faces else ':'} {ask}.\n\n{wording.choices(targets != 'none')}"
+    how = wording.choices(targets != "none")
+    if line.answer(1).with_rating:
+        how = (
+            f"Each answer has one side of a scale. {capital(wording.adjust)} towards yours: the "
+            f"surer you are, the further out. Then {wording.go_on}."
+        )
+    yield f"{seen}\n{when}{'' if faces else ':'} {ask}.\n\n{how}"
     limit_s = protocol.fusion.response_limit_s(wording.people)
     if math.isinf(limit_s):
         yield "There is no time limit" + ("." if stays else ", but answer as fast as you can.")
@@ -68,7 +77,7 @@ def _task(wording: Wording, targets: Targets) -> Iterator[str]:
 
 
 def _group(wording: Wording) -> Iterator[str]:
-    people, machines = len(wording.others), len(wording.protocol.machines)
+    people, machines = len(wording.teammates), wording.machines
     if not people:
         yield from _machine_alone(wording)
         return
@@ -101,7 +110,9 @@ def _round(wording: Wording) -> Iterator[str]:
         yield "In the next block you will not see anybody else's answer."
     for stage, when in ((1, "Before you answer"), (2, "After your answer")):
         if (advice := line.advice(stage)) and (what := wording.opinions(advice.sources)):
-            yield f"{when} you will see {what}.{_bars(advice)}"
+            yield f"{when} you will see {what}.{_bars(wording, advice.sources, advice.confidences)}"
+    if line.rates_again:
+        yield "Then say again how sure you are of your answer."
     if line.stages == 2:
         answer = line.answer(2)
         when = "If the answers differ," if answer.only_if else "In each round"
@@ -115,21 +126,29 @@ def _round(wording: Wording) -> Iterator[str]:
         limit = "" if math.isinf(limit_s) else f"\nThe time limit is {_seconds(limit_s)} again."
         yield f"{when} {who}.{limit}"
     if what := wording.opinions(protocol.shown_as_feedback):
-        yield f"At the end of a round you will see {what}."
+        rated = "ratings" in protocol.shown_as_feedback
+        bars = _bars(
+            wording,
+            {"teammates", *protocol.shown_as_feedback} - {"truth", "group"},
+            ["rating"] * rated,
+        )
+        yield f"At the end of a round you will see {what}.{bars}"
+    if "decoded" in protocol.shown_as_feedback:
+        yield _DECODED
     second = line.advice(2)
     if (what and not protocol.texts.as_published) or (second and second.sources):
         yield _ARROWS
 
 
-def _bars(advice: AdviceStep) -> str:
-    people = "teammates" in advice.sources
-    rated = people and "rating" in advice.confidences
-    estimated = "decoded" in advice.confidences or set(advice.sources) != {"teammates"}
-    return ("\nA filled bar shows how sure a person says they are." if rated else "") + (
-        "\nA hollow bar shows the computer's estimate that an answer is right."
-        if advice.confidences and estimated
-        else ""
-    )
+def _bars(wording: Wording, sources: Collection[str], confidences: Collection[str]) -> str:
+    machine = "machine" in sources
+    rated = ("teammates" in sources and "rating" in confidences) or (machine and wording.partners)
+    estimated = "decoded" in confidences or "group" in sources or (machine and wording.machines)
+    bars = {
+        "\nA filled bar shows how sure a person says they are.": rated,
+        "\nA hollow bar shows the computer's estimate that an answer is right.": estimated,
+    }
+    return "".join(words for words, shown in bars.items() if shown and confidences)
 
 
 def _seconds(seconds: float) -> str:

@@ -19,6 +19,7 @@ from cyborg.experiment.screens import (
     Uncovered,
 )
 from cyborg.experiment.wheel import notches
+from cyborg.record.messages.conductor import Page, Start
 
 _BUTTONS = {mouse.LEFT: "left", mouse.MIDDLE: "middle", mouse.RIGHT: "right"}
 # An event is stamped when it is pumped, so this is the resolution of a response time.
@@ -48,6 +49,10 @@ class Mouse(InputDevice):
             on_deactivate=lambda: self._add(Focus(got=False)),
             on_expose=lambda: self._add(Uncovered()),
         )
+
+    def hear(self, coming: Page | Start) -> None:
+        if self._stand_in:
+            self._stand_in.hear(coming)
 
     def see(self, screen: Screen, time: float) -> None:
         timed = screen.wants_click and screen.trial is not None

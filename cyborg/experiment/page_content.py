@@ -1,12 +1,14 @@
 """What each page between trials shows, given all that has happened so far."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from cyborg.experiment.advice import machine_opinion
 from cyborg.experiment.script import PageStep
 from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.schedule import Block, single_target
-from cyborg.record.messages.conductor import TrialFeedback
+from cyborg.record.messages.conductor import Opinion, TrialFeedback
+from cyborg.record.state.adaptive import eeg_confidence, sham_confidence
 from cyborg.record.state.scores import scoreboard
 from cyborg.record.state.session import SessionState
 from cyborg.record.state.trial import ClosedTrial
@@ -19,13 +21,16 @@ def page_content(
     if step.page == "end":
         return {"scores": _scores(state.closed(practice=False), seats)}
     if step.page == "instructions":
-        return {"known": step.known}
+        return {"known": step.known, "part": step.part}
+    if step.part is not None:
+        forms = {seat: state.forms.get((seat, step.part)) for seat in seats}
+        return {"part": step.part, "answered": {s: max(f) + 1 for s, f in forms.items() if f}}
     if step.block is None:
         return {"block_number": step.block_number, "block_count": step.block_count}
     if step.page == "feedback":
         trial = state.closed_trial(step.trial)
         assert trial is not None
-        told = _feedback(protocol.under(step.block.condition), trial, seats)
+        told = _feedback(protocol.under(step.block.condition), state, trial, seats)
         return {"told": told.model_copy(update={"truth": trial.truth} if step.tells_truth else {})}
     if step.page == "score":
         return {"scores": block_scores(step.block, seats, state)}
@@ -52,14 +57,24 @@ def _scores(trials: Iterable[ClosedTrial], seats: Sequence[str]) -> dict[str, fl
     return {seat: each.accuracy for seat, each in people.items() if each.accuracy is not None}
 
 
-def _feedback(protocol: Protocol, trial: ClosedTrial, seats: Sequence[str]) -> TrialFeedback:
+def _feedback(
+    protocol: Protocol, state: SessionState, trial: ClosedTrial, seats: Sequence[str]
+) -> TrialFeedback:
     """Return what participants are told after a trial. Only counted votes are told."""
     show, counted = protocol.shown_as_feedback, trial.counted
     machines = {machine.name: counted.machine_vote(machine.name) for machine in protocol.machines}
     voters = counted.responses.keys() | trial.state.counted(2).responses.keys()
     others = {seat: [trial.last_vote(s) for s in voters if s != seat] for seat in seats}
     teammates = {seat: (said.count(True), said.count(False)) for seat, said in others.items()}
+
+    def decoded(seat: str) -> float | None:
+        if protocol.feedback.decoded == "sham":
+            return sham_confidence(state, trial, seat, protocol.seed)
+        return eeg_confidence(counted.confidences.get(seat))
+
     return TrialFeedback(
+        opinions=tuple(_opinions(protocol, trial)) if "ratings" in show else (),
+        decoded={seat: decoded(seat) for seat in seats} if "decoded" in show else {},
         duration_ms=protocol.feedback.duration_ms,
         trial=trial.number,
         truth=trial.truth if "truth" in show else None,
@@ -67,3 +82,16 @@ def _feedback(protocol: Protocol, trial: ClosedTrial, seats: Sequence[str]) -> T
         machines=machines if "machine" in show else {},
         teammates=teammates if "teammates" in show else {},
     )
+
+
+def _opinions(protocol: Protocol, trial: ClosedTrial) -> Iterator[Opinion]:
+    """Yield each person's last answer with its rating, and those of the machines that are shown."""
+    first, second = trial.counted, trial.state.counted(2)
+    for seat in {**first.responses, **second.responses}:
+        again = trial.state.second.ratings.get(seat)
+        rating = again.percent if again else None
+        if rating is None and trial.last_vote(seat) == first.vote(seat):
+            rating = first.rating(seat)
+        yield Opinion(source="person", name=seat, present=trial.last_vote(seat), rating=rating)
+    for machine in protocol.machines if "machine" in protocol.shown_as_feedback else ():
+        yield machine_opinion(protocol, machine, first.machines.get(machine.name), sure=True)

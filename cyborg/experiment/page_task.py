@@ -5,50 +5,23 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from cyborg.experiment.bindings import Continue, Intent
+from cyborg.experiment.feedback import feedback_screen
 from cyborg.experiment.instructions import instruction_screens
-from cyborg.experiment.screens import Screen, Source, Tile
+from cyborg.experiment.screens import Screen
 from cyborg.experiment.wording import Wording
 from cyborg.record.messages.bodies import Body
 from cyborg.record.messages.conductor import Page
 from cyborg.record.messages.seat import Viewed
 
 
-def feedback_screen(wording: Wording, page: Page, seat: str, own: bool | None) -> Screen:
-    """`own` is the last answer given at this seat."""
-    told, has_target = page.told, page.targets != "none"
-    assert told is not None
-
-    def tile(text: str, present: bool | None, source: Source, name: str = "") -> Tile:
-        missing = "no_answer" if source == "person" else "undecided"
-        answer = wording.say(missing) if present is None else wording.answer(present)
-        label = wording.say(text, has_target, answer=answer, name=name)
-        said = "" if present is None else answer
-        return Tile(label, said, present, source=source, own=text == "feedback_own")
-
-    tiles = [
-        tile("feedback_machine", said, "machine", name) for name, said in told.machines.items()
-    ]
-    if seat in told.teammates:
-        present, absent = told.teammates[seat]
-        if len(wording.others) == 1 and wording.protocol.texts.feedback_teammates is None:
-            said = bool(present) if present + absent else None
-            tiles.insert(0, tile("feedback_teammate", said, "person"))
-        else:
-            counts = wording.say("feedback_teammates", present=present, absent=absent)
-            tiles.insert(0, Tile(counts, "", None))
-    tiles += [] if told.group is None else [tile("feedback_group", told.group, "group")]
-    tiles += [] if told.truth is None else [tile("feedback_truth", told.truth, "truth")]
-    if wording.protocol.texts.as_published:
-        return Screen("text", "\n".join(tile.label for tile in tiles))
-    verdict = "feedback_right" if own == told.truth else "feedback_wrong"
-    heading = "" if None in (own, told.truth) else wording.say(verdict)
-    if heading == "Right" and "right" in (wording.answer(side).lower() for side in (True, False)):
-        heading = "Correct"
-    tiles.insert(0, tile("feedback_own", own, "person"))
-    return Screen("text", heading=heading, tiles=tuple(tile for tile in tiles if tile.label))
-
-
 def _screens(wording: Wording, seat: str, page: Page, own: bool | None) -> list[Screen]:
+    part = None if page.part is None else wording.protocol.session[page.part]
+    if part and part.instructions:
+        return [Screen("text", wording.fill(text)) for text in part.instructions]
+    if part and part.rest:
+        name = "rest_over" if page.page == "after_rest" else f"rest_{part.rest.eyes}"
+        text = wording.say(name, seconds=f"{part.rest.s:g}")
+        return [Screen("cross") if page.page == "resting" else Screen("text", text)]
     if page.page == "instructions":
         return instruction_screens(wording, page.targets, page.known) or [wording.page("waiting")]
     if page.page == "feedback":
@@ -83,11 +56,15 @@ class PageTask:
 
     def __init__(self, wording: Wording, seat: str, page: Page, own: bool | None = None) -> None:
         blocks = wording.protocol.blocks
+        self._rest = (
+            wording.protocol.session[page.part or 0].rest if page.page == "resting" else None
+        )
         self._lasts_ms = {
             "score": blocks.score_ms,
             "paused": 0.0,
             "feedback": page.told.duration_ms if page.told else 0.0,
             "end": blocks.end_ms,
+            "resting": 1e3 * self._rest.s if self._rest else 0.0,
         }.get(page.page)
         rest_ms = blocks.shortest_break_ms if page.page == "break" else 0
         self._deaf_ms = max(blocks.shortest_page_ms, rest_ms)
@@ -123,10 +100,14 @@ class PageTask:
 
     def _viewed(self, now: float) -> list[Body]:
         told, onset = self._page.told, self._onset
-        if told is None or onset is None:
+        if not (told or self._rest) or onset is None:
             return []
-        ms = round((now - onset) * 1e3, 3)
-        return [Viewed(seat=self._seat, event="feedback", trial=told.trial, time=onset, ms=ms)]
+        event, ms = self._rest.event if self._rest else "feedback", round((now - onset) * 1e3, 3)
+        return [
+            Viewed(
+                seat=self._seat, event=event, trial=told.trial if told else None, time=onset, ms=ms
+            )
+        ]
 
     def take(self, intents: Sequence[Intent]) -> list[Body]:
         if any(isinstance(i, Continue) and i.time >= self._listening_from for i in intents):

@@ -11,7 +11,11 @@ from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.schedule import Block, Schedule
 from cyborg.record.messages.base import is_practice
 from cyborg.record.messages.conductor import Closed, Page, Start
+from cyborg.record.state.adaptive import staircase_height
 from cyborg.record.state.session import SessionState
+
+RECORDED_PAGES = ("form", "resting")
+"""A session is not complete without these, and they need the recorder."""
 
 
 class Programme:
@@ -31,6 +35,12 @@ class Programme:
         self._protocol, self._schedule, self._items = protocol, schedule, schedule.items
         self._state, self._room, self._teammates = state, room, teammates
         self.script = write_script(protocol, schedule)
+        recorded = (
+            n
+            for n, s in enumerate(self.script)
+            if isinstance(s, PageStep) and s.page in RECORDED_PAGES
+        )
+        self.last_recorded_page = max(recorded, default=-1)
 
     @property
     def is_through(self) -> bool:
@@ -59,6 +69,10 @@ class Programme:
 
     def start(self, trial: TrialStep, step: int, place: int, now: float) -> Start:
         item, protocol = self._items[trial.trial], self._protocol.under(trial.block.condition)
+        if item.levels:
+            item = item.at(
+                1 if trial.block.practice else staircase_height(self._state, self._protocol, step)
+            )
         seated, line = {machine.name for machine in protocol.machines}, protocol.timeline()
         return Start(
             step=step,

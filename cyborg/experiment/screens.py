@@ -5,7 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-ScreenKind = Literal["blank", "text", "target", "cross", "scene", "rating", "advice"]
+from cyborg.record.messages.conductor import Page, Start
+
+ScreenKind = Literal["blank", "text", "target", "cross", "scene", "rating", "advice", "form"]
 Source = Literal["person", "machine", "group", "truth"]
 
 
@@ -23,6 +25,8 @@ class Tile:
     own: bool = False
     centred: bool = False
     """Before a first answer, an arrow would draw the eyes and ready one hand."""
+    rated: str = ""
+    """The rating's label, on a scale that has any."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,13 @@ class Screen:
     """A scale's two ends and its hint; or what the tiles' ratings and confidences mean."""
     percent: int = 0
     """A rating; or, with a text, the session's progress."""
+    options: tuple[str, ...] = ()
+    """The points of a labelled scale, from the left; or a form's answers, from the top."""
+    ways: tuple[str, ...] = ()
+    """Under a form's answers: to skip, and to go back. Or the two sides of a scale."""
+    chosen: int | None = None
+    """The place of the marker among the options, and then the ways."""
+    hint: str = ""
     trial: int | None = None
     stage: int = 1
     place: int = 0
@@ -135,6 +146,9 @@ class Renderer:
 
 class InputDevice:
     """Where a seat's input comes from: a mouse, or a simulated person."""
+
+    def hear(self, coming: Page | Start) -> None:
+        """Take note of the page or trial that the next screens belong to."""
 
     def see(self, screen: Screen, time: float) -> None:
         """Take note of a screen that has just appeared."""

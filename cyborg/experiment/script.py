@@ -1,8 +1,9 @@
 """A session as a list of steps: the pages and trials that every seat goes through."""
 
-from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import zip_longest
 
 from cyborg.experiment.instructions import instruction_screens
 from cyborg.experiment.screens import Screen
@@ -28,6 +29,8 @@ class PageStep:
     targets: Targets = "block"
     known: tuple[str, ...] = ()
     """These three are for instructions."""
+    part: int | None = None
+    """Of a form, a rest or the protocol's own pages."""
 
 
 @dataclass(frozen=True)
@@ -39,34 +42,55 @@ class TrialStep:
 
 
 Step = PageStep | TrialStep
+_REST: tuple[PageName, ...] = ("before_rest", "resting", "after_rest")
 
 
 def write_script(protocol: Protocol, schedule: Schedule) -> list[Step]:
     """Return all of a session's pages and trials, in order."""
-    settings, steps, instructions = protocol.blocks, list[Step](), _instructions(protocol, schedule)
-    scored_later = {item.scene for _, block, item in schedule.trials() if not block.practice}
-    for practice in (True, False):
-        blocks = [block for block in schedule.blocks if block.practice == practice]
-        count = sum(not block.spare for block in blocks)
-        for number, block in enumerate(blocks, start=1):
-            steps += instructions.get((practice, block.name), [])
+    steps, parts = list[Step](), protocol.parts(schedule.visit)
+    instructions = _Instructions(protocol, schedule)
+    scored = [block for block in schedule.blocks if not block.practice]
+    for (index, part), following in zip_longest(parts.items(), [*parts.values()][1:]):
+        condition = schedule.condition_before(index)
+        if part.form:
+            steps.append(PageStep("form", part=index, condition=condition))
+        elif part.rest:
+            pages = _REST if part.rest.eyes == "closed" else _REST[:-1]
+            steps += (PageStep(page, part=index) for page in pages)
+        elif part.instructions:
+            steps.append(PageStep("instructions", part=index))
+        elif part.instructions is not None:
+            later = (b for b in schedule.blocks if b.part is None or b.part > index)
+            steps += instructions.asked_for(next(later, schedule.blocks[-1]))
+        blocks = schedule.blocks_of(index, part)
+        for block in blocks:
+            among = blocks if block.practice else scored
+            number = next(n for n, other in enumerate(among, start=1) if other is block)
+            count, every = sum(not each.spare for each in among), protocol.blocks.break_every_blocks
+            steps += instructions.new_to(block)
             steps.append(PageStep("preview", block, number, max(number, count)))
-            feedback, teaches = bool(protocol.under(block.condition).shown_as_feedback), False
-            if practice and not settings.practice_as_published:
-                harmless = scored_later.isdisjoint(item.scene for item in block.trials.values())
-                feedback, teaches = feedback and harmless, settings.practice_feedback and harmless
-            for trial, item in block.trials.items():
-                steps.append(TrialStep(trial, block))
-                if (truth := teaches and item.present is not None) or feedback:
-                    steps.append(PageStep("feedback", block, trial=trial, tells_truth=truth))
-            if protocol.under(block.condition).blocks.score_ms and any(
-                i.present is not None for i in block.trials.values()
-            ):
-                steps.append(PageStep("score", block))
-            every = settings.break_every_blocks
-            if not practice and every and number % every == 0 and number < len(blocks):
+            steps += _trials(protocol, block, scored)
+            goes_on = block is not blocks[-1] or bool(following and following.blocks)
+            if not block.practice and every and number % every == 0 and goes_on:
                 steps.append(PageStep("break", None, number, count))
-    return [*steps, PageStep("end")]
+    debriefs = protocol.under(schedule.condition).texts.debrief
+    return [*steps, PageStep("end"), *([PageStep("debrief")] if debriefs else [])]
+
+
+def _trials(protocol: Protocol, block: Block, scored: Sequence[Block]) -> Iterator[Step]:
+    """Yield a block's trials with their feedback, and its score."""
+    settings, under = protocol.blocks, protocol.under(block.condition)
+    feedback, teaches = bool(under.shown_as_feedback), False
+    if block.practice and not settings.practice_as_published:
+        scored_later = {item.scene for each in scored for item in each.trials.values()}
+        harmless = scored_later.isdisjoint(item.scene for item in block.trials.values())
+        feedback, teaches = feedback and harmless, settings.practice_feedback and harmless
+    for trial, item in block.trials.items():
+        yield TrialStep(trial, block)
+        if (truth := teaches and item.present is not None) or feedback:
+            yield PageStep("feedback", block, trial=trial, tells_truth=truth)
+    if under.blocks.score_ms and any(item.present is not None for item in block.trials.values()):
+        yield PageStep("score", block)
 
 
 def targets_of(block: Block) -> Targets:
@@ -75,23 +99,33 @@ def targets_of(block: Block) -> Targets:
     return "block" if single_target(items) else "trial" if any(i.target for i in items) else "none"
 
 
-def _instructions(protocol: Protocol, schedule: Schedule) -> dict[tuple[bool, str], list[PageStep]]:
-    """Return those before each block, by its `practice` and name. None are read twice."""
-    read: list[list[Screen]] = [[]]
-    steps = defaultdict(list)
-    for index, block in enumerate(schedule.blocks):
-        general = index == 0 and protocol.texts.instructions and not schedule.condition
-        for condition in (None, block.condition) if general else (block.condition,):
-            group = Wording(protocol, people=2, others=("",)).under(condition)
-            if (screens := instruction_screens(group, "block")) not in read:
-                latest = {page.heading: page for pages in read for page in pages}
-                known = tuple(each.heading for each in screens if each in latest.values())
-                read.append(screens)
-                step = PageStep(
-                    "instructions", condition=condition, targets=targets_of(block), known=known
-                )
-                steps[block.practice, block.name].append(step)
-    return steps
+class _Instructions:
+    """Knows which have been read, so that a condition's come before its first block, and once."""
+
+    def __init__(self, protocol: Protocol, schedule: Schedule) -> None:
+        self._protocol, self._schedule = protocol, schedule
+        self._read: list[list[Screen]] = []
+
+    def asked_for(self, block: Block) -> list[PageStep]:
+        """Return all that hold for a block, whether or not they have been read."""
+        self._read = [[]]
+        general = self._protocol.texts.instructions and not self._schedule.condition
+        return [*(self._unread(block, None) if general else ()), *self.new_to(block)]
+
+    def new_to(self, block: Block) -> list[PageStep]:
+        """There are none before the session's part `instructions`."""
+        return self._unread(block, block.condition) if self._read else []
+
+    def _unread(self, block: Block, condition: str | None) -> list[PageStep]:
+        group = Wording(self._protocol, people=2, others=("",)).under(condition)
+        if (screens := instruction_screens(group, "block")) in self._read:
+            return []
+        latest = {page.heading: page for pages in self._read for page in pages}
+        known = tuple(each.heading for each in screens if each in latest.values())
+        self._read.append(screens)
+        return [
+            PageStep("instructions", condition=condition, targets=targets_of(block), known=known)
+        ]
 
 
 def expected_duration_s(protocol: Protocol, steps: list[Step], response_ms: float) -> float:
@@ -118,6 +152,8 @@ def _duration_ms(protocol: Protocol, step: Step, response_ms: float) -> float:
         )
         answers_ms = answer_ms + (line.stages - 1) * response_ms
         return trial.gap_ms + 1e3 * line.seconds(0) + answers_ms + epoch_ms
+    if step.page == "resting" and (rest := protocol.session[step.part or 0].rest):
+        return 1e3 * rest.s
     return {
         "feedback": protocol.feedback.duration_ms,
         "score": blocks.score_ms,

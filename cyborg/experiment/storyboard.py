@@ -10,6 +10,8 @@ from dataclasses import dataclass, replace
 
 from cyborg.experiment.attendance import Attendance
 from cyborg.experiment.bindings import Adjust, Choose, Continue
+from cyborg.experiment.feedback import feedback_screen
+from cyborg.experiment.form_task import FormTask
 from cyborg.experiment.page_task import PageTask
 from cyborg.experiment.programme import Programme
 from cyborg.experiment.screens import Renderer, Screen
@@ -33,7 +35,13 @@ from cyborg.record.messages.seat import Rating, Response
 from cyborg.record.state.session import SessionState
 from cyborg.util.words import capital
 
-_TITLES = {"preview": "The block opens", "return": "After a pause", "end": "The end"}
+_TITLES = {
+    "preview": "The block opens",
+    "return": "After a pause",
+    "end": "The end",
+    "before_rest": "Before the rest",
+    "after_rest": "After the rest",
+}
 _TRIAL, _SOMETIMES = "A trial", "Only sometimes"
 
 
@@ -66,6 +74,8 @@ class Storyboard:
         frames, seen = [], set[tuple[str, Screen]]()
         for frame in sorted(self._frames(), key=lambda frame: frame.part == _SOMETIMES):
             plain = replace(frame.screen, upcoming=(), trial=None, wants_click=False)
+            if frame.title == "Resting":  # its cross is no trial's
+                plain = replace(plain, place=-1)
             # The trial is told whole, though the practice has shown its cross.
             if (frame.part if frame.part == _TRIAL else "", plain) not in seen:
                 frames.append(frame)
@@ -94,7 +104,9 @@ class Storyboard:
             elif isinstance(step, PageStep) and step.page == "break":
                 yield from () if rested else (step,)
                 rested = True
-            elif isinstance(step, PageStep) and step.condition in (None, self._block.condition):
+            elif isinstance(step, PageStep) and (
+                step.condition in (None, self._block.condition) or step.page == "form"
+            ):
                 yield step
 
     def _part_of(self, step: PageStep) -> str:
@@ -105,8 +117,13 @@ class Storyboard:
     def _page(self, step: PageStep, part: str) -> Iterator[Frame]:
         page = self._programme.page(step, 0, 0)
         wording = self._wording.under(page.condition)
-        for screen in PageTask(wording, self._seats[0], page, self._answer).screens:
-            yield Frame(part, _TITLES.get(page.page, capital(page.page)), screen)
+        title = _TITLES.get(page.page, capital(page.page))
+        if page.page == "form":
+            title += f" {self._protocol.session[page.part or 0].form}"
+            screens = list(FormTask(wording, self._seats[0], page).screens)
+        else:
+            screens = PageTask(wording, self._seats[0], page, self._answer).screens
+        yield from (Frame(part, title, screen) for screen in screens)
 
     def _trial(self, step: TrialStep) -> Iterator[Frame]:
         start, closed = self._programme.start(step, 0, 0, 0.0), self._programme.truth(step.trial)
@@ -124,6 +141,14 @@ class Storyboard:
             *_, waiting = self._run(start, advice, self._answer, to_the_end=True)
             yield Frame(_SOMETIMES, "A teammate's turn", waiting)
         self._state.hear(closed, 0.0)
+        if "decoded" in self._protocol.under(start.condition).shown_as_feedback:
+            wording = self._wording.under(start.condition)
+            page = self._programme.page(PageStep("feedback", step.block, trial=step.trial), 0, 0)
+            assert page.told is not None
+            unknown = page.told.model_copy(update={"decoded": {self._seats[0]: None}})
+            page = page.model_copy(update={"told": unknown})
+            screen = feedback_screen(wording, page, self._seats[0], self._answer)
+            yield Frame(_SOMETIMES, "Feedback without a model", screen)
 
     def _make_up(self, start: Start, own: bool) -> list[Advice]:
         """Have everybody answer and the group decide, and return the advice that follows."""
@@ -147,9 +172,12 @@ class Storyboard:
                     eeg_evidence=0.5,
                 ),
             ]
-        figures = {"weight": 0.8, "distance": None, "faces": None, "threshold": None}
+        figures = {"distance": None, "faces": None, "threshold": None, "learnt_from": 0}
         vote_of = {"trial": trial, "present": not own, "p_present": 0.2 if own else 0.8}
-        said += (MachineVote(machine=m, learnt_from=0, **vote_of, **figures) for m in machines)
+        said += (
+            MachineVote(machine=m.name, weight=m.claims or 0.8, **vote_of, **figures)
+            for m in protocol.machines
+        )
         inputs = Inputs(votes=seats, confidences=seats, ratings=seats, machines=machines)
         outcomes = {"": Outcome(present=own, margin=1, p_present=0.7 if own else 0.3)}
         decided = {"trial": trial, "rule": "", "outcomes": outcomes, "inputs": inputs}
@@ -178,7 +206,16 @@ class Storyboard:
         while not task.over:
             task.flipped(now)
             if (screen := task.screen).kind == "rating":
-                task.take([Adjust(2 * len(wording.protocol.rating.points) // 3, now)])
+                task.take(
+                    [
+                        Adjust(
+                            1 if screen.options else 2 * len(wording.protocol.rating.points) // 3,
+                            now,
+                        )
+                    ]
+                )
+            elif screen.options and vote is not None:
+                task.take([Adjust((-1 if vote else 1) * len(screen.options) // 3, now)])
             if screen.trial is not None:
                 yield task.screen
             if screen.wants_click == (vote is not None) and screen.kind != "rating":

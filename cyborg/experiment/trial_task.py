@@ -120,7 +120,7 @@ class TrialTask:
                 return
             yield from (make(trial, place) for make in TASKS[settings.kind])
             missed = settings.kind == "answer" and trial.answers[stage].present is None
-            if missed and stage == line.stages:
+            if missed and stage == line.stages and not line.rates_again:
                 yield timed.TooSlowTask(trial, place)
 
     def _move_on(self, now: float) -> list[Body]:

@@ -16,7 +16,7 @@ _OPINIONS = {
     "truth": "the correct answer",
     "group": "the group's decision",
     "machine": "the machine's answer",
-    "teammates": "your teammates' answers",
+    "ratings": "how sure everyone was",
 }
 
 
@@ -43,10 +43,30 @@ class Wording:
         within = whole.conditions if whole.conditions_assigned == "within" else ()
         return any(whole.under(condition.name).opinions_shown - {"truth"} for condition in within)
 
+    @property
+    def partners(self) -> tuple[str, ...]:
+        """The machines that pass for teammates."""
+        return tuple(m.name for m in self.protocol.machines if m.shown_as == "teammate")
+
+    @property
+    def teammates(self) -> tuple[str, ...]:
+        """All that the person takes for other people."""
+        return self.others + self.partners
+
+    @property
+    def machines(self) -> int:
+        """How many the person knows of."""
+        return len(self.protocol.machines) - len(self.partners)
+
+    def teammate(self, name: str) -> str:
+        """Return what one is called. They keep their numbers if another drops out."""
+        known = list(dict.fromkeys([*self.teammates, name]))
+        return self.say("teammate", name=name, number=known.index(name) + 1)
+
     def say(self, name: str, /, target: bool = True, **values: object) -> str:
         """Return the text of this name, for a screen with a target or without."""
         text = getattr(self.protocol.texts, name)
-        return self.fill(self._usual(target)[name] if text is None else text, **values)
+        return self.fill(self._usual(target)[name].rstrip() if text is None else text, **values)
 
     def fill(self, text: str, /, **values: object) -> str:
         answers = {"present_answer": self.answer(True), "absent_answer": self.answer(False)}
@@ -83,11 +103,13 @@ class Wording:
 
     def opinions(self, sources: Sequence[str]) -> str:
         """Return the words for what advice or feedback shows, as far as this group has it."""
-        lacking = {"teammates": not self.others, "machine": not self.protocol.machines}
-        words = _OPINIONS | (
-            {"teammates": "your teammate's answer"} if self.others[1:] == () else {}
-        )
-        return listed([words[source] for source in sources if not lacking.get(source)])
+        people = "teammates" in sources or "ratings" in sources
+        teammates = people * len(self.others) + ("machine" in sources) * len(self.partners)
+        theirs = "your teammate's answer" if teammates == 1 else "your teammates' answers"
+        words = _OPINIONS | {"teammates": theirs * bool(teammates)}
+        words["machine"] *= bool(self.machines)
+        as_teammates = ["teammates"] if teammates else []
+        return listed([words[s] for s in dict.fromkeys([*sources, *as_teammates]) if words.get(s)])
 
     @property
     def _advice_in_block(self) -> str:
@@ -104,6 +126,14 @@ class Wording:
         begin = f"Remember this {thing}, then {self.go_on}." if target else ready
         question = "Was this person there?" if target and faces else "What is your answer?"
         truth = "The person was {answer}." if target and faces else "The correct answer: {answer}."
+        choose = f"{capital(self.adjust)} to choose, then {self.go_on}."
+        rest = f"Now rest for {{seconds}} seconds, and keep still.\n{{how}}\n\n{ready}"
+        line = self.protocol.timeline()
+        one_click = [stage <= line.stages and line.answer(stage).with_rating for stage in (1, 2)]
+        choices, again = (
+            "" if on_scale else keys
+            for on_scale, keys in zip(one_click, (choices, again), strict=True)
+        )
         holds = "Rounds: {trials}." + self._advice_in_block
         return {
             "too_early": "" if self.protocol.texts.as_published else _TOO_EARLY,
@@ -113,6 +143,16 @@ class Wording:
             "response": f"{question}\n{choices}",
             "second_response": f"What is your final answer?\n{again}",
             "joint_response": f"Your turn: answer for the whole group.\n{again}",
+            "scale_hint": choose,
+            "form_hint": choose,
+            "number_hint": f"From {{lowest}} to {{highest}}. {capital(self.adjust)}, or type; "
+            f"then {self.go_on}.",
+            "rest_open": rest.replace("{how}", "Keep your eyes open, and look at the cross."),
+            "rest_closed": rest.replace(
+                "{how}",
+                "Close your eyes when the cross appears. You will be told when to open them.",
+            ),
+            "rest_over": f"Please open your eyes.\n{ready}",
             "rating_hint": f"{capital(self.adjust)}, then {self.go_on}.",
             "feedback_truth": truth,
             "feedback_teammates": "The others: {present} said {present_answer}, "

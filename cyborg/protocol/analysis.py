@@ -1,16 +1,21 @@
 """The plan of a study's analysis, which is fixed before its first session."""
 
+from collections.abc import Callable
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, PlainSerializer, WrapValidator, model_validator
 
-from cyborg.protocol.section import AnyCase, Duration, Names, SettingError, Settings
+from cyborg.protocol.parts import Visit
+from cyborg.protocol.section import Duration, Names, SettingError, Settings
 
 PEOPLE, BEST_MEMBER = "people", "best_member"
+FORM = "form:"
+"""With a form's name, the outcome that is its score."""
 OutcomeName = Literal[
     "accuracy", "d_prime", "bias", "rating", "missing", "answered_accuracy", "rt_ms", "confidence",
     "switched", "gain", "first_accuracy", "first_d_prime", "first_bias", "first_rating",
     "rating_auc", "confidence_auc", "eeg_auc", "brier", "m_ratio", "slope", "rating_gap",
+    "eeg_rating_auc",
 ]  # fmt: skip
 OF_ANYONE = (
     "accuracy", "d_prime", "bias", "missing", "answered_accuracy", "gain", "first_accuracy",
@@ -26,6 +31,7 @@ CHANCE = {
     "rating_auc": 0.5,
     "confidence_auc": 0.5,
     "eeg_auc": 0.5,
+    "eeg_rating_auc": 0.5,
 }
 
 
@@ -35,18 +41,39 @@ def _own_words_in_any_case(value: object) -> object:
     return word if word in (BEST_MEMBER, "chance") else value
 
 
+def _outcome_or_form(value: object, known: Callable[[object], str]) -> str:
+    word = str(value).lower().replace(" ", "")
+    return word if word.startswith(FORM) else known(word)
+
+
+def visit_name(number: int) -> str:
+    """Return what a contrast calls a visit."""
+    return f"visit {number}"
+
+
 class Primary(Settings):
     """The one test that answers the study's question."""
 
-    outcome: Annotated[OutcomeName, AnyCase] = Field(
+    outcome: Annotated[
+        OutcomeName,
+        WrapValidator(
+            _outcome_or_form,
+            json_schema_input_type=OutcomeName | Annotated[str, Field(pattern=f"^{FORM}")],
+        ),
+        PlainSerializer(str),
+    ] = Field(
         "accuracy",
         description="Of a trial's last answer; with first_, of its first. rt_ms, the decoded "
         "confidence, the AUCs, brier, m_ratio and rating_gap are always of the first. switched is "
-        "the share of answers that were changed, and gain the accuracy that this added.",
+        "the share of answers that were changed, and gain the accuracy that this added. form:NAME "
+        "is a form's score.",
     )
     of: str = Field(PEOPLE, description="people, a machine's name, a rule, or joint.")
     contrast: Names = Field(
         (), description="Two conditions. The difference is the first less the second."
+    )
+    visits: tuple[Visit, Visit] | None = Field(
+        None, description="Instead of contrast: two visits of the same people, as [2, 1]."
     )
     against: Annotated[str, BeforeValidator(_own_words_in_any_case)] | None = Field(
         None,
@@ -57,11 +84,18 @@ class Primary(Settings):
     @property
     def sides(self) -> tuple[str, str]:
         """What the difference is between."""
+        if self.visits:
+            return visit_name(self.visits[0]), visit_name(self.visits[1])
         return (self.of, self.against) if self.against else (self.contrast[0], self.contrast[1])
 
     @model_validator(mode="after")
     def _two_sides(self) -> Self:
-        if self.against is None:
+        if self.visits:
+            if self.contrast or self.against or self.visits[0] == self.visits[1]:
+                raise SettingError(
+                    "name two different visits, and no contrast or against", "visits"
+                )
+        elif self.against is None:
             if len(self.contrast) != 2 or len(set(self.contrast)) != 2:
                 raise SettingError(
                     "name two different conditions, as [informed, alone]", "contrast"

@@ -23,6 +23,7 @@ class Drawing(Settings):
     width_px: int = Field(800, ge=480, le=4096, description="Width of a scene.")
     height_px: int = Field(600, ge=360, le=4096, description="Height of a scene.")
     faces: int = Field(4, ge=1, le=8, description="People in a scene who face the camera.")
+    levels: int = Field(1, ge=1, le=30, description="Of noise over each scene, for a staircase.")
 
 
 class Stimuli(Settings):
@@ -60,7 +61,7 @@ class Blocks(Settings):
         description="balanced gives each new session of the study the next row of a balanced "
         "Latin square; listed keeps the order of names, or else the manifest's.",
     )
-    practice_blocks: int = Field(2, ge=0, le=20, description="Blocks of practice at the start.")
+    practice_blocks: int = Field(2, ge=0, le=20, description="Blocks in a practice.")
     practice_trials: int = Field(10, ge=1, le=500, description="Trials in a practice block.")
     practice_as_published: bool = Field(
         False,

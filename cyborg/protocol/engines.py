@@ -36,6 +36,11 @@ class Decoder(Settings):
     lock: Annotated[Literal["answer", "scene", "both"], AnyCase, BeforeValidator(_both)] = Field(
         "answer", description="What epochs are locked to: the first answer, the scene, or both."
     )
+    learns: Annotated[Literal["correct", "rating"], AnyCase] = Field(
+        "correct",
+        description="To tell right answers from wrong, or a person's high ratings from their low "
+        "ones. rating needs lock: scene. Either way, it gives the chance of being right.",
+    )
     highpass_hz: float = Field(0.15, ge=0.01, description="Lower edge of the band-pass.")
     lowpass_hz: float = Field(40, gt=0, description="Upper edge of the band-pass.")
     before_response_ms: float = Field(
@@ -98,6 +103,9 @@ class Decoder(Settings):
     def _usable(self) -> Self:
         if self.highpass_hz >= self.lowpass_hz:
             raise SettingError(f"keep it below lowpass_hz ({self.lowpass_hz:g})", "highpass_hz")
+        if self.learns == "rating" and self.lock != "scene":
+            message = "an epoch around the answer would hold the rating's movement; add lock: scene"
+            raise SettingError(message, "learns")
         if self.engine == "paper" and self.fewest_of_each < 2:
             raise SettingError("CSP needs at least 2", "fewest_of_each")
         if self.scene_samples + self.answer_samples < 4:
@@ -106,15 +114,27 @@ class Decoder(Settings):
         return self
 
 
+Accuracy = Annotated[float, Field(ge=0, le=1)]
+
+
+class Figures(Settings):
+    """A scripted machine's figures in one condition. They may also stand beside its name, as in
+    `machines: [{name: partner, accuracy: 0.6}]`."""
+
+    accuracy: Accuracy | None = Field(None, description="Instead of its own.")
+    mean_confidence: Share | None = Field(None, description="The same.")
+
+
 class Machine(Settings):
     """A machine that votes with the group."""
 
     name: str = Field("machine", pattern=CODE_PATTERN, description="What the tables call it.")
-    engine: Annotated[str, NameOf(VISION, "table")] = Field(
+    engine: Annotated[str, NameOf(VISION, "table", "scripted")] = Field(
         "default",
         description="sface recognises faces best in photos, and needs `cyborg models fetch`; "
         "default needs no download; paper is the published way; table reads votes from a file, for "
-        "stimuli of any kind. Or a plugin's name.",
+        "stimuli of any kind; scripted has the accuracy and confidence that you set. Or a "
+        "plugin's name.",
     )
     votes: str | None = Field(
         None,
@@ -137,8 +157,32 @@ class Machine(Settings):
         4, ge=1, description="Closed trials with the target, and without, before learning starts."
     )
 
+    accuracy: Accuracy | None = Field(
+        None, description="With engine scripted: its share of right votes, in every block."
+    )
+    mean_confidence: Share | None = Field(
+        None, description="With engine scripted: how sure it claims to be. Empty: its accuracy."
+    )
+    shown_as: Annotated[Literal["machine", "teammate"], AnyCase] = Field(
+        "machine", description="teammate passes it off as a person, which deceives participants."
+    )
+
+    @property
+    def looks(self) -> bool:
+        """Whether it votes by a scene's pixels."""
+        return self.engine not in ("table", "scripted")
+
+    @property
+    def claims(self) -> float:
+        """A scripted machine's mean confidence."""
+        return self.mean_confidence or self.accuracy or 0.0
+
     @model_validator(mode="after")
     def _table_has_votes(self) -> Self:
+        scripted = self.engine == "scripted"
+        if scripted != (self.accuracy is not None) or (self.mean_confidence and not scripted):
+            message = "engine: scripted and accuracy go together, as in `accuracy: 0.75`"
+            raise SettingError(message, "accuracy" if self.accuracy else "engine")
         if (self.engine == "table") != (self.votes is not None):
             raise SettingError("engine: table and votes go together; give both or neither", "votes")
         return self

@@ -45,6 +45,7 @@ def font_for(protocol: Protocol, further_words: str = "") -> str:
 
 def _texts(protocol: Protocol) -> Iterator[str]:
     yield from (*(protocol.answers or ()), protocol.pay.currency)
+    yield protocol.model_dump_json(include={"forms", "session", "rating"})
     for _, variant in protocol.variants():
         yield variant.texts.model_dump_json()
         yield from (text for step in variant.timeline().steps for text in step.texts)

@@ -126,13 +126,14 @@ def _word(detail: ErrorDetails, model: type[Settings], tree: Tree) -> Fault:
 def _suggest(names: tuple[str, ...], model: type[Settings]) -> str:
     paths = list(walk(model))
     elsewhere = [path for path in paths if path[-1] == names[-1]]
+    siblings = [path[-1] for path in paths if path[:-1] == names[:-1]]
+    near = _meant(names[-1], siblings, cutoff=0.6)
     if elsewhere:
         places = " or ".join(".".join(path[:-1]) or "the top level" for path in elsewhere)
-        return f" here; it belongs under {places}"
+        return f" here; it belongs under {places}" + (f", or did you mean {near}?" if near else "")
     if ideas := [remedy for word, remedy in _STEPS_FOR.items() if word in names[-1].split("_")]:
         return f"; {ideas[0]}"
-    siblings = [path[-1] for path in paths if path[:-1] == names[:-1]]
-    if near := _meant(names[-1], siblings, cutoff=0.6):
+    if near:
         return f"; did you mean {near}?"
     others = {path[-1]: ".".join(path) for path in paths}
     if near := _meant(names[-1], others, cutoff=0.75):

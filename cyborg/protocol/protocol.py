@@ -1,14 +1,17 @@
 """The protocol: what happens in a session. The defaults are the published experiment's."""
 
 from collections.abc import Iterator
+from itertools import groupby
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_serializer, model_validator
 
-from cyborg.protocol.analysis import Analysis
+from cyborg.protocol.analysis import Analysis, Primary
 from cyborg.protocol.blocks import Blocks, Pay, Stimuli
-from cyborg.protocol.engines import Decoder, Fusion, Learning, Machine
+from cyborg.protocol.engines import Decoder, Figures, Fusion, Learning, Machine
+from cyborg.protocol.forms import Form
 from cyborg.protocol.names import NameOf
+from cyborg.protocol.parts import USUAL_PARTS, Part, part_faults
 from cyborg.protocol.section import (
     CODE_PATTERN,
     AnyCase,
@@ -22,10 +25,11 @@ from cyborg.protocol.section import (
     none_in_words,
 )
 from cyborg.protocol.simulation import Simulation
+from cyborg.protocol.staircase import Staircase
 from cyborg.protocol.steps.base import Usual
 from cyborg.protocol.texts import Texts
 from cyborg.protocol.timeline import Timeline
-from cyborg.protocol.trial import Feedback, Look, RatingScale, Shown, Steps, Trial
+from cyborg.protocol.trial import Decoded, Feedback, Look, RatingScale, Shown, Steps, Trial
 from cyborg.util.plugins import DECODER, RULE, VISION, Kind
 
 FORMAT = 3  # each only adds settings to the one before
@@ -49,6 +53,8 @@ class Condition(Settings):
     machines: Annotated[Names, BeforeValidator(lambda value: none_in_words(value) or [])] | None = (
         Field(None, description="The names of those machines that take part, or none.")
     )
+    figures: dict[str, Figures] = Field({}, description="By the name of a scripted machine.")
+    decoded: Decoded | None = Field(None, description="For feedback.decoded.")
     score_ms: Duration | None = Field(None, description="For blocks.score_ms; 0 hides the score.")
     feedback: Shown | None = Field(None, description="Instead of feedback.show; may be none.")
     feedback_ms: Duration | None = Field(None, gt=0, description="For feedback.duration_ms.")
@@ -58,6 +64,17 @@ class Condition(Settings):
     response_deadline_ms: Duration | None = Field(
         None, gt=0, description="For both of fusion's response deadlines."
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _figures_beside_names(cls, value: Any) -> Any:
+        machines = value.get("machines") if isinstance(value, dict) else None
+        machines = [machines] if isinstance(machines, dict) else machines
+        if not isinstance(machines, list) or not any(isinstance(each, dict) for each in machines):
+            return value
+        listed = [dict(each) if isinstance(each, dict) else {"name": each} for each in machines]
+        figures = {str(each.pop("name", "")).lower(): each for each in listed}
+        return value | {"machines": [*figures], "figures": {n: f for n, f in figures.items() if f}}
 
     @field_serializer("texts")
     def _own_texts(self, texts: Texts | None) -> dict[str, Any] | None:
@@ -78,6 +95,14 @@ class Protocol(Settings):
     version: int = Field(FORMAT, ge=1, le=FORMAT, description="The format of this file.")
     name: str = Field("study", min_length=1, max_length=100, description="The study's name.")
     seed: Seed = Field(2019, description="Decides the order inside blocks, and coin tosses.")
+    session: tuple[Part, ...] = Field(
+        (),
+        max_length=100,
+        description="Its parts, in order. Empty: instructions, practice, blocks.",
+    )
+    forms: dict[Annotated[str, Field(pattern=CODE_PATTERN)], Form] = Field(
+        {}, max_length=30, description="Questionnaires by name, each a list of items."
+    )
     stimuli: Stimuli = Stimuli()
     blocks: Blocks = Blocks()
     answers: tuple[_Word, _Word] | None = Field(
@@ -86,6 +111,7 @@ class Protocol(Settings):
         "where a manifest's present, and a table's vote, is 1.",
     )
     trial: Trial = Trial()
+    staircase: Staircase = Staircase()
     rating: RatingScale = RatingScale()
     look: Look = Look()
     texts: Texts = Texts()
@@ -107,6 +133,11 @@ class Protocol(Settings):
         description="within gives each group every condition. between gives each session one, in "
         "turn.",
     )
+    blind: bool = Field(
+        False,
+        description="Keep the conditions from the operator. Between sessions, they are then drawn "
+        "by lot, in rounds that have each once.",
+    )
     fusion: Fusion = Fusion()
     analysis: Analysis = Analysis()
     simulation: Simulation = Simulation()
@@ -118,7 +149,11 @@ class Protocol(Settings):
         own = next(each for each in self.conditions if each.name == condition)
         limit_ms = own.response_deadline_ms
         changes: dict[str, dict[str, object]] = {
-            "feedback": {"show": own.feedback, "duration_ms": own.feedback_ms},
+            "feedback": {
+                "show": own.feedback,
+                "duration_ms": own.feedback_ms,
+                "decoded": own.decoded,
+            },
             "trial": {"steps": own.steps, "fixation_ms": own.fixation_ms, "scene_ms": own.scene_ms},
             "texts": own.texts.model_dump(exclude_unset=True) if own.texts else {},
             "blocks": {"score_ms": own.score_ms},
@@ -135,7 +170,12 @@ class Protocol(Settings):
         }
         sections = {name: getattr(self, name).changed(**new) for name, new in stated.items() if new}
         named = None if own.machines is None else [name.lower() for name in own.machines]
-        machines = tuple(m for m in self.machines if named is None or m.name.lower() in named)
+        figures = {name: each.model_dump(exclude_none=True) for name, each in own.figures.items()}
+        machines = tuple(
+            machine.model_copy(update=figures.get(machine.name.lower()))
+            for machine in self.machines
+            if named is None or machine.name.lower() in named
+        )
         # How these sections go together was checked for every condition as the protocol loaded.
         return self.model_copy(update=sections | {"machines": machines})
 
@@ -144,6 +184,64 @@ class Protocol(Settings):
         yield (), self
         for index, condition in enumerate(self.conditions):
             yield ("conditions", index), self.under(condition.name)
+
+    def parts(self, visit: int = 1) -> dict[int, Part]:
+        """Return a visit's parts, by their place in the protocol's list."""
+        listed = enumerate(self.session or USUAL_PARTS)
+        return {index: part for index, part in listed if visit in (part.visits or (visit,))}
+
+    @property
+    def balanced_conditions(self) -> list[str]:
+        """Those that are dealt out. One that a part fixes stays out, if two others are left."""
+        names = [condition.name for condition in self.conditions]
+        fixed = {part.condition for part in self.session if part.blocks}
+        free = [name for name in names if name not in fixed]
+        return free if len(free) > 1 else names
+
+    @property
+    def between_conditions(self) -> list[str]:
+        """Those of which a session has only one."""
+        return self.balanced_conditions if self.conditions_assigned == "between" else []
+
+    def is_paired(self, primary: Primary) -> bool:
+        """Whether the same people give both sides of a test."""
+        return not (primary.contrast and {*primary.contrast} <= {*self.between_conditions})
+
+    @property
+    def fixed_order(self) -> list[str]:
+        """The conditions that parts fix, in their order, if the session has any other."""
+        carried = [part.condition for part in self.session if part.blocks]
+        order = [name or "the others" for name, _ in groupby(carried)]
+        return order if len(order) > 1 else []
+
+    @property
+    def deceptions(self) -> list[str]:
+        """A sentence for each way in which participants are led to believe what is not so."""
+        found = []
+        for machine in self.machines:
+            if machine.shown_as == "teammate":
+                found.append(f"The program {machine.name} is presented as a human teammate.")
+            elif machine.engine == "scripted":
+                found.append(
+                    f"The machine {machine.name} does not judge the scenes; its answers are "
+                    "scripted."
+                )
+        names: list[str | None] = [condition.name for condition in self.conditions]
+        for name in names or [None]:
+            if self.under(name).feedback.decoded == "sham":
+                found.append(
+                    f"{f'In the condition {name}, the' if name else 'The'} value that is presented "
+                    "as a person's decoded confidence is a sham: it has the EEG's evidence of an "
+                    "earlier trial."
+                )
+        return found
+
+    @property
+    def has_staircase(self) -> bool:
+        return any(variant.timeline().moves_staircase for _, variant in self.variants())
+
+    def seats_machine(self, name: str) -> bool:
+        return any(machine.name == name for machine in self.machines)
 
     def timeline(self) -> Timeline:
         trial, listed = self.trial, [step.settings for step in self.trial.steps]
@@ -170,7 +268,7 @@ class Protocol(Settings):
         """Whose answers people see, as advice or as feedback."""
         line = self.timeline()
         advised = (source for n in (1, 2) if (step := line.advice(n)) for source in step.sources)
-        return {*advised, *self.shown_as_feedback}
+        return {*advised, *self.shown_as_feedback} - {"decoded"}
 
     @property
     def surely_heeds_machines(self) -> bool:
@@ -211,33 +309,60 @@ class Protocol(Settings):
                     message = f"two are called {name}; give each its own name"
                     raise SettingError(message, section, index, "name")
         conditions = [condition.name for condition in self.conditions]
-        for name in (name for name in self.simulation.effects if name not in conditions):
+        effects = ("effects", "insight_effects", "form_effects")
+        named = ((kind, name) for kind in effects for name in getattr(self.simulation, kind))
+        for kind, name in (each for each in named if each[1] not in conditions):
             remedy = (
                 f"name one of {', '.join(conditions)}" if conditions else "add it, or remove this"
             )
-            raise SettingError(
-                f"there is no condition {name}; {remedy}", "simulation", "effects", name
-            )
+            raise SettingError(f"there is no condition {name}; {remedy}", "simulation", kind, name)
         if self.answers and self.answers[0].lower() == self.answers[1].lower():
             raise SettingError("give two different words", "answers")
         return self
 
     @model_validator(mode="after")
-    def _can_be_done(self) -> Self:
-        for own, protocol in self.variants():
-            if found := protocol.unanswerable(protocol.timeline()):
-                raise SettingError(found[1], *(own or ("fusion", found[0])))
+    def _parts_can_be_run(self) -> Self:
+        conditions = [condition.name for condition in self.conditions]
+        for visit in sorted({1, *(visit for part in self.session for visit in part.visits)}):
+            for fault in part_faults(self.parts(visit), self.forms, conditions):
+                raise fault
+        for name, form in self.forms.items():
+            ids = [item.id.lower() for item in form]
+            for index in (index for index, each in enumerate(ids) if each in ids[:index]):
+                message = f"two items are called {ids[index]}; give each its own id"
+                raise SettingError(message, "forms", name, index, "id")
         return self
 
-    def unanswerable(self, line: Timeline) -> tuple[str, str] | None:
-        """Return a deadline that passes before the question of these steps, and the remedy."""
+    @model_validator(mode="after")
+    def _can_be_done(self) -> Self:
+        for own, protocol in self.variants():
+            line = protocol.timeline()
+            if found := protocol.unanswerable(line):
+                raise SettingError(found[1], *(own or found[0]))
+            if not self.rating.scale and any(
+                line.answer(n + 1).with_rating for n in range(line.stages)
+            ):
+                message = "with_rating needs labels; add them, as `rating: {scale: [guess, sure]}`"
+                raise SettingError(message, *(own or ("trial", "steps")))
+        return self
+
+    def unanswerable(self, line: Timeline) -> tuple[tuple[str, str], str] | None:
+        """Return a setting that the question of these steps comes too late or too early for, and
+        the remedy."""
         shown_ms = 1e3 * line.seconds(line.main_scene, line.places("answer")[0])
         from_onset = line.deadline_from(1, 0, None) == 0
         for name in ("response_deadline_ms", "solo_response_deadline_ms"):
             limit_ms = getattr(self.fusion, name)
             if from_onset and limit_ms is not None and limit_ms <= shown_ms:
-                return name, (
+                return ("fusion", name), (
                     "the response deadline counts from the scene's onset, so nobody could "
                     f"answer; raise it above the {shown_ms:g} ms until the question"
                 )
+        least_ms = 1e3 * line.shortest().seconds(line.main_scene, line.places("answer")[0])
+        known = not any(step.duration_column for step in line.steps)
+        if self.decoder.learns == "rating" and known and least_ms < self.decoder.after_scene_ms:
+            return ("decoder", "learns"), (
+                f"the question can come {least_ms:g} ms after the scene's onset, so a hand would "
+                "move within the epoch; put a blank before the answer, or shorten after_scene_ms"
+            )
         return None

@@ -65,7 +65,7 @@ def _section(title: str, path: str, schema: Any, definitions: Any) -> Iterator[s
     inner = {}
     for name, setting in schema["properties"].items():
         options = setting.get("anyOf", [setting])
-        references = [each.get("items", each).get("$ref") for each in options]
+        references = [_innermost(each).get("$ref") for each in options]
         if reference := next(filter(None, references), None):
             inner[path + name] = reference.rpartition("/")[2]
         if "description" in setting:
@@ -78,6 +78,13 @@ def _section(title: str, path: str, schema: Any, definitions: Any) -> Iterator[s
     for name, kind in inner.items():
         if section := definitions.pop(kind, None):
             yield from _section(f"### {name}", f"{name}.", section, definitions)
+
+
+def _innermost(option: Any) -> Any:
+    """Return the schema of a list's entries, or of a mapping's values."""
+    inner = option.get("items") or option.get("additionalProperties")
+    inner = inner or next(iter(option.get("patternProperties", {}).values()), None)
+    return _innermost(inner) if isinstance(inner, dict) else option
 
 
 def _default(setting: Any) -> str:

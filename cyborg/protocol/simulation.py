@@ -43,6 +43,19 @@ class Simulation(Settings):
         description="How often a person gives way when most of the other opinions on their screen "
         "differ from their own. A tie moves nobody.",
     )
+    follows_confidence_share: float = Field(
+        0,
+        ge=0,
+        le=1,
+        description="How far people's mean rating moves towards the confidence that others have "
+        "shown in this block.",
+    )
+    insight_effects: dict[str, Annotated[float, Field(ge=-100, le=100)]] = Field(
+        {}, description="What a condition adds to rating_drop_percent, as in {real: 8}."
+    )
+    form_effects: dict[str, Annotated[float, Field(ge=-15, le=15)]] = Field(
+        {}, description="What a condition adds to the score of the forms after it, in points."
+    )
     response_ms: Duration = Field(900, gt=0, description="Median time from scene to click.")
     slower_when_wrong_ms: Duration = Field(100, description="Added to it on errors.")
     rating_drop_percent: float = Field(
@@ -62,6 +75,13 @@ class Simulation(Settings):
         le=200,
         description="The same for a positivity after each scene that a person judges rightly on "
         "their own: something to find with decoder.lock: scene.",
+    )
+    rating_potential_uv: float = Field(
+        0,
+        ge=0,
+        le=200,
+        description="By how much a potential after the scene grows with one SD of the rating: "
+        "something to find with decoder.learns: rating.",
     )
     blinks_per_minute: float = Field(15, ge=0, le=120, description="Mean rate of blinks.")
     mains_hz: float = Field(50, gt=0, description="Frequency of the mains hum.")

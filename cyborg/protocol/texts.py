@@ -57,7 +57,8 @@ def _allowing(*names: str) -> AfterValidator:
 
 _Text = Annotated[str, Field(max_length=2000)]
 _Answer = Annotated[_Text, _allowing()]
-_Plain = Annotated[_Text, _allowing(*_ANSWERS)]
+PlainText = Annotated[_Text, _allowing(*_ANSWERS)]
+_Timed = Annotated[_Text, _allowing("seconds")]
 _Numbered = Annotated[_Text, _allowing("block", "blocks", "trials", *_ANSWERS)]
 
 
@@ -66,7 +67,7 @@ class InstructionPage(Settings):
 
     model_config = ConfigDict(json_schema_extra={"type": ["object", "string"]})
 
-    text: _Plain = Field("", description="What it says.")
+    text: PlainText = Field("", description="What it says.")
     image: str | None = Field(None, description="A picture above that, relative to this file.")
 
     @model_validator(mode="before")
@@ -113,17 +114,17 @@ class Texts(Settings):
         None,
         description="Under the target as a block opens; may hold {block}, {blocks} and {trials}.",
     )
-    response: _Plain | None = Field(
+    response: PlainText | None = Field(
         None, description="Under the target, or a scene that stays, while the answer is awaited."
     )
-    second_response: _Plain | None = Field(None, description="While a second answer is awaited.")
-    joint_response: _Plain | None = Field(
+    second_response: PlainText | None = Field(None, description="While a second answer is awaited.")
+    joint_response: PlainText | None = Field(
         None, description="The same, for the one who gives it for all."
     )
-    joint_waiting: _Plain = Field(
+    joint_waiting: PlainText = Field(
         "A teammate now answers for the whole group.", description="Meanwhile, for the others."
     )
-    you: _Plain = Field("You", description="In advice, beside a person's own first answer.")
+    you: PlainText = Field("You", description="In advice, beside a person's own first answer.")
     teammate: Annotated[_Text, _allowing("number", "name")] = Field(
         "Teammate {number}",
         description="Beside another's; may hold {number} and the seat's {name}.",
@@ -131,29 +132,29 @@ class Texts(Settings):
     machine: Annotated[_Text, _allowing("name")] = Field(
         "The {name}", description="Beside a machine's; may hold its {name}."
     )
-    group: _Plain = Field("The group", description="Beside the group's.")
-    no_answer: _Plain = Field("no answer", description="For a missing one.")
-    legend_rating: _Plain = Field(
+    group: PlainText = Field("The group", description="Beside the group's.")
+    no_answer: PlainText = Field("no answer", description="For a missing one.")
+    legend_rating: PlainText = Field(
         "how sure the person is", description="In advice, what a rating's bar means."
     )
-    legend_confidence: _Plain = Field(
+    legend_confidence: PlainText = Field(
         "the computer's estimate that the answer is right",
         description="The same for a decoded confidence, a machine's and the group's.",
     )
-    too_slow: _Plain = Field("Too slow.", description="After a deadline has passed.")
-    too_early: _Plain | None = Field(
+    too_slow: PlainText = Field("Too slow.", description="After a deadline has passed.")
+    too_early: PlainText | None = Field(
         None, description='Under the question, after an answer that came before it. "" hides it.'
     )
-    rating: _Plain = Field("How sure are you?", description="Above the rating scale.")
-    rating_low: _Plain = Field("Not sure at all", description="At its left end.")
-    rating_high: _Plain = Field("Certain", description="At its right end.")
-    rating_hint: _Plain | None = Field(None, description="Under it: how to set and confirm it.")
-    feedback_right: _Plain = Field(
+    rating: PlainText = Field("How sure are you?", description="Above the rating scale.")
+    rating_low: PlainText = Field("Not sure at all", description="At its left end.")
+    rating_high: PlainText = Field("Certain", description="At its right end.")
+    rating_hint: PlainText | None = Field(None, description="Under it: how to set and confirm it.")
+    feedback_right: PlainText = Field(
         "Right",
         description="Heads feedback that shows the truth. Where an answer is called right, the "
         "default reads Correct.",
     )
-    feedback_wrong: _Plain = Field("Wrong", description="The same after a wrong answer.")
+    feedback_wrong: PlainText = Field("Wrong", description="The same after a wrong answer.")
     feedback_own: Annotated[_Text, _allowing("answer")] = Field(
         "You said: {answer}.", description="Feedback; a person's own last {answer}."
     )
@@ -176,7 +177,32 @@ class Texts(Settings):
         None, description="An {answer}: the first of answers, or there."
     )
     absent: _Answer | None = Field(None, description="The second of answers, or not there.")
-    undecided: _Plain = Field("nothing", description="The {answer} of a machine that abstained.")
+    legend_decoded: PlainText = Field(
+        "the computer's estimate, from your brain signals, that you were right",
+        description="In feedback, what the bar of a person's own decoded confidence means.",
+    )
+    no_estimate: PlainText = Field(
+        "The computer has no estimate this time. It needs some rounds to learn.",
+        description="Instead, while there is no model or no usable EEG.",
+    )
+    scale_hint: PlainText | None = Field(
+        None, description="Under the scale on which one click gives an answer and its rating."
+    )
+    form_hint: PlainText | None = Field(None, description="Under a form's answers: how to choose.")
+    number_hint: Annotated[_Text, _allowing("lowest", "highest")] | None = Field(
+        None, description="The same for a number; may hold {lowest} and {highest}."
+    )
+    form_skip: PlainText = Field("Skip this question", description="Among a form's answers.")
+    form_back: PlainText = Field("Back to the last question", description="The same.")
+    rest_open: _Timed | None = Field(
+        None, description="Before a rest with open eyes; may hold {seconds}."
+    )
+    rest_closed: _Timed | None = Field(None, description="The same with closed eyes.")
+    rest_over: PlainText | None = Field(None, description="After that one.")
+    debrief: PlainText | None = Field(
+        None, description="A last page, which stays until it has been read. Empty: none."
+    )
+    undecided: PlainText = Field("nothing", description="The {answer} of a machine that abstained.")
     score: Annotated[_Text, _allowing("score")] = Field(
         "You were right on {score}% of this block.",
         description="After a block; {score} is the percentage of right answers.",
@@ -184,11 +210,11 @@ class Texts(Settings):
     rest: _Numbered | None = Field(
         None, description="During a break; may hold the {block} just done, and {blocks}."
     )
-    waiting: _Plain = Field(
+    waiting: PlainText = Field(
         "Please wait.", description="While the session starts, and while others still read a page."
     )
-    paused: _Plain = Field("Paused. Please stay seated.", description="During a pause.")
-    back: _Plain | None = Field(
+    paused: PlainText = Field("Paused. Please stay seated.", description="During a pause.")
+    back: PlainText | None = Field(
         None, description="Under the target, after a pause or a fault has held the group up."
     )
     end: Annotated[_Text, _allowing("score", "pay")] = Field(

@@ -52,7 +52,7 @@ class Timeline:
         """Return it with one trial's durations."""
         steps = list(self.steps)
         for place, ms in durations_ms.items():
-            steps[place] = steps[place].lasting(ms)
+            steps[place] = steps[place].lasting(ms).model_copy(update={"ms_column": None})
         return type(self)(tuple(steps))
 
     def shows_target(self, stage: int) -> bool:
@@ -74,7 +74,26 @@ class Timeline:
         return answer + 1 + (answer + 1 in self.places("rating"))
 
     def stage(self, place: int) -> Stage:
-        return 2 if self.stages == 2 and place >= self.second_begins else 1
+        return 2 if (self.stages == 2 or self.rates_again) and place >= self.second_begins else 1
+
+    @property
+    def rates_again(self) -> bool:
+        """Whether advice follows the only answer. The rating after it changes no decision."""
+        return any(place > self.places("answer")[-1] for place in self.places("advice"))
+
+    @property
+    def moves_staircase(self) -> bool:
+        return any(scene.level for scene in self.scenes.values())
+
+    def rates(self, stage: int = 1) -> bool:
+        """Whether a rating is asked for, by a step of its own or with the answer."""
+        with_answer = stage <= self.stages and self.answer(stage).with_rating
+        return with_answer or self.rating_ms(stage) > 0
+
+    def shortest(self) -> Self:
+        """Return it with each range of durations at its lower end."""
+        steps = enumerate(self.steps)
+        return self.drawn({n: s.ms[0] for n, s in steps if isinstance(s, JitterableStep) and s.ms})
 
     @property
     def scenes(self) -> dict[int, SceneStep]:
@@ -111,7 +130,7 @@ class Timeline:
         return [step for step in self.steps if isinstance(step, AnswerStep)][stage - 1]
 
     def rating_ms(self, stage: int = 1) -> float:
-        """0 where none is asked for."""
+        """0 where no step of its own asks for one."""
         place = self.place_of("rating", stage)
         return 0.0 if place is None else self.steps[place].planned_ms
 

@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from cyborg.protocol.forms import Label
 from cyborg.protocol.section import (
     AnyCase,
     Degrees,
@@ -17,7 +18,8 @@ from cyborg.protocol.steps.listed import PUBLISHED_STEPS, ListedStep, order_faul
 
 Button = Annotated[Literal["left", "middle", "right"], AnyCase]
 
-FeedbackKind = Literal["truth", "group", "machine", "teammates"]
+FeedbackKind = Literal["truth", "group", "machine", "teammates", "ratings", "decoded"]
+Decoded = Annotated[Literal["real", "sham"], AnyCase]
 Shown = Annotated[tuple[FeedbackKind, ...], some_of(FeedbackKind)]
 
 
@@ -72,7 +74,15 @@ class Trial(Settings):
 class Feedback(Settings):
     """What participants are told after each trial's rating."""
 
-    show: Shown = Field((), description="Any of these, or none.")
+    show: Shown = Field(
+        (),
+        description="Any of these, or none. ratings are everyone's, with their answers; decoded is "
+        "a person's own confidence from EEG.",
+    )
+    decoded: Decoded = Field(
+        "real",
+        description="sham shows the EEG's evidence of an earlier trial with the same answer.",
+    )
     duration_ms: Duration = Field(1000, gt=0, description="How long it shows.")
 
 
@@ -80,6 +90,12 @@ class RatingScale(Settings):
     """The confidence that people state with the wheel."""
 
     window_ms: Duration = Field(4000, description="Time to set the rating. 0 asks for none.")
+    scale: tuple[Label, ...] = Field(
+        (),
+        max_length=21,
+        description="Labels from low to high, instead of a percentage. Tables have them as even "
+        "steps from 0 to 100.",
+    )
     step_percent: int = Field(10, ge=1, le=100, description="Change for one notch of the wheel.")
     start_percent: int = Field(0, ge=0, le=100, description="Where the scale starts.")
     width_deg: Degrees = Field(12.0, description="Length of the scale.")
@@ -93,9 +109,28 @@ class RatingScale(Settings):
     @property
     def points(self) -> list[int]:
         """The percentages at which it can stand. A step that all but reaches an end goes to it."""
+        if self.scale:
+            return [round(100 * n / (len(self.scale) - 1)) for n in range(len(self.scale))]
         step, start = self.step_percent, self.start_percent
         inner = (n for n in range(start % step, 100, step) if step / 4 < n < 100 - step / 4)
         return sorted({0, *inner, start, 100})
+
+    def nearest(self, percent: float) -> int:
+        return min(self.points, key=lambda point: abs(point - percent))
+
+    def label(self, percent: int | None) -> str:
+        """Return the words of a rating, if the scale has any."""
+        if percent is None or not self.scale:
+            return ""
+        return self.scale[self.points.index(self.nearest(percent))]
+
+    @model_validator(mode="after")
+    def _has_two_ends(self) -> Self:
+        if len(self.scale) == 1:
+            raise SettingError("list at least two labels, as [guess, sure]", "scale")
+        if self.scale and self.as_published:
+            raise SettingError("the published scale has no labels; remove as_published", "scale")
+        return self
 
 
 class Look(Settings):

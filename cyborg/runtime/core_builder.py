@@ -128,10 +128,7 @@ class CoreBuilder:
         from cyborg.storage.models import Description, Prior, encode
 
         folder, settings = self._folder, self._folder.protocol.decoder
-        trainer, earlier = (
-            BackgroundTrainer() if self._live else ThreadTrainer(refit_threads(settings)),
-            starting_models.earlier_decoders(folder),
-        )
+        trainer = BackgroundTrainer() if self._live else ThreadTrainer(refit_threads(settings))
 
         def keep(seat: str, decoder: SeatDecoder, model: Model) -> None:
             code = folder.members[seat].participant
@@ -150,7 +147,8 @@ class CoreBuilder:
             # In a live session, the checks before the start say so.
             if not self._live and (misfit := starting_models.prior_misfit(folder, seat, montage)):
                 raise refusal(misfit)
-            return SeatDecoder(seat, montage, settings, trainer, earlier[seat])
+            earlier = starting_models.earlier_decoder(folder, seat, montage)
+            return SeatDecoder(seat, montage, settings, trainer, earlier)
 
         recorded = {
             seat: Recorded(stream, recorded_answers(folder, record, seat, settings))
@@ -192,5 +190,7 @@ class CoreBuilder:
         from cyborg.simulation.people import SimulatedPerson
 
         folder = self._folder
-        person = SimulatedPerson(folder.protocol.simulation, folder.info.simulation_seed, seat.name)
-        return SimulatedDevice(person, folder.protocol, None if seat.host else folder.schedule)
+        schedule, seed = None if seat.host else folder.schedule, folder.info.simulation_seed
+        visit = schedule.visit if schedule else 1
+        person = SimulatedPerson(folder.protocol.simulation, seed, seat.name, visit)
+        return SimulatedDevice(person, folder.protocol, schedule)

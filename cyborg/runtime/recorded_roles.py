@@ -115,8 +115,8 @@ class RecordedConductor(_Recorded):
                 # Whoever answered for the group has withdrawn, which is not that all agreed.
                 out.append(body.model_copy(update={"for_group": False}))
             elif isinstance(body, Start):
-                seated = self._protocol.under(body.condition).machines
-                left_out = tuple(m.name for m in self._protocol.machines if m not in seated)
+                seats = self._protocol.under(body.condition).seats_machine
+                left_out = tuple(m.name for m in self._protocol.machines if not seats(m.name))
                 out.append(body.model_copy(update={"without_machines": left_out}))
             elif isinstance(body, End):
                 self._end = body

@@ -1,5 +1,6 @@
 """What a session's learners start from. The live roles and replay build them alike."""
 
+import logging
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -71,10 +72,12 @@ def ready_engine(machine: Machine, targets: Mapping[str, Path]) -> "Engine":
 
 def machines(folder: SessionFolder, wanted: Iterable[Machine]) -> list["MachineMember"]:
     """Return these machines, ready to vote in a session."""
-    from cyborg.vision.machines import Recogniser, TableReader, VoteList
+    from cyborg.vision.machines import Recogniser, ScriptReader, TableReader, VoteList
 
     def seat(machine: Machine) -> "MachineMember":
-        if machine.engine != "table":
+        if machine.engine == "scripted":
+            return ScriptReader(machine.name, folder.schedule.scripted.get(machine.name, {}))
+        if machine.looks:
             return Recogniser(machine, ready_engine(machine, folder.targets))
         table = VoteList.model_validate_json(folder.input(votes_file(machine.name)).read_bytes())
         return TableReader(machine.name, table, folder.protocol.fusion.target_share)
@@ -92,17 +95,22 @@ def expected_crowd(folder: SessionFolder) -> Crowd:
     return prior.crowd_for(codes, share) if prior else Crowd(share)
 
 
-def earlier_decoders(folder: SessionFolder) -> dict[str, "Earlier | None"]:
-    """Return the decoder that each seat starts from, if the protocol names a prior."""
+def earlier_decoder(folder: SessionFolder, seat: str, montage: Montage) -> "Earlier | None":
+    """Return the decoder that a seat starts from: that of the last visit, or else the prior's."""
+    from cyborg.storage.models import load_prior, misfits
+
     if DECODER.is_plugin(engine := folder.protocol.decoder.engine):
         from cyborg.decoding.plugin import decoder_plugin
 
         decoder_plugin(engine)  # its import must not delay the first confidence
-    prior = _prior(folder)
-    return {
-        seat: prior.decoder_for(member.participant) if prior else None
-        for seat, member in folder.members.items()
-    }
+    prior, file = _prior(folder), folder.earlier_model_file(seat)
+    if file.exists():
+        own, cap = load_prior(file), (montage.row_sites, montage.reference)
+        if misfit := next(misfits(own, folder.protocol.decoder, {seat: cap}), None):
+            logging.getLogger(__name__).warning("The last visit's decoder is not used: %s", misfit)
+        else:
+            prior = own
+    return prior.decoder_for(folder.members[seat].participant) if prior else None
 
 
 def prior_misfit(folder: SessionFolder, seat: str, montage: Montage) -> str:

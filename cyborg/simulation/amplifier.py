@@ -10,12 +10,13 @@ from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.rig import MICROVOLTS, Eeg, Seat, cap_labels
 from cyborg.protocol.schedule import Schedule
 from cyborg.protocol.simulation import Simulation
+from cyborg.record.messages.conductor import Start
 from cyborg.record.messages.core import Core, Event
 from cyborg.record.messages.eeg import Chunk, StreamDescription
 from cyborg.record.messages.results import is_final
 from cyborg.record.messages.room import Unplug
 from cyborg.record.messages.seat import Response, Shown
-from cyborg.simulation.behaviour import viewing_ms
+from cyborg.simulation.behaviour import RATING_MEAN, RATING_SD, viewing_ms
 from cyborg.simulation.head import EARLOBE, EYE, Head
 from cyborg.simulation.people import SimulatedPerson, generator
 
@@ -137,6 +138,7 @@ class Amplifiers(Core):
         }
         self._protocol, self._seed, self._every_s = protocol, seed, every_s
         self._trials = {n: (item, block.condition) for n, block, item in schedule.trials()}
+        self._visit = schedule.visit
         self._next_at, self._awaited_at = -math.inf, list[float]()
         self._onsets: dict[str, float] = {}
         self._unplugged: dict[str, bool] = {}
@@ -145,6 +147,9 @@ class Amplifiers(Core):
         match event:
             case Unplug():
                 self._unplugged[event.seat] = event.unplugged
+            case Start() if event.trial in self._trials:
+                item = self._trials[event.trial][0].as_shown(event.key)
+                self._trials[event.trial] = item, event.condition
             case Shown():
                 self._onsets[event.seat] = event.time
             case Response() if event.seat in self._onsets:
@@ -153,19 +158,25 @@ class Amplifiers(Core):
             case _ if is_final(event):  # the recorder then wants all up to now
                 self._awaited_at.append(now + _SURELY_SAMPLED_S)
         if isinstance(event, Shown | Response) and (head := self._heads.get(event.seat)):
-            wanted = self._protocol.simulation.scene_potential_uv
-            if isinstance(event, Shown) and wanted and self._will_be_right(event):
-                head.recognised(event.time)
+            if isinstance(event, Shown):
+                self._respond_to(event, head)
             truth = self._trials[event.trial][0].present
             if isinstance(event, Response) and event.present == (not truth):
                 head.erred(event.time)
         return ()
 
-    def _will_be_right(self, scene: Shown) -> bool:
-        item, condition = self._trials[scene.trial]
-        person = SimulatedPerson(self._protocol.simulation, self._seed, scene.seat)
+    def _respond_to(self, scene: Shown, head: Head) -> None:
+        """Give the head the potentials that go with what its person is about to say."""
+        settings, (item, condition) = self._protocol.simulation, self._trials[scene.trial]
+        if not (settings.scene_potential_uv or settings.rating_potential_uv):
+            return
+        person = SimulatedPerson(settings, self._seed, scene.seat, self._visit)
         seen_ms = viewing_ms(self._protocol.under(condition).timeline(), item)
-        return person.answer(scene.trial, item, condition, seen_ms).present == item.present
+        said = person.answer(scene.trial, item, condition, seen_ms)
+        if settings.scene_potential_uv and said.present == item.present:
+            head.recognised(scene.time)
+        if settings.rating_potential_uv:
+            head.felt_sure(scene.time, (said.rating_percent - RATING_MEAN) / RATING_SD)
 
     def wake_at(self) -> float:
         return min([self._next_at, *self._awaited_at])

@@ -19,7 +19,8 @@ from cyborg.protocol.trial import RatingScale
 PUBLISHED_VIEWING_MS = 300.0
 _RATES = (0.001, 0.999)
 _RESPONSE_SPREAD = 0.25  # standard deviation of the log response time
-_RATING_MEAN, _RATING_SD = 68, 18
+RATING_MEAN, RATING_SD = 68, 18
+_LEAST_D_PRIME = 0.3
 
 
 def draw_rates(mean: float, sd: float, rng: np.random.Generator, people: int = 1) -> Floats:
@@ -46,12 +47,27 @@ def chance_right(
     effect: ArrayLike = 0.0,
 ) -> Floats:
     """`rate` is the person's sensitivity where the target is present, or else their specificity."""
-    ceiling = settings.unhurried_gain
-    gain = ceiling / (1 + (ceiling - 1) * PUBLISHED_VIEWING_MS / np.asarray(viewing_ms))
-    gain = gain * 0.5 ** np.clip(difficulty, -10, 10)
+    gain = _gain(settings, viewing_ms, difficulty)
     d_prime = max(ndtri(settings.sensitivity) + ndtri(settings.specificity), 0)
     chance: Floats = np.clip(ndtr(ndtri(rate) + (gain - 1) * d_prime / 2) + effect, 0, 1)
     return chance
+
+
+def chance_at_level(
+    settings: Simulation, rate: float, d_prime: float, viewing_ms: float, difficulty: float
+) -> float:
+    """The same for a staircase, whose hardest level must bring the most skilled near to chance.
+
+    So the level scales the person's own `d_prime`, and not the average one.
+    """
+    gain = _gain(settings, viewing_ms, difficulty)
+    return float(ndtr(ndtri(rate) + (gain * max(d_prime, _LEAST_D_PRIME) - d_prime) / 2))
+
+
+def _gain(settings: Simulation, viewing_ms: ArrayLike, difficulty: ArrayLike) -> Floats:
+    ceiling = settings.unhurried_gain
+    gain = ceiling / (1 + (ceiling - 1) * PUBLISHED_VIEWING_MS / np.asarray(viewing_ms))
+    return np.asarray(gain * 0.5 ** np.clip(difficulty, -10, 10))
 
 
 def errs(settings: Simulation, chance: ArrayLike, scenes: ArrayLike, own: ArrayLike) -> Flags:
@@ -68,10 +84,23 @@ def response_ms(settings: Simulation, unsure: ArrayLike, draws: ArrayLike) -> Fl
     return np.asarray(median_ms * np.exp(_RESPONSE_SPREAD * np.asarray(draws)), float)
 
 
-def rating_percent(settings: Simulation, unsure: ArrayLike, draws: ArrayLike) -> Floats:
+def rating_percent(
+    settings: Simulation, unsure: ArrayLike, draws: ArrayLike, insight: ArrayLike = 0.0
+) -> Floats:
     """Return simulated ratings, from standard normal `draws`. They are lower where `unsure`."""
-    mean = _RATING_MEAN - np.asarray(unsure) * settings.rating_drop_percent
-    return np.asarray(mean + _RATING_SD * np.asarray(draws), float)
+    mean = RATING_MEAN - np.asarray(unsure) * (settings.rating_drop_percent + np.asarray(insight))
+    return np.asarray(mean + RATING_SD * np.asarray(draws), float)
+
+
+def rating_shift(settings: Simulation, others_percent: ArrayLike) -> Floats:
+    """Return how far ratings move among others who are this sure on average, or NaN if unknown."""
+    pull = np.asarray(others_percent, float) - RATING_MEAN
+    return np.asarray(settings.follows_confidence_share * np.nan_to_num(pull))
+
+
+def rating_again(settings: Simulation, percent: ArrayLike, support: ArrayLike) -> Floats:
+    """Return a rating after advice. `support` is above 0 where most of the others agreed."""
+    return np.asarray(np.asarray(percent) + np.sign(support) * settings.rating_drop_percent, float)
 
 
 def nearest_point(scale: RatingScale, percent: ArrayLike) -> Floats:

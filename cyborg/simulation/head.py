@@ -92,8 +92,11 @@ class Head:
     def recognised(self, onset: float) -> None:
         self._add(onset, self._settings.scene_potential_uv, _RECOGNITION)
 
+    def felt_sure(self, onset: float, sds: float) -> None:
+        self._add(onset, sds * self._settings.rating_potential_uv, _RECOGNITION)
+
     def _add(self, time: float, mean_uv: float, shape: _Shape) -> None:
-        size_uv = self._variation.gamma(_SIZE_SHAPE, mean_uv / _SIZE_SHAPE)
+        size_uv = mean_uv / _SIZE_SHAPE * self._variation.gamma(_SIZE_SHAPE)
         self._potentials.append((time + self._variation.exponential(_DELAY_S), size_uv, shape))
 
     def record(self, times: Floats) -> Samples:

@@ -28,6 +28,7 @@ PRACTICE = (2, 10)
 """The blocks, and scenes in each, that a protocol practises by default."""
 _LOOK_ALIKE_SHARE = 0.5
 _JPEG_QUALITY = 90
+_FAINTEST = 0.1
 _MASK_CELLS = (24, 18)
 
 
@@ -102,16 +103,17 @@ def draw_set(
     faces: int = 5,
     practice: tuple[int, int] = (0, 0),
     progress: Callable[[], None] | None = None,
+    levels: int = 1,
 ) -> StimulusSet:
     """Draw a new set, with one target a block and `faces` recognisable people a scene.
 
     `size_px` is (width, height), and `practice` (blocks, scenes in each), which have targets of
     their own. `progress` is called after each scene.
     """
-    faults = _setting_faults(blocks, scenes_per_block, seed, present_share, size_px, faces)
+    faults = _setting_faults(blocks, scenes_per_block * levels, seed, present_share, size_px, faces)
     if messages := list(faults):
         raise InputError(*map(Fault, messages))
-    draw = partial(crowds, size_px=size_px, faces=faces, present_share=present_share)
+    draw = partial(crowds, size_px=size_px, faces=faces, present_share=present_share, levels=levels)
     return draw_blocks(folder, draw, (blocks, scenes_per_block), practice, seed, progress)
 
 
@@ -121,8 +123,12 @@ def crowds(
     faces: int,
     present_share: float = 0.25,
     masked: bool = False,
+    levels: int = 1,
 ) -> Iterator[ManifestRow]:
-    """With `masked`, the column mask names a chequerboard of the scenes' size."""
+    """With `masked`, the column mask names a chequerboard of the scenes' size.
+
+    With several `levels`, each scene has a row for each. A level is its share beside noise.
+    """
     rng, styles = block.rng, np.random.default_rng(block.seed).permutation(len(Hair))
     target = random_person(rng, list(Hair)[styles[block.number % len(Hair)]])
     photo = block.save(draw_portrait(target, rng), "target")
@@ -133,9 +139,18 @@ def crowds(
     labels = rng.permutation(block.scenes) < round(present_share * block.scenes)
     for number, present in enumerate(labels.tolist(), start=1):
         scene = hall.draw_scene(_cast(target, present, faces, rng))
-        yield ManifestRow(
-            block.save(scene, f"scene-{number:03}"), block.name, photo, present, extra
+        if levels == 1:
+            yield ManifestRow(
+                block.save(scene, f"scene-{number:03}"), block.name, photo, present, extra
+            )
+            continue
+        noise = Image.fromarray(rng.integers(0, 256, scene.size[::-1], np.uint8)).convert(
+            scene.mode
         )
+        for step, share in enumerate(np.geomspace(_FAINTEST, 1, levels).tolist(), start=1):
+            name = block.save(Image.blend(noise, scene, share), f"scene-{number:03}-{step:02}")
+            graded = {"item": str(number), "level": f"{share:.3f}"}
+            yield ManifestRow(name, block.name, photo, present, extra | graded)
 
 
 def _cast(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from cyborg.protocol.staircase import LEVEL_COLUMN
 from cyborg.record.messages.base import is_practice
 from cyborg.record.messages.conductor import Opinion
 from cyborg.record.messages.seat import Advised
@@ -17,6 +18,12 @@ ADVICE_COLUMNS = (
 )  # fmt: skip
 
 
+def advice_columns(folder: SessionFolder) -> tuple[str, ...]:
+    """Return the columns of advice.tsv in this session's format."""
+    level = (LEVEL_COLUMN,) if folder.protocol.has_staircase else ()
+    return (*ADVICE_COLUMNS, "visit", *level) if folder.info.version > 2 else ADVICE_COLUMNS
+
+
 def asks_twice(folder: SessionFolder) -> bool:
     """Return whether any condition has a second answer."""
     return any(protocol.timeline().stages == 2 for _, protocol in folder.protocol.variants())
@@ -30,17 +37,19 @@ def gives_advice(folder: SessionFolder) -> bool:
 
 def advice_rows(folder: SessionFolder, state: SessionState) -> Iterator[Row]:
     """Yield a row for each trial, stage, seat and opinion on its screen. Practice is left out."""
+    columns = advice_columns(folder)
     for number, showing in state.showings(folder.schedule).items():
         trial = state.trial(number)
         if is_practice(number) or not trial.settled:
             continue
         common: Row = {"trial": number, "block": showing.block, "condition": showing.condition}
         common |= {"truth": trial.truth, "image": showing.item.image, "data": folder.info.data}
+        common |= {"visit": folder.schedule.visit, LEVEL_COLUMN: showing.item.cell(LEVEL_COLUMN)}
         for stage in trial.stages.values():
             for seat in folder.members:
                 shown = stage.advised.get(seat)
                 for row in _seen(folder, trial, shown) if shown else ():
-                    yield {column: (common | row)[column] for column in ADVICE_COLUMNS}
+                    yield {column: (common | row)[column] for column in columns}
 
 
 def _seen(folder: SessionFolder, trial: TrialState, shown: Advised) -> Iterator[Row]:

@@ -109,7 +109,7 @@ def cut_answers(
 
     montage = montage_of(folder, seat)
     epochers: dict[float, Epocher] = {}
-    for number, trial in sorted(record.trials.items()):
+    for number, trial in record.in_order().items():
         said = trial.confidences.get(seat)
         if said is None or said.filter_start is None or said.clock_offset_s is None:
             continue
@@ -133,7 +133,13 @@ def cut_answers(
             part = slice(begin, end)
             for cut in current.push(chunk.samples[part], chunk.stamps[part]) if current else ():
                 if isinstance(cut, Epoch) and cut.data is not None:
-                    click = record.trials[cut.trial].first.responses[seat]
+                    first = record.trials[cut.trial].first
+                    click, rating = first.responses[seat], first.ratings.get(seat)
                     yield ResponseEpoch(
-                        cut.trial, cut.data, bool(click.present), click.rt_ms, cut.dead
+                        cut.trial,
+                        cut.data,
+                        bool(click.present),
+                        click.rt_ms,
+                        cut.dead,
+                        rating.percent if rating else None,
                     )

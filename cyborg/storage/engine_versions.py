@@ -20,7 +20,7 @@ Kind = Literal["decoder", "machine", "rule"]
 _OF_PLUGINS: dict[Kind, int] = {"decoder": 2, "machine": 1, "rule": 1}
 _BUILT_IN: dict[Kind, dict[str, int]] = {
     "decoder": {"default": 2, "paper": 2},
-    "machine": {"default": 2, "paper": 1, "sface": 1, "table": 1},
+    "machine": {"default": 2, "paper": 1, "sface": 1, "table": 1, "scripted": 1},
     "rule": dict.fromkeys(plugins.RULE.built_in, 1),
 }
 _PLUGINS = {"decoder": plugins.DECODER, "machine": plugins.VISION, "rule": plugins.RULE}

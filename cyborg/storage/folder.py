@@ -147,7 +147,7 @@ class SessionFolder:
         (self.path / "rig.yaml").write_bytes(dump(self.rig).encode())
         (self.path / _SCHEDULE).write_bytes(schedule.model_dump_json(indent=1).encode())
         items = schedule.items.values()
-        scenes = {key for item in items for key in (item.scene, *item.images.values())}
+        scenes = {key for item in items for key in item.scenes}
         shown = (key for _, variant in self.protocol.variants() for key in variant.texts.pictures)
         scenes |= images.keys() & shown  # an imported session has no instructions to show
         used = {_SCENES: scenes, _TARGETS: {item.target for item in items}}
@@ -192,9 +192,12 @@ class SessionFolder:
             for file in (self.path / place).glob("*")
             if re.fullmatch(pattern, file.name)
         ]
+        files += [uses.uses_of_model(self.model_file(seat)) for seat in self.voters]
         files += [file for seat in (None, *self.voters) for file in self.recordings(seat)]
         return files + [
-            path(s) for s in self.voters for path in (self.answers_file, self.model_file)
+            path(s)
+            for s in self.voters
+            for path in (self.answers_file, self.model_file, self.earlier_model_file)
         ]
 
     def amend(self, **changes: object) -> Self:
@@ -281,6 +284,10 @@ class SessionFolder:
 
     def model_file(self, seat: str) -> Path:
         return self.recording(seat).with_name("model.npz")
+
+    def earlier_model_file(self, seat: str) -> Path:
+        """Return where the decoder of a person's last visit is kept."""
+        return self.recording(seat).with_name("earlier.npz")
 
     def input(self, name: str) -> Path:
         return self.path / _INPUTS / name

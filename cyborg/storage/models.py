@@ -13,6 +13,7 @@ from pydantic import BaseModel
 from cyborg.aggregation.bayes import Crowd
 from cyborg.decoding.engines import MODELS, Earlier, Model
 from cyborg.decoding.plugin import Arrays, PluginModel
+from cyborg.decoding.ratings import RatingModel
 from cyborg.protocol.engines import Decoder
 from cyborg.util.errors import InputError, refusal
 from cyborg.util.plugins import DECODER
@@ -23,7 +24,7 @@ MOST_MB = 500
 # A model fits only epochs that were cut with the same of these.
 EPOCH_SETTINGS = (
     "engine", "highpass_hz", "lowpass_hz", "before_response_ms", "after_response_ms",
-    "epoch_rate_hz", "lock", "after_scene_ms",
+    "epoch_rate_hz", "lock", "after_scene_ms", "learns",
 )  # fmt: skip
 Cap = tuple[Sequence[str], tuple[str, ...]]
 """An epoch's rows, and its reference."""
@@ -101,8 +102,9 @@ def load_prior(path: Path) -> Prior:
                 raise refusal(f"{message}; train it again from its sessions", path)
             description = Description.model_validate_json(arrays["description"].item())
             kind = MODELS.get(description.decoder.engine, PluginModel)
+            restore = _of_ratings if description.decoder.learns == "rating" else _restore
             decoders = {
-                code: _restore(kind, f"decoder{number}", arrays)
+                code: restore(kind, f"decoder{number}", arrays)
                 for number, code in enumerate(description.decoded)
             }
             crowd = _restore(Crowd, "crowd", arrays) if description.voters else None
@@ -122,6 +124,7 @@ def misfits(prior: Prior, settings: Decoder, seats: Mapping[str, Cap | None]) ->
         if (old := getattr(made.decoder, name)) != (new := getattr(settings, name)):
             yield f"it was made with {name} {old}, not {new}; train it again with this protocol"
     model = next(iter(prior.decoders.values()))
+    model = model.inner if isinstance(model, RatingModel) else model
     if isinstance(model, PluginModel) and model.engine in DECODER.installed():
         now = " ".join(DECODER.package(model.engine))
         if model.package != now:
@@ -151,6 +154,10 @@ def _flatten(prefix: str, value: Any) -> dict[str, Any]:
         return {prefix: value}
     parts = (_flatten(f"{prefix}.{f.name}", getattr(value, f.name)) for f in fields(value))
     return {name: array for part in parts for name, array in part.items()}
+
+
+def _of_ratings(kind: Any, prefix: str, arrays: Any) -> RatingModel:
+    return RatingModel(_restore(kind, f"{prefix}.inner", arrays), arrays[f"{prefix}.rates"])
 
 
 def _restore(kind: Any, prefix: str, arrays: Any) -> Any:

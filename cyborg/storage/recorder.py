@@ -12,6 +12,7 @@ from cyborg.record.messages.envelope import Envelope
 from cyborg.record.messages.results import is_final
 from cyborg.record.messages.roles import RECORDER
 from cyborg.record.messages.room import NEW_RUN, Drop, Finished, Flowing, Gap, Note, Synced
+from cyborg.record.messages.seat import FormAnswer, Stored
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.xdf.plain_markers import PlainMarkers
 from cyborg.storage.xdf.repair import mend
@@ -131,12 +132,14 @@ class Recorder(Core):
         if is_final(body) and not self._state.trial(body.trial).final:
             self._unsynced.add(body.trial)
         # After a power cut, these say which scenes may have been seen and which trials count.
-        if isinstance(body, Start | Synced | Closed | Broken | Gap | Note):
+        if isinstance(body, Start | Synced | Closed | Broken | Gap | Note | FormAnswer):
             self._seal_file(file, now)
         elif self._durable:
             file.flush()  # for a role that restarts
         self._follow(envelope, now)
-        return []
+        return (
+            [Stored(seat=body.seat, answered_at=body.time)] if isinstance(body, FormAnswer) else []
+        )
 
     def _has_left(self, seat: str) -> bool:
         """Nothing is recorded of a dropped seat, once the trial that it was in is over."""

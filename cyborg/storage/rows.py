@@ -6,6 +6,7 @@ from typing import Any
 
 from cyborg.record.messages.base import is_practice
 from cyborg.record.messages.results import Confidence
+from cyborg.record.state.adaptive import eeg_confidence
 from cyborg.record.state.session import SessionState
 from cyborg.record.state.trial import ClosedTrial, TrialState
 from cyborg.storage.folder import SessionFolder
@@ -23,7 +24,10 @@ _SINCE_FORMAT_2 = (
     "bad_channels", "rating_moved", "seen_in_practice", "status_2", "vote_2", "correct_2",
     "rt_ms_2", "rating_2", "switched",
 )  # fmt: skip
-_SINCE_FORMAT_3 = ("too_early",)
+_SINCE_FORMAT_3 = (
+    "too_early", "visit", "rating_rt_ms", "rating_rt_ms_2", "rating_evidence", "confidence_shown",
+    "confidence_true",
+)  # fmt: skip
 TRIAL_COLUMNS = (*_OF_FORMAT_1, *_SINCE_FORMAT_2, *_SINCE_FORMAT_3)
 _DECISION_COLUMNS = (
     "trial", "block", "rule", "decision", "truth", "correct", "margin", "p_present", "announced",
@@ -39,7 +43,7 @@ def trial_columns(folder: SessionFolder) -> tuple[str, ...]:
 
 def decision_columns(folder: SessionFolder) -> tuple[str, ...]:
     """Return the columns of decisions.tsv in this session's format."""
-    return (*_DECISION_COLUMNS, "stage") if folder.info.version > 1 else _DECISION_COLUMNS
+    return (*_DECISION_COLUMNS, *("stage", "visit")[: folder.info.version - 1])
 
 
 def trial_rows(
@@ -47,7 +51,7 @@ def trial_rows(
 ) -> Iterator[Row]:
     """Yield a row for each member and trial."""
     columns, shown = trial_columns(folder), _shown(folder, state)
-    rated = cache(lambda condition: folder.protocol.under(condition).timeline().rating_ms() > 0)
+    rated = cache(lambda condition: folder.protocol.under(condition).timeline().rates())
     for trial in trials:
         common, extra = shown[trial.number]
         members = [_person(folder, trial, s, rated(common["condition"])) for s in folder.voters]
@@ -111,6 +115,7 @@ def _shown(folder: SessionFolder, state: SessionState) -> dict[int, tuple[Row, R
             "image": shown.item.image,
             "truth": state.trial(number).truth,
             "data": folder.info.data,
+            "visit": folder.schedule.visit,
             "seen_in_practice": number in practised,
         }
         extra = shown.item.extra
@@ -138,7 +143,10 @@ def _person(folder: SessionFolder, trial: ClosedTrial, seat: str, rated: bool) -
     decoded = seat in folder.eeg_seats and state.uses_eeg(seat)
     row |= {"vote": vote, "status": confidence.status if confidence else "no_eeg"}
     row |= {"onset_s": shown and shown.time, "rating": rating and rating.percent}
-    row["rating_moved"] = rating and rating.moved
+    row |= {"rating_moved": rating and rating.moved, "rating_rt_ms": rating and rating.rt_ms}
+    if state.told and seat in state.told.decoded:
+        row["confidence_shown"] = state.told.decoded[seat]
+        row["confidence_true"] = eeg_confidence(counted.confidences.get(seat))
     if hidden:
         row |= {"scene_ms": hidden.scene_ms, "frames": hidden.frames, "late_flip": hidden.late}
     if confidence and (left_out := (*confidence.bad, *confidence.dead)):
@@ -146,6 +154,7 @@ def _person(folder: SessionFolder, trial: ClosedTrial, seat: str, rated: bool) -
     if confidence and confidence.status == "decoded":
         row |= {"confidence": confidence.weight, "model": confidence.model}
         row |= {"eeg_evidence": confidence.eeg_evidence, "rt_evidence": confidence.rt_evidence}
+        row["rating_evidence"] = confidence.rating_evidence
     if response is None or response.present is None:
         return row | {"status": "no_response"}
     row |= {"rt_ms": response.rt_ms, "too_early": response.early}
@@ -165,9 +174,10 @@ def _person(folder: SessionFolder, trial: ClosedTrial, seat: str, rated: bool) -
 
 def _second_answer(trial: ClosedTrial, seat: str) -> Row:
     state = trial.state
-    if state.second.decision is None or not state.took_part(seat):
-        return {}
     click, rating = state.second.responses.get(seat), state.second.ratings.get(seat)
+    rated = {"rating_2": rating.percent, "rating_rt_ms_2": rating.rt_ms} if rating else {}
+    if state.second.decision is None or not state.took_part(seat):
+        return rated  # of the first answer again, after advice
     first, vote = trial.counted.vote(seat), state.counted(2).vote(seat)
     if click is None or vote is None:
         asked = seat in state.second.asked
@@ -178,7 +188,7 @@ def _second_answer(trial: ClosedTrial, seat: str) -> Row:
         "vote_2": vote,
         "correct_2": state.right(vote),
         "rt_ms_2": click.rt_ms,
-        "rating_2": rating and rating.percent,
+        **rated,
         "switched": None if first is None else vote != first,
     }
 

@@ -4,8 +4,9 @@ import csv
 import io
 from pathlib import Path
 
-from cyborg.storage.advice_rows import ADVICE_COLUMNS, advice_rows, gives_advice
+from cyborg.storage.advice_rows import advice_columns, advice_rows, gives_advice
 from cyborg.storage.folder import SessionFolder
+from cyborg.storage.form_rows import FORM_COLUMNS, form_rows
 from cyborg.storage.recorded import RecordedSession
 from cyborg.storage.rows import all_trial_rows, decision_columns, decision_rows, trial_columns
 from cyborg.util.errors import Fault
@@ -32,7 +33,9 @@ def _tables(folder: SessionFolder, record: RecordedSession) -> dict[Path, list[l
         "practice.tsv": (trial_columns(folder), all_trial_rows(folder, record, practice=True)),
     }
     if gives_advice(folder):
-        contents["advice.tsv"] = (ADVICE_COLUMNS, list(advice_rows(folder, record)))
+        contents["advice.tsv"] = (advice_columns(folder), list(advice_rows(folder, record)))
+    if any(part.form for part in folder.protocol.session):
+        contents["forms.tsv"] = (FORM_COLUMNS, list(form_rows(folder, record)))
     return {
         folder.path / name: [
             [_cell(value) for value in values]

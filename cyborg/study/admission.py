@@ -1,4 +1,4 @@
-"""Whether a new session belongs in its study: new people, and the same task and models."""
+"""Whether a new session belongs in its study: the same task and models."""
 
 import hashlib
 from collections import Counter
@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from cyborg.protocol.facts import protocol_facts
+from cyborg.protocol.staircase import ITEM_COLUMN, LEVEL_COLUMN
 from cyborg.runtime.fingerprint import software
 from cyborg.storage.engine_versions import engines_of
 from cyborg.study.plan import Plan, blocks_of
@@ -19,6 +20,7 @@ def facts_of(plan: Plan) -> dict[str, str]:
     from cyborg.stimuli.images import target_photos
 
     facts, timed = protocol_facts(plan.protocol), plan.protocol.duration_columns
+    timed += (ITEM_COLUMN, LEVEL_COLUMN) if plan.protocol.has_staircase else ()
     facts |= plan.protocol.plugin_versions()
     for name, content in plan.inputs.files.items():
         facts[f"model {name}"] = hashlib.sha256(content).hexdigest()[:16]
@@ -46,20 +48,17 @@ def facts_of(plan: Plan) -> dict[str, str]:
 
 
 def admit(
-    study: Register, plan: Plan, codes: Sequence[str], facts: dict[str, str], reason: str | None
+    study: Register, plan: Plan, losses: Sequence[str], facts: dict[str, str], reason: str | None
 ) -> list[str]:
-    """Return how a real session differs from the study's last, or refuse it."""
-    faults = [
-        Fault(f"{code} has taken part, in {folder}; give each person a new code, or `resume` that")
-        for code, folder in study.used(codes).items()
-    ]
+    """Return how a real session differs from the study's last, or refuse it.
+
+    `losses` are what it lacks of its people's last visits.
+    """
     has_eeg = plan.rig is not None and any(seat.eeg for seat in plan.rig.seats)
     engines = [each for each in engines_of(plan.protocol) if has_eeg or each.kind != "decoder"]
-    differences = study.differences(facts, engines, software())
+    differences = [*study.differences(facts, engines, software()), *losses]
     if differences and not (reason and reason.strip()):
-        faults += [Fault(f"differs from the study's last session: {line}") for line in differences]
+        faults = [Fault(f"differs from the study's last session: {line}") for line in differences]
         remedy = 'undo that, or go on with --reason "why", which is recorded; a --pilot stays apart'
-        faults.append(Fault(remedy))
-    if faults:
-        raise InputError(*faults)
+        raise InputError(*faults, Fault(remedy))
     return differences

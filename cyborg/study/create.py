@@ -123,7 +123,7 @@ def fresh_name(parent: Path, kind: str) -> Path:
 
 
 def create_session(
-    path: Path, plan: Plan, info: SessionInfo, teammates: Sequence[Path] = ()
+    path: Path, plan: Plan, info: SessionInfo, teammates: Sequence[Path] = (), visit: int = 1
 ) -> SessionFolder:
     """Make a new session's folder, with its schedule, images and further files."""
     if plan.stimuli is None:
@@ -140,7 +140,9 @@ def create_session(
     for machine in plan.protocol.machines:
         if machine.name.lower() in codes:
             raise refusal(f"a machine is called {machine.name}; give that participant another code")
-    schedule = plan.schedule(info.order_row)
+    if not any(part.blocks for part in plan.protocol.parts(visit).values()):
+        raise refusal(f"the protocol has no blocks for visit {visit}; add them under session")
+    schedule = plan.schedule(info.order_row, visit)
     items = [item for number, item in schedule.items.items() if not is_practice(number)]
     taken = [*codes, *(machine.name for machine in plan.protocol.machines)]
     recorded = gather_teammates(teammates, items, taken, info.data)

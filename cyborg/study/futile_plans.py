@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from cyborg.protocol.analysis import BEST_MEMBER, FEWEST_RATINGS, PEOPLE, Primary
+from cyborg.protocol.analysis import BEST_MEMBER, FEWEST_RATINGS, FORM, PEOPLE, Primary
 from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.yaml_tree import read_tree
 from cyborg.study.plan import Plan
@@ -22,12 +22,14 @@ def _futile(plan: Plan) -> Iterator[str]:
     if primary.of == primary.against or primary.sides == (PEOPLE, BEST_MEMBER):
         yield f"{primary.of} can never beat {primary.against}; name a rule, or joint, as of"
     sessions = [_trials_by_condition(plan, row) for row in range(_SESSIONS_TRIED)]
-    within = primary.contrast and protocol.conditions_assigned == "within"
+    within = primary.contrast and protocol.is_paired(primary)
     if within and not any(trials.keys() >= set(primary.contrast) for trials in sessions):
         yield (
             f"no session has blocks of both {' and '.join(primary.contrast)}, so the paired test "
             "has no pair; give the stimuli more blocks, or write `conditions_assigned: between`"
         )
+    if primary.outcome.startswith(FORM):
+        yield from _unasked(plan, primary)
     most = min(max(trials[name] for trials in sessions) for name in primary.contrast or [None])
     if primary.outcome == "m_ratio" and most < FEWEST_RATINGS:
         yield f"m_ratio needs {FEWEST_RATINGS} trials in a condition, not {most}; add some"
@@ -47,6 +49,19 @@ def _futile(plan: Plan) -> Iterator[str]:
         and not learning.prior
     ):
         yield "no decoder learns or has a prior, so nothing is decoded; change learning"
+
+
+def _unasked(plan: Plan, primary: Primary) -> Iterator[str]:
+    """Yield where the planned form is never shown."""
+    name, followed = primary.outcome.removeprefix(FORM), set()
+    for visit in primary.visits or {1, *(v for part in plan.protocol.session for v in part.visits)}:
+        places = [index for index, part in plan.protocol.parts(visit).items() if part.form == name]
+        schedules = (plan.schedule(row, visit) for row in range(_SESSIONS_TRIED))
+        followed |= {schedule.condition_before(place) for schedule in schedules for place in places}
+        if primary.visits and not places:
+            yield f"visit {visit} does not show the form {name}; add it under session"
+    for condition in (each for each in primary.contrast if each not in followed):
+        yield f"the form {name} never follows a block of {condition}; add it there, under session"
 
 
 def _leaks(protocol: Protocol) -> Iterator[str]:

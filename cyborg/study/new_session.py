@@ -25,6 +25,7 @@ from cyborg.study.create import (
 from cyborg.study.futile_plans import judge_plan
 from cyborg.study.plan import Faults, Plan, open_plan
 from cyborg.study.register import FACTS_FILE, Facts, Register, sessions_folder
+from cyborg.study.visits import plan_return
 from cyborg.util.errors import Fault, InputError, refusal
 
 
@@ -57,6 +58,7 @@ def lab_session(
     headless: bool,
     teammates: Sequence[Path] = (),
     reason: str | None = None,
+    visit: int = 1,
 ) -> SessionFolder:
     """Create the session of `run`, or refuse it with every fault that is found."""
     simulated = data == "simulated"
@@ -71,22 +73,22 @@ def lab_session(
     with open_plan(protocol_file, rig, set_folder, faults, len(teammates)) as plan:
         assert rig is not None
         study, facts = Register.beside(protocol_file, plan.protocol.name, data), facts_of(plan)
+        returning = faults.attempt(lambda: plan_return(study, plan, codes, visit, data == "real"))
+        losses = returning.losses if returning else ()
         differences = (
-            faults.attempt(lambda: admit(study, plan, codes, facts, reason))
+            faults.attempt(lambda: admit(study, plan, losses, facts, reason))
             if data == "real"
             else []
         )
         faults.attempt(lambda: judge_plan(plan, protocol_file))
         faults += () if simulated else desktop_faults(rig, rig_file, headless)
-        if faults:
+        if faults or returning is None:
             raise InputError(*faults)
         study.prepare()
         members = seat_members(
             rig, codes, simulated, not simulated or (has_screen() and not headless)
         )
-        info = describe(
-            data, "live", members, study.next_row(), plan.protocol, secrets.randbits(31)
-        )
+        info = describe(data, "live", members, returning.row, plan.protocol, secrets.randbits(31))
         belongs = {
             "study_file": study.path_from(out),
             "reason": reason,
@@ -94,7 +96,8 @@ def lab_session(
         }
         plan.inputs.files[FACTS_FILE] = Facts(facts=facts).model_dump_json().encode()
         plan = replace(plan, began_in_format_1=study.began_in_format_1)
-        folder = create_session(out, plan, info.model_copy(update=belongs), teammates)
+        folder = create_session(out, plan, info.model_copy(update=belongs), teammates, visit)
+        returning.carry_into(folder)
         return replace(folder, rig_file=rig_file)
 
 
@@ -120,6 +123,7 @@ def virtual_session(
     seed: int,
     rate_hz: float | None,
     teammates: Sequence[Path] = (),
+    visit: int = 1,
 ) -> SessionFolder:
     """Create the session of `simulate`, which runs on a clock that jumps."""
     faults = Faults()
@@ -134,7 +138,7 @@ def virtual_session(
         assert rig is not None
         members = seat_members(rig, _simulated_codes(people, seed), simulated=True, windows=False)
         info = describe("simulated", "virtual", members, seed, plan.protocol, seed)
-        return create_session(out, plan, info, teammates)
+        return create_session(out, plan, info, teammates, visit)
 
 
 def _seats_in_use(

@@ -1,6 +1,5 @@
 """Reads a protocol, a rig and the stimuli together, and finds all that is wrong with them."""
 
-import difflib
 import hashlib
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -19,14 +18,15 @@ from cyborg.protocol.fonts import font_for
 from cyborg.protocol.loading import validate
 from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.rig import Rig, Seat
-from cyborg.protocol.schedule import Item, Schedule, build_schedule
+from cyborg.protocol.schedule import Item, Schedule, by_level
+from cyborg.protocol.scheduling import build_schedule
 from cyborg.protocol.section import SettingError
 from cyborg.protocol.steps.base import SCENE_COLUMN, TARGET_COLUMN
 from cyborg.protocol.yaml_tree import Tree, read_tree
 from cyborg.runtime.starting_models import ready_engine, unusable_plugins
 from cyborg.stimuli.audit import audit
 from cyborg.stimuli.manifest import StimulusSet, load_set
-from cyborg.study.design_faults import design_faults, duration_faults
+from cyborg.study.design_faults import block_faults, design_faults, duration_faults
 from cyborg.study.input_files import InputFiles, anchored, beside, gather, hashed_pictures
 from cyborg.study.preregistration import plan_faults
 from cyborg.util.errors import Fault, InputError
@@ -60,16 +60,28 @@ class Plan:
         """The scored scenes by block. Without stimuli they are as many as the paper's."""
         settings = self.protocol.blocks
         if self.stimuli:
-            return blocks_of(self.stimuli, self.protocol.text_columns)
+            return self._trials(self.stimuli)
         count = settings.trials or _PUBLISHED_TRIALS
         items = [Item(image="", scene="", target="", present=n % 4 == 0) for n in range(count)]
-        return dict.fromkeys(settings.names or _PUBLISHED_BLOCKS, items)
+        parts = [part.blocks for part in self.protocol.session if part.blocks]
+        named = [name for part in parts for name in part.names]
+        return dict.fromkeys(settings.names or named or _PUBLISHED_BLOCKS, items)
 
-    def schedule(self, row: int) -> Schedule:
+    def schedule(self, row: int, visit: int = 1) -> Schedule:
         """Return that of the study's session `row`."""
         own = self.stimuli and self.stimuli.practice
-        practice = list(blocks_of(own, self.protocol.text_columns).values()) if own else []
-        return build_schedule(self.protocol, self.blocks, row, practice, self.began_in_format_1)
+        practice = list(self._trials(own).values()) if own else []
+        return build_schedule(
+            self.protocol, self.blocks, row, practice, self.began_in_format_1, visit
+        )
+
+    def _trials(self, stimuli: StimulusSet) -> dict[str, list[Item]]:
+        blocks = blocks_of(stimuli, self.protocol.text_columns)
+        return (
+            {name: by_level(rows) for name, rows in blocks.items()}
+            if self.protocol.has_staircase
+            else blocks
+        )
 
 
 class Faults(list[Fault]):
@@ -124,7 +136,7 @@ def open_plan(
             has_eeg = not rig or any(seat.eeg for seat in rig.seats)
             faults += plan_faults(tree, protocol, has_eeg, items)
             if stimuli:
-                faults += _unknown_blocks(tree, protocol, stimuli)
+                faults += (tree.fault(*each) for each in block_faults(protocol, blocks_of(stimuli)))
             faults += _engine_faults(protocol, stimuli, drawn)
             named = protocol.machines, protocol.learning.prior, protocol.decoder
             read = partial(gather, tree, *named, items, rig.seats if rig else (), practice)
@@ -248,6 +260,7 @@ def _stimuli(
             present_share=source.draw.present_share,
             size_px=(source.draw.width_px, source.draw.height_px),
             faces=source.draw.faces,
+            levels=source.draw.levels,
             practice=(practice_blocks, protocol.blocks.practice_trials),
         )
     except InputError as error:
@@ -261,28 +274,11 @@ def _stated_answers(tree: Tree | None) -> list[str] | None:
     return list(map(str, words)) if isinstance(words, list) else None
 
 
-def _unknown_blocks(tree: Tree, protocol: Protocol, stimuli: StimulusSet) -> Iterator[Fault]:
-    blocks, settings = stimuli.blocks, protocol.blocks
-    for index, name in enumerate(settings.names):
-        place = ("blocks", "names", index)
-        if name not in blocks:
-            near = difflib.get_close_matches(name.upper(), blocks, n=1)
-            remedy = f"did you mean {near[0]}?" if near else f"it has {', '.join(blocks)}"
-            yield tree.fault(place, f"the stimulus set has no block {name}; {remedy}")
-        elif name in settings.names[:index]:
-            yield tree.fault(place, f"block {name} is listed twice; remove one")
-    sizes = {name: len(blocks[name]) for name in settings.names or blocks if name in blocks}
-    if settings.trials and sizes and settings.trials > min(sizes.values()):
-        name = min(sizes, key=lambda each: sizes[each])
-        message = f"block {name} has only {sizes[name]} scenes; lower trials or leave it empty"
-        yield tree.fault(("blocks", "trials"), message)
-
-
 def _engine_faults(protocol: Protocol, stimuli: StimulusSet | None, drawn: bool) -> list[Fault]:
     """Load each engine that has something to check: a lab's own code, models or target photos."""
     faults, broken = Faults(), [place for place, _ in unusable_plugins(protocol)]
     for index, machine in enumerate(protocol.machines):
-        if machine.engine == "table" or ("machines", index, "engine") in broken:
+        if not machine.looks or ("machines", index, "engine") in broken:
             continue
         # Only the engines that install with the program are known to load, and to see drawn faces.
         unproven = machine.engine == "sface" or VISION.is_plugin(machine.engine)

@@ -6,12 +6,14 @@ from statistics import mean
 
 from cyborg.aggregation.rules import announced_rule, available_rules, lacking
 from cyborg.experiment.script import PageStep, expected_duration_s, write_script
+from cyborg.protocol.parts import USUAL_PARTS
 from cyborg.protocol.protocol import Condition, Protocol
 from cyborg.protocol.rig import Seat
-from cyborg.protocol.schedule import Schedule, period
+from cyborg.protocol.schedule import Schedule
+from cyborg.protocol.scheduling import assigned_condition, period
 from cyborg.storage.folder import votes_file
 from cyborg.study.plan import Plan
-from cyborg.util.words import counted
+from cyborg.util.words import counted, listed
 from cyborg.vision.machines import VoteList
 
 
@@ -25,17 +27,15 @@ def describe_plan(plan: Plan) -> Iterator[str]:
     else:
         yield "Stimuli   none named or checked: pass --stimuli. The plan assumes the paper's."
     schedule = plan.schedule(0)
-    for block in schedule.blocks:
-        targets = sum(bool(item.present) for item in block.trials.values())
-        carried = f", condition {block.condition}" if block.condition else ""
-        spare = ", if someone misses the pass mark" if block.spare else ""
-        first = protocol.answers[0] if protocol.answers else "targets"
-        trials = f"{len(block.trials)} trials, {targets} {first}"
-        yield f"Block     {block.name}: {trials}{carried}{spare}"
+    yield from _parts(protocol, schedule)
     yield from _practice(protocol, schedule)
-    rows = period(protocol, sum(not block.practice for block in schedule.blocks))
+    rows = period(protocol, plan.blocks)
     if rows > 1:
         yield f"Order     as above in the first session; balanced after every {rows} sessions"
+    if fixed := protocol.fixed_order:
+        yield (
+            f"Order     the conditions are in a fixed order, not balanced: {', then '.join(fixed)}"
+        )
     yield f"Trial     {_steps(protocol)}"
     yield f"Feedback  {', '.join(protocol.shown_as_feedback) or 'none'}"
     for condition in protocol.conditions:
@@ -45,34 +45,70 @@ def describe_plan(plan: Plan) -> Iterator[str]:
     machines = (f"{machine.name} ({machine.engine})" for machine in protocol.machines)
     yield f"Machines  {', '.join(machines) or 'none'}"
     yield from _listed_accuracies(plan, schedule)
+    yield from (f"Deception {sentence}" for sentence in protocol.deceptions)
+    if protocol.deceptions and not any(each.texts.debrief for _, each in protocol.variants()):
+        yield (
+            "          Nobody is debriefed on the screen; texts.debrief adds a last page for that."
+        )
     when = {"trial": "after every trial", "block": "between blocks", "never": "never"}
     start = f", starting from {protocol.learning.prior}" if protocol.learning.prior else ""
     yield f"Learning  {when[protocol.learning.when]}{start}; decoder {protocol.decoder.engine}"
     yield from _rules(plan)
     for seat in plan.rig.seats if plan.rig else ():
         yield _seat(plan, seat)
-    if protocol.conditions_assigned == "between":
-        for row, condition in enumerate(protocol.conditions):
-            yield f"Duration  {condition.name}: {_duration(protocol, plan.schedule(row))}"
-    else:
+    rows_of = {
+        assigned_condition(protocol, row): row for row in range(len(protocol.between_conditions))
+    }
+    for name in protocol.between_conditions:
+        yield f"Duration  {name}: {_duration(protocol, plan.schedule(rows_of[name]))}"
+    if not protocol.between_conditions:
         yield f"Duration  {_duration(protocol, schedule)}"
+
+
+def _parts(protocol: Protocol, schedule: Schedule) -> Iterator[str]:
+    """Yield a line for each form, rest and block of a first visit, and for what later ones have."""
+    for index, part in enumerate(protocol.session or USUAL_PARTS):
+        only = f", at visit {listed([*map(str, part.visits)])}" if part.visits else ""
+        if part.form:
+            yield f"Form      {part.form}: {counted(len(protocol.forms[part.form]), 'item')}{only}"
+        elif part.rest:
+            yield f"Rest      {part.rest.s:g} s with eyes {part.rest.eyes}{only}"
+        elif part.blocks and 1 not in (part.visits or (1,)):
+            yield f"Blocks    {', '.join(part.blocks.names) or 'all others'}{only}"
+        for block in schedule.blocks_of(index, part):
+            targets = sum(bool(item.present) for item in block.trials.values())
+            told = block.condition and (part.condition or not protocol.blind)
+            carried = f", condition {block.condition}" if told else ""
+            spare = ", if someone misses the pass mark" if block.spare else ""
+            first = protocol.answers[0] if protocol.answers else "targets"
+            trials = f"{len(block.trials)} trials, {targets} {first}"
+            yield f"Block     {block.name}: {trials}{carried}{spare}{only}"
 
 
 def _listed_accuracies(plan: Plan, schedule: Schedule) -> Iterator[str]:
     """A table's accuracy in a condition depends on which of its scenes the blocks take."""
     for machine in plan.protocol.machines if plan.stimuli else ():
-        if (table := plan.inputs.files.get(votes_file(machine.name))) is None:
+        if machine.looks:
             continue
-        votes, right = VoteList.model_validate_json(table).votes, defaultdict(list)
-        for _, block, item in schedule.trials():
-            if not block.practice and item.present is not None:
-                right[block.condition].append(
-                    votes[item.target][item.scene].present == item.present
+        table = plan.inputs.files.get(votes_file(machine.name))
+        votes = VoteList.model_validate_json(table).votes if table else {}
+        right: dict[str | None, list[bool]] = defaultdict(list)
+        for block in schedule.blocks:
+            if not block.practice and plan.protocol.under(block.condition).seats_machine(
+                machine.name
+            ):
+                right[block.condition] += (
+                    (
+                        votes[i.target][i.scene] if table else schedule.scripted[machine.name][n]
+                    ).present
+                    == i.present
+                    for n, i in block.trials.items()
+                    if i.present is not None
                 )
         shares = [
-            f"{mean(flags):.1%}" + (f" in {name}" if name else "")
+            f"{mean(flags):.1%}" + (f" in {name}" if name and not plan.protocol.blind else "")
             for name, flags in right.items()
-            if machine in plan.protocol.under(name).machines
+            if flags
         ]
         if shares:
             yield f"          in the first session, {machine.name} is right on {', '.join(shares)}"
@@ -91,7 +127,7 @@ def _practice(protocol: Protocol, schedule: Schedule) -> Iterator[str]:
 
 def _duration(protocol: Protocol, schedule: Schedule) -> str:
     blocks = tuple(block for block in schedule.blocks if not block.spare)
-    steps = write_script(protocol, Schedule(blocks=blocks))
+    steps = write_script(protocol, schedule.model_copy(update={"blocks": blocks}))
     response_ms = protocol.simulation.response_ms
     breaks = sum(isinstance(step, PageStep) and step.page == "break" for step in steps)
     minutes, seconds = divmod(round(expected_duration_s(protocol, steps, response_ms)), 60)
@@ -105,6 +141,7 @@ def _duration(protocol: Protocol, schedule: Schedule) -> str:
     return (
         f"{sum(len(b.trials) for b in blocks if not b.practice)} trials and practice: about "
         f"{minutes} min {seconds} s with responses of {response_ms:g} ms, plus reading"
+        + (", forms" if protocol.forms else "")
         + (f" and {counted(breaks, 'break')}" if breaks else "")
         + (f"; less where {less}" if less else "")
     )
@@ -119,6 +156,8 @@ def _steps(protocol: Protocol) -> str:
 
 def _changes(condition: Condition) -> str:
     changes = condition.model_dump(exclude={"name", "steps"}, exclude_none=True)
+    for machine, figures in changes.pop("figures").items():
+        changes |= {f"{machine}'s {name}": value for name, value in figures.items()}
     said = [f"{name} {_plain(value)}" for name, value in changes.items()]
     return "; ".join(said + (["its own steps"] if condition.steps else []))
 

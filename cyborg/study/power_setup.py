@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from cyborg.aggregation.bayes import Crowd
 from cyborg.analysis.power.assumptions import Assumptions
 from cyborg.analysis.power.layout import StudyLayout
-from cyborg.protocol.analysis import Primary
+from cyborg.protocol.analysis import FORM, Primary
 from cyborg.record.state.trial import JOINT
 from cyborg.storage.folder import votes_file
 from cyborg.study.plan import Plan
@@ -31,6 +31,11 @@ def assume(
     planned = protocol.analysis.primary
     if len(names) < 2 and not planned:
         raise refusal("there is nothing to test; list two conditions, or add analysis.primary")
+    if planned and (planned.visits or planned.outcome.startswith(FORM)):
+        raise refusal(
+            "power simulates the trials of one visit, so it cannot try this plan; rehearse it with "
+            "`cyborg simulate`, or use a calculator for a t-test with your pilot's figures"
+        )
     if math.isnan(effect_sd + decoder_auc + machine_accuracy):
         raise refusal("an option is nan; give a number")
     movable = names + ([JOINT] if planned and planned.of == JOINT else [])

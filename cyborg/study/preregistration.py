@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 
 from cyborg.aggregation.rules import available_rules
-from cyborg.protocol.analysis import BEST_MEMBER, OF_ANYONE, PEOPLE, Primary
+from cyborg.protocol.analysis import BEST_MEMBER, FORM, OF_ANYONE, PEOPLE, Primary
 from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.schedule import Item
 from cyborg.protocol.yaml_tree import Tree
@@ -41,6 +41,19 @@ def plan_faults(
         yield tree.fault((*_PLACE, "contrast", index), f"there is no condition {name}; {remedy}")
     if unknown:
         return
+    if primary.outcome.startswith(FORM):
+        scored = [
+            FORM + name for name, form in protocol.forms.items() if any(i.scale for i in form)
+        ]
+        if primary.outcome not in scored:
+            remedy = _choices(primary.outcome, scored) if scored else "add one under forms"
+            yield tree.fault((*_PLACE, "outcome"), f"there is no such form with a scale; {remedy}")
+            return
+        if primary.against:
+            yield tree.fault(
+                (*_PLACE, "against"), "only people fill in forms; use contrast or visits"
+            )
+            return
     compared = {f"condition {name}": protocol.under(name) for name in primary.contrast or names}
     for where, variant in (compared or {"this protocol": protocol}).items():
         known = _deciders(variant, has_eeg)
@@ -80,8 +93,10 @@ def _lacking(primary: Primary, protocol: Protocol, has_eeg: bool) -> str | None:
         "a first answer, which joint is not": outcome.startswith(("first_", "gain"))
         and JOINT in sides,
         "people, a machine or bayes, which state their odds": outcome == "brier" and without_odds,
-        "a rating": outcome == "rating" and not (line.rating_ms(1) or line.rating_ms(2)),
-        "a rating of the first answer": rated and not line.rating_ms(1),
+        "a rating": outcome == "rating" and not (line.rates(1) or line.rates(2)),
+        "a rating of the first answer": rated and not line.rates(1),
+        "decoder.learns: rating": outcome == "eeg_rating_auc"
+        and protocol.decoder.learns != "rating",
         "a second answer": outcome in ("switched", "gain") and line.stages == 1,
         "a seat with EEG": outcome.startswith(("confidence", "eeg")) and not has_eeg,
         "the manifest's column of levels, as analysis.level": outcome == "slope"
@@ -95,5 +110,4 @@ def plan_paragraphs(protocol: Protocol, facts: Mapping[str, str]) -> list[str]:
     from cyborg.analysis.report.words import Terms
 
     digest = hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:16]
-    given = protocol.analysis, protocol.conditions_assigned == "within", digest
-    return Terms.of_protocol(protocol).prose().paragraphs("terms.plan", *given)
+    return Terms.of_protocol(protocol).prose().paragraphs("terms.plan", protocol, digest)

@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Self
 
@@ -29,7 +30,7 @@ class Facts(BaseModel):
 
 
 class _Entry(BaseModel):
-    version: Literal[1, 2] = 2
+    version: Literal[1, 2, 3] = 3
     study: str
     data: DataKind
     session: str
@@ -43,6 +44,18 @@ class _Entry(BaseModel):
     source: str = ""
     """What `cyborg --version` printed. Empty in format 1."""
     reason: str | None
+    visit: int = 1
+    path: str = ""
+    """From the register's folder to the session's. Before format 3, it is taken to lie there."""
+
+
+@dataclass(frozen=True)
+class PastVisit:
+    """One of a person's sessions in a study."""
+
+    session: str
+    path: Path
+    order_row: int
 
 
 class Register:
@@ -64,10 +77,7 @@ class Register:
 
     def path_from(self, session: Path) -> str:
         """Return a way to the register that holds when the whole study is moved."""
-        register, start = self.register.resolve(), session.resolve()
-        return (
-            str(register) if register.anchor != start.anchor else os.path.relpath(register, start)
-        )
+        return _way(session, self.register)
 
     def next_row(self) -> int:
         return max((entry.order_row for entry in self._entries()), default=-1) + 1
@@ -82,10 +92,13 @@ class Register:
         """Whether the study has had any session, of whichever kind."""
         return any(entry.study == self._name for entry in self._all_entries())
 
-    def used(self, codes: Sequence[str]) -> dict[str, str]:
-        """Return those that have taken part, each with the name of its session's folder."""
-        taken = {code: entry.folder for entry in self._entries() for code in entry.codes}
-        return {code: taken[self._hashed(code)] for code in codes if self._hashed(code) in taken}
+    def visits(self, code: str) -> dict[int, PastVisit]:
+        """Return those that a person has made, by their number."""
+        return {
+            e.visit: PastVisit(e.session, self.register.parent / (e.path or e.folder), e.order_row)
+            for e in self._entries()
+            if self._hashed(code) in e.codes
+        }
 
     def differences(
         self, facts: Mapping[str, str], engines: Sequence[EngineName], source: str
@@ -130,6 +143,8 @@ class Register:
             engines=session.engines.recorded[0].versions,
             source=session.info.software.get("source", ""),
             reason=session.info.reason,
+            visit=session.schedule.visit,
+            path=_way(self.register.parent, session.path),
         )
         with private(self.register, "ab") as file:
             file.write(entry.model_dump_json().encode() + b"\n")
@@ -142,9 +157,9 @@ class Register:
             if entry.session == session_id:
                 entry.codes = tuple(each for each in entry.codes if each != hashed)
             entry.reason = ERASED if mention.search(entry.reason or "") else entry.reason
-        beside = [self.register.parent / entry.folder for entry in entries]
+        beside = [self.register.parent / (entry.path or entry.folder) for entry in entries]
         for entry in entries:
-            entry.folder = mention.sub(ERASED, entry.folder)
+            entry.folder, entry.path = (mention.sub(ERASED, n) for n in (entry.folder, entry.path))
         write_whole(self.register, "".join(f"{e.model_dump_json()}\n" for e in entries).encode())
         return [path for path in beside if (path / INFO_FILE).is_file()]
 
@@ -164,6 +179,11 @@ class Register:
                 message = "this line is damaged or from a newer cyborg; restore or delete it"
                 raise refusal(message, self.register, number) from error
         return entries
+
+
+def _way(start: Path, end: Path) -> str:
+    start, end = start.resolve(), end.resolve()
+    return str(end) if end.anchor != start.anchor else os.path.relpath(end, start)
 
 
 def sessions_folder(protocol_file: Path) -> Path:

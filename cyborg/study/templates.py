@@ -5,7 +5,7 @@ import json
 import random
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -24,6 +24,11 @@ _VOTES = "advice.csv"
 _SUREST = 0.995
 _KEYS = "keys: {present: f, absent: j, up: up, down: down, continue: space}"
 _GAMMA = "gamma: 2.2"
+_FOR_GRATINGS = (
+    (r"(?m)^( +)distance_cm: 80$", rf"\1distance_cm: 57\n\1{_GAMMA}  # measure it too"),
+    (r"distance_cm: 80}", f"distance_cm: 57, {_GAMMA}}}"),
+)
+_LEVELS = 12
 
 
 def create_drawn_study(folder: Path, advance: Callable[[], None]) -> None:
@@ -66,15 +71,23 @@ class StudyTemplate:
     """How many to try it with."""
     rig_edits: tuple[tuple[str, str], ...] = ()
     """Patterns and their replacements. They reach the seats that are commented out too."""
-    advice_accuracy: float | None = None
+    levels: int = 1
     adviser_edits: tuple[tuple[str, str], ...] | None = None
     """What seats an adviser in its protocol. None where none can sit."""
 
     @property
     def scenes(self) -> int:
-        return sum(blocks * scenes for blocks, scenes in (self.scored, self.practice))
+        return self.levels * sum(blocks * scenes for blocks, scenes in (self.scored, self.practice))
 
 
+_STAIRCASE = StudyTemplate(
+    partial(oddball_intervals, levels=_LEVELS),
+    scored=(6, 60),
+    practice=(1, 12),
+    people=1,
+    rig_edits=_FOR_GRATINGS,
+    levels=_LEVELS,
+)
 TEMPLATES = {
     "advice": StudyTemplate(
         partial(crowds, size_px=(640, 480), faces=4, masked=True),
@@ -92,20 +105,18 @@ TEMPLATES = {
         practice=(1, 8),
         people=1,
         rig_edits=((r"(?m)^(#?)( +)- name: .*", rf"\g<0>\n\1\2  {_KEYS}"),),
-        advice_accuracy=0.9,
-        adviser_edits=(),
+        adviser_edits=((r"engine: scripted, accuracy: [\d.]+", f"engine: table, votes: {_VOTES}"),),
     ),
     "dyads": StudyTemplate(
         oddball_intervals,
         scored=(6, 48),
         practice=(1, 16),
         people=2,
-        rig_edits=(
-            (r"(?m)^( +)distance_cm: 80$", rf"\1distance_cm: 57\n\1{_GAMMA}  # measure it too"),
-            (r"distance_cm: 80}", f"distance_cm: 57, {_GAMMA}}}"),
-        ),
+        rig_edits=_FOR_GRATINGS,
     ),
     "delayed": StudyTemplate(faces_in_noise, scored=(8, 40), practice=(1, 16), people=1),
+    "partner": replace(_STAIRCASE, scored=(4, 48)),
+    "neurofeedback": _STAIRCASE,
 }
 
 
@@ -129,7 +140,6 @@ def create_from_template(
     stimuli = draw_blocks(
         folder / "stimuli", template.draw, template.scored, template.practice, 0, advance
     )
-    accuracy = accuracy or template.advice_accuracy
     protocol = (config_folder() / "templates" / f"{name.lower()}.yaml").read_text(encoding="utf-8")
     protocol = _edited(protocol, (template.adviser_edits or ()) if accuracy else ())
     write_study(folder, protocol, _edited(first_rig(), template.rig_edits))

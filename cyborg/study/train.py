@@ -13,12 +13,12 @@ from cyborg.aggregation.evaluator import counted_votes
 from cyborg.aggregation.votes import Votes
 from cyborg.analysis.contrasts.t_test import Difference, one_sample
 from cyborg.analysis.report import words
-from cyborg.arrays import Flags
+from cyborg.arrays import Flags, Floats
 from cyborg.decoding import engines
 from cyborg.decoding.preprocessing.montage import Montage
 from cyborg.decoding.training import ResponseEpoch, as_trials
 from cyborg.decoding.trials import Trials
-from cyborg.odds import auc, stratified_auc
+from cyborg.odds import auc, is_high, stratified_auc
 from cyborg.protocol.engines import Decoder
 from cyborg.storage.eeg import montage_of, recorded_streams, usable_answers
 from cyborg.storage.folder import SessionFolder
@@ -151,9 +151,16 @@ def pooled(people: Sequence[tuple[Trials, Flags]]) -> tuple[Trials, Flags]:
         replace(part, epochs=part.epochs - mean + wave, rt_ms=part.rt_ms * pace_ms / own_ms)
         for part, mean, own_ms in zip(parts, means, usual_ms, strict=True)
     ]
-    columns = zip(*((part.epochs, part.rt_ms, part.votes) for part in moved), strict=True)
+    rows = ((part.epochs, part.rt_ms, part.votes, _high_or_low(part)) for part in moved)
+    columns = zip(*rows, strict=True)
     correct = np.concatenate([correct[share] for _, correct in people])
     return Trials.of(*map(np.concatenate, columns)), correct
+
+
+def _high_or_low(trials: Trials) -> Floats:
+    """Return a person's ratings as 1 or 0, since one person's high may be another's low."""
+    ratings = np.full(len(trials), np.nan) if trials.ratings is None else trials.ratings
+    return np.where(np.isnan(ratings), np.nan, is_high(ratings, trials.votes))
 
 
 @dataclass(frozen=True)

@@ -111,7 +111,7 @@ def _touched(folder: SessionFolder, seat: str | None, redaction: Redaction) -> l
 
 def _results(folder: SessionFolder) -> list[Path]:
     """Return the tables and the report, with any spare or unfinished copy."""
-    stems = ("trials", "decisions", "advice", "practice", "report")
+    stems = ("trials", "decisions", "advice", "practice", "forms", "report")
     names = [f"{stem}{spare}" for stem in stems for spare in ("", "-newer")]
     ends = [kind + draft for kind in (".tsv", ".html") for draft in ("", ".new", ".unfinished")]
     return [path for name in names for end in ends if (path := folder.path / (name + end)).exists()]

@@ -113,7 +113,10 @@ RULE = Kind(
 )
 DECODER = Kind("decoder", "cyborg.decoders", ("default", "paper"))
 VISION = Kind(
-    "vision engine", "cyborg.vision_engines", ("default", "paper", "sface"), reserved=("table",)
+    "vision engine",
+    "cyborg.vision_engines",
+    ("default", "paper", "sface"),
+    reserved=("table", "scripted"),
 )
 KINDS = (RULE, DECODER, VISION)
 

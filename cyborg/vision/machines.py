@@ -1,4 +1,4 @@
-"""The machines that can sit in a group: one that looks at the scene, one that reads a table."""
+"""The machines that can sit in a group: they look at the scene, or read a table or a script."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from cyborg.arrays import Pixels
 from cyborg.protocol.engines import Machine
+from cyborg.protocol.scripted import ScriptedVote
 from cyborg.record.messages.base import is_practice
 from cyborg.record.messages.results import MachineVote
 from cyborg.util.errors import refusal
@@ -15,6 +16,7 @@ from cyborg.vision.engine import Engine
 from cyborg.vision.voter import Voter
 
 _ASSUMED_ACCURACY, _ASSUMED_WORTH = 0.7, 8
+_SUREST = 0.995
 
 
 class MachineMember(ABC):
@@ -101,3 +103,31 @@ class TableReader(MachineMember):
     def closed(self, trial: int, present: bool) -> None:
         if trial in self._unlabelled:
             self._record.append((self._unlabelled.pop(trial), present))
+
+
+class ScriptReader(MachineMember):
+    """Gives the votes that were drawn with the schedule, weighted by the confidence it claims."""
+
+    def __init__(self, name: str, votes: Mapping[int, ScriptedVote]) -> None:
+        super().__init__(name)
+        self._votes = votes
+
+    def vote(
+        self, trial: int, scene: str, target: str, pixels: Pixels, learnt_from: int | None = None
+    ) -> MachineVote:
+        drawn = self._votes[trial]
+        right = min(max(drawn.accuracy, 1 - _SUREST), _SUREST)
+        return MachineVote(
+            machine=self.name,
+            trial=trial,
+            present=drawn.present,
+            weight=drawn.confidence,
+            p_present=right if drawn.present else 1 - right,
+            distance=None,
+            faces=None,
+            threshold=None,
+            learnt_from=0,
+        )
+
+    def closed(self, trial: int, present: bool) -> None:
+        """It learns nothing."""

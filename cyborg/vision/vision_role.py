@@ -33,8 +33,9 @@ class Vision(Core):
         self._protocol = protocol or Protocol()
         self._pixels: dict[str, Pixels] = {}
         self._started: Start | None = None
+        self._begun: set[int] = set()
         self._to_vote: list[MachineMember] = []
-        self._shown = -math.inf
+        self._shown: set[int] = set()
 
     def recall(self, past: Sequence[Envelope]) -> None:
         """An engine remembers the scenes that it has seen, so it sees them all again."""
@@ -64,20 +65,21 @@ class Vision(Core):
         match event:
             case Page() if event.scenes:
                 return self._load(event.scenes)
-            case Start() if self._started is None or event.trial > self._started.trial:
+            case Start() if event.trial not in self._begun:
+                self._begun.add(event.trial)
                 self._started, line = event, self._protocol.under(event.condition).timeline()
                 self._to_vote = [m for m in self._machines if m.name not in event.without_machines]
                 if line.onset(event.at, None) == math.inf:  # the scene waits for their advice
-                    self._shown = event.trial
+                    self._shown.add(event.trial)
             case Shown():
-                self._shown = max(self._shown, event.trial)
-            case Closed() | Broken() if self._started and event.trial >= self._started.trial:
+                self._shown.add(event.trial)
+            case Closed() | Broken() if self._started and event.trial == self._started.trial:
                 self._to_vote = []
         return ()
 
     def wake_at(self) -> float:
         """The work is done in a tick, after the backlog: a closed trial is not worth the time."""
-        on_screen = self._started is not None and self._started.trial <= self._shown
+        on_screen = self._started is not None and self._started.trial in self._shown
         return -math.inf if on_screen and self._to_vote else math.inf
 
     def tick(self, now: float) -> Sequence[Event]:

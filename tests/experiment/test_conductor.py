@@ -4,7 +4,8 @@ import pytest
 
 from cyborg.experiment.conductor import Conductor
 from cyborg.experiment.script import PageStep, write_script
-from cyborg.protocol.schedule import Item, build_schedule
+from cyborg.protocol.schedule import Item
+from cyborg.protocol.scheduling import build_schedule
 from cyborg.record.messages.conductor import Broken, Closed, End, Page, Start, State
 from cyborg.record.messages.envelope import Envelope
 from cyborg.record.messages.results import Decision, Filtering, Inputs, Outcome

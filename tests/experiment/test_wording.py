@@ -15,7 +15,8 @@ from cyborg.protocol import fonts
 from cyborg.protocol.facts import changes, completed, protocol_facts
 from cyborg.protocol.keys import Keys
 from cyborg.protocol.protocol import AS_IN_FORMAT_1
-from cyborg.protocol.schedule import Item, Schedule, build_schedule
+from cyborg.protocol.schedule import Item, Schedule
+from cyborg.protocol.scheduling import build_schedule
 from cyborg.protocol.texts import PUBLISHED
 from cyborg.record.messages.conductor import Page
 from cyborg.record.messages.seat import Done

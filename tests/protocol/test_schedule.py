@@ -3,7 +3,8 @@ from itertools import pairwise
 
 import pytest
 
-from cyborg.protocol.schedule import Item, balanced_orders, build_schedule, period
+from cyborg.protocol.schedule import Item
+from cyborg.protocol.scheduling import balanced_orders, build_schedule, period
 from tests.support import protocol_with
 
 BLOCKS = {
@@ -75,7 +76,7 @@ def carried(protocol, row, **options):
 
 def test_in_each_session_a_condition_meets_each_target_as_evenly_as_the_blocks_allow():
     protocol = protocol_with(conditions=TWO)
-    assert period(protocol, 6) == 12
+    assert period(protocol, BLOCKS) == 12
     sessions = [carried(protocol, row) for row in range(12)]
     assert len(set(map(tuple, sessions))) == 12
     for blocks in sessions:
@@ -93,7 +94,7 @@ def test_a_study_under_way_goes_on_alternating_by_place():
 
 def test_between_groups_each_session_has_one_condition_and_each_meets_every_order():
     protocol = protocol_with(conditions=TWO, conditions_assigned="between")
-    sessions = [build_schedule(protocol, BLOCKS, row) for row in range(period(protocol, 6))]
+    sessions = [build_schedule(protocol, BLOCKS, row) for row in range(period(protocol, BLOCKS))]
     assert [each.condition for each in sessions] == ["a", "b"] * 6
     assert len({(each.condition, *contents(each)) for each in sessions}) == 12
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from cyborg.experiment.page_task import feedback_screen
+from cyborg.experiment.feedback import feedback_screen
 from cyborg.experiment.wording import Wording
 from cyborg.record.messages.conductor import Page
 from cyborg.stimuli.drawn import draw_set

@@ -37,8 +37,10 @@ STEPS = {
 """All of a trial but its scene and its first answer. During a gap they have no event."""
 
 # The order gives each kind its code in exported files, so a new kind goes last.
-KINDS = _SCENES_AND_ANSWERS | _FAULTS | STEPS
-CODES = {kind: code for code, kind in enumerate(KINDS, start=1)}
+_OF_TRIALS = _SCENES_AND_ANSWERS | _FAULTS | STEPS
+_RESTS = {f"rest_eyes_{eyes}": f"A rest with {eyes} eyes." for eyes in ("open", "closed")}
+KINDS = _OF_TRIALS | _RESTS
+CODES = {kind: code for code, kind in (*enumerate(_OF_TRIALS, 1), *enumerate(_RESTS, 201))}
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,10 @@ def _dead_trials(
 def _markers(
     record: SessionState, seat: str, montage: Montage, alignment: Alignment
 ) -> Iterator[Event]:
+    for rest in (each for each in record.rests if each.seat == seat):
+        sample, recorded = alignment.locate(rest.time + montage.scene_lag_s, None)
+        if recorded:
+            yield Event(sample, rest.event, round(rest.ms / 1e3, 6))
     for number, trial in sorted(record.trials.items()):
         stage = "practice_" if is_practice(number) else ""
         stage = stage if record.closed_trial(number) else "broken_"

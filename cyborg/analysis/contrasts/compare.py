@@ -12,7 +12,7 @@ from cyborg.aggregation.groups import share
 from cyborg.analysis.contrasts.best_member import beside_best_member, between
 from cyborg.analysis.contrasts.t_test import Difference, difference
 from cyborg.analysis.measures.cells import Cells
-from cyborg.analysis.measures.outcomes import OUTCOMES
+from cyborg.analysis.measures.outcomes import OUTCOMES, outcome_named
 from cyborg.analysis.table.answers import Answers
 from cyborg.arrays import Floats
 from cyborg.protocol.analysis import BEST_MEMBER, CHANCE, OF_ANYONE, PEOPLE, Primary
@@ -56,7 +56,7 @@ class Contrast:
 
 def of_conditions(answers: Answers, outcome: str, of: str, a: str, b: str) -> Contrast:
     """Test an outcome of some members in condition `a` against condition `b`."""
-    cells = Cells(answers.of(of), ["group", "member", "condition"])
+    cells = Cells(answers.rows_for(outcome, of), ["group", "member", "condition"])
     return next(_of_conditions(answers, cells, outcome, of, [(a, b)]))
 
 
@@ -67,12 +67,13 @@ def _of_conditions(
 
     Between groups, a unit that has met both belongs to neither.
     """
-    table = pd.Series(OUTCOMES[outcome].values(cells), cells.index, float).unstack("condition")
+    table = pd.Series(outcome_named(outcome).values(cells), cells.index, float).unstack("condition")
     for pair in pairs:
-        values = _of_units(answers, table.reindex(columns=pair), answers.paired)
-        if not answers.paired:
+        paired = answers.paired or any(name in answers.fixed for name in pair)
+        values = _of_units(answers, table.reindex(columns=pair), paired)
+        if not paired:
             values[:, ~np.isnan(values).any(axis=0)] = np.nan
-        yield Contrast(outcome, of, *pair, values, answers.paired, of_conditions=True)
+        yield Contrast(outcome, of, *pair, values, paired, of_conditions=True)
 
 
 def of_sides(answers: Answers, outcome: str, sides: Sequence[pd.DataFrame]) -> Floats:
@@ -126,6 +127,7 @@ def planned(answers: Answers, primary: Primary) -> Contrast:
     """Return the plan's test, even if there is nothing to test."""
     if primary.against:
         return against(answers, primary.outcome, primary.of, primary.against)
+    answers = answers.by_visit if primary.visits else answers
     return of_conditions(answers, primary.outcome, primary.of, *primary.sides)
 
 
@@ -134,14 +136,15 @@ def contrasts(answers: Answers) -> list[Contrast]:
     primary = answers.plan.primary
     found = [planned(answers, primary)] if primary else []
     key = primary and (primary.outcome, primary.of, *primary.sides)
-    others = (*_between_conditions(answers), *_between_rules(answers))
+    between_visits = _between_conditions(answers.by_visit) if answers.visits[1:] else ()
+    others = (*_between_conditions(answers), *between_visits, *_between_rules(answers))
     return found + [c for c in others if (c.outcome, c.of, c.a, c.b) != key]
 
 
 def _between_conditions(answers: Answers) -> Iterator[Contrast]:
     primary = answers.plan.primary
     pairs = [
-        (b, a) if primary and primary.contrast == (b, a) else (a, b)
+        (b, a) if primary and primary.sides == (b, a) else (a, b)
         for a, b in combinations(answers.conditions, 2)
     ]
     counted = answers.rows[answers.rows["kind"] != "recorded"]
@@ -152,6 +155,9 @@ def _between_conditions(answers: Answers) -> Iterator[Contrast]:
                 # A pair without data keeps one row, which says so.
                 if not np.isnan(found.means).any() or (outcome, of) == ("accuracy", PEOPLE):
                     yield found
+    for outcome in dict.fromkeys(answers.forms.get("of", ())) if pairs else ():
+        scored = (of_conditions(answers, outcome, PEOPLE, *pair) for pair in pairs)
+        yield from (found for found in scored if not np.isnan(found.means).any())
 
 
 def _outcomes_of(answers: Answers, of: str, rows: pd.DataFrame) -> Iterator[str]:

@@ -9,7 +9,8 @@ import pandas as pd
 from cyborg.analysis.measures.cells import Cells
 from cyborg.analysis.measures.detection import detection, m_ratio, slope
 from cyborg.arrays import Floats
-from cyborg.odds import stratified_auc
+from cyborg.odds import is_high, stratified_auc
+from cyborg.protocol.analysis import FORM
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,14 @@ def _rating_gap(cells: Cells) -> Floats:
     return cells.mean(gaps.reindex(own.ids).to_numpy(float))
 
 
+def _rating_auc(cells: Cells) -> Floats:
+    """Return the chance that the EEG scores a high rating above a low one of the same answer."""
+    evidence, sides = cells["rating_evidence"], cells["vote"] == 1
+    ratings = np.where(np.isnan(evidence), np.nan, cells["rating"])
+    high = is_high(ratings, 2 * cells.ids + sides)
+    return stratified_auc(evidence + 0 * ratings, high, sides, cells.ids, len(cells))[0]
+
+
 OUTCOMES = {
     **_of_answer("", "last_vote", "last_rating"),
     "missing": Outcome(lambda c: c.mean(np.isnan(c["last_vote"])), share=True),
@@ -87,7 +96,13 @@ OUTCOMES = {
     "m_ratio": Outcome(m_ratio, "rating", needs_sides=True),
     "slope": Outcome(lambda c: slope(c, "last_vote"), "level", needs_sides=True),
     "rating_gap": Outcome(_rating_gap, "rating"),
+    "eeg_rating_auc": Outcome(_rating_auc, "rating_evidence", digits=3),
 }
+
+
+def outcome_named(name: str) -> Outcome:
+    """Return one of OUTCOMES, or a form's score."""
+    return _mean("score") if name.startswith(FORM) else OUTCOMES[name]
 
 
 def per(rows: pd.DataFrame, outcome: str, keys: Sequence[str]) -> pd.Series:

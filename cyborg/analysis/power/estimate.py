@@ -102,7 +102,7 @@ def simulate_studies(
         for result in results:
             values.append(result)
             advance()
-    paired = layout.protocol.conditions_assigned == "within" or bool(assumed.primary.against)
+    paired = layout.protocol.is_paired(assumed.primary)
     only_better = assumed.primary.against in (BEST_MEMBER, "chance")
     return Studies(np.array(values), paired, len(layout.truth) // layout.groups, only_better)
 

@@ -43,6 +43,7 @@ def _assumed(layout: StudyLayout, assumed: Assumptions, studies: int, seed: int)
         [machine.name for machine in protocol.machines],
         Terms.of_protocol(protocol).prose(),
     )
+    scripted = [machine.name for machine in protocol.machines if machine.engine == "scripted"]
     advised = any(getattr(line.advice(n), "sources", ()) for line in lines for n in (1, 2))
     times = sorted(set(layout.viewing_ms))
     looks = dict.fromkeys(
@@ -53,7 +54,7 @@ def _assumed(layout: StudyLayout, assumed: Assumptions, studies: int, seed: int)
         f"{gain:+g} for " + ("the joint answers" if name == JOINT else f"each person in {name}")
         for name, gain in assumed.effects.items()
     )
-    paired = protocol.conditions_assigned == "within" or bool(primary.against)
+    paired = protocol.is_paired(primary)
     learnt = ", ".join(map(str, refits(layout, layout.sessions[0], assumed)))
     assigned = f", conditions {protocol.conditions_assigned} groups" if protocol.conditions else ""
     return {
@@ -78,6 +79,22 @@ def _assumed(layout: StudyLayout, assumed: Assumptions, studies: int, seed: int)
         f"Here they look for {' or '.join(looks)}, and answer in {sim.response_ms:g} ms. On "
         f"errors they take {sim.slower_when_wrong_ms:g} ms more, and rate "
         f"{sim.rating_drop_percent:g} lower.",
+        "Staircase": f"It holds everyone at {protocol.staircase.accuracy:.0%} from the first "
+        "trial, and "
+        "so cancels any effect on accuracy."
+        if protocol.has_staircase
+        else "",
+        "Ratings": " ".join(
+            [
+                f"In {name}, they are {gain:g} lower still on errors."
+                for name, gain in sim.insight_effects.items()
+            ]
+            + [
+                f"Their mean moves {sim.follows_confidence_share:.0%} of the way to a scripted "
+                "machine's confidence."
+            ]
+            * bool(sim.follows_confidence_share)
+        ),
         "Scenes": f"{sim.shared_difficulty:.0%} of a scene's difficulty is shared by a group, "
         "and is drawn anew for each."
         + (
@@ -96,6 +113,8 @@ def _assumed(layout: StudyLayout, assumed: Assumptions, studies: int, seed: int)
         "Machines": " ".join(
             f"{name} votes as its table says."
             if name in layout.listed
+            else f"{name} is as it is scripted."
+            if name in scripted
             else f"{name} is {assumed.machine_accuracy:.0%} right, and errs apart from the people."
             for name in machines
         ),

@@ -16,7 +16,7 @@ from cyborg.analysis.power.decisions import decide
 from cyborg.analysis.power.layout import StudyLayout
 from cyborg.analysis.table.answers import Answers
 from cyborg.arrays import Flags, Floats
-from cyborg.odds import logit, sigmoid
+from cyborg.odds import is_high, logit, sigmoid
 from cyborg.protocol.analysis import BEST_MEMBER, PEOPLE
 from cyborg.protocol.protocol import Protocol
 from cyborg.record.state.trial import JOINT
@@ -66,6 +66,13 @@ class SimulatedStudy:
         )
         switched = np.where(self._twice & (first.signs != 0), first.signs != last.signs, np.nan)
         last_rating = np.where(np.isnan(last.ratings), first.ratings, last.ratings)
+        support = first.signs * self._lean(first.signs, np.zeros((0, self._shape[1])))
+        again = behaviour.rating_again(self._settings, 100 * first.ratings, support)
+        rated_again = layout.by_trial(lambda p: p.timeline().rates_again) & (support != 0)
+        rated_again &= ~np.isnan(again)
+        last_rating[rated_again] = (
+            behaviour.nearest_point(protocol.rating, again[rated_again]) / 100
+        )
         columns = {
             "session": group,
             "group": group,
@@ -85,15 +92,13 @@ class SimulatedStudy:
             "stated": column(first.ratings),
             "confidence": column(first.confidences),
             "eeg_evidence": column(first.eeg_evidence),
+            "rating_evidence": column(self._rating_evidence()),
             "late_flip": 0,
             "withdrawn": 0,
         }
         seated = np.ones((len(names), self._shape[1]), bool)
         seated[people : people + len(machines)] = first.machine_signs != 0
-        rows, paired = (
-            pd.DataFrame(columns)[seated.ravel()],
-            protocol.conditions_assigned == "within",
-        )
+        rows, paired = pd.DataFrame(columns)[seated.ravel()], protocol.is_paired(primary)
         return Answers(
             rows, range(layout.groups), (*conditions,), paired, protocol.analysis, machines
         )
@@ -116,7 +121,7 @@ class SimulatedStudy:
         )
         rt_ms = np.maximum(rt_ms, earliest_ms)
         luck = rng.uniform(0.5, 1.5, (self._shape[0], layout.groups))[:, layout.group]
-        apart = math.sqrt(2) * ndtri(
+        self._apart = apart = math.sqrt(2) * ndtri(
             np.minimum(0.5 + luck * (self._assumed.decoder_auc - 0.5), 0.999)
         )
         evidence = _evidence(present == layout.truth, apart, rng)
@@ -139,13 +144,30 @@ class SimulatedStudy:
         )
         names = [condition.name for condition in layout.protocol.conditions] or [""]
         effects = np.array([self._effect(name) for name in names])
-        return behaviour.chance_right(
+        chance = behaviour.chance_right(
             settings,
             np.where(layout.truth, hits[:, layout.group], rejections[:, layout.group]),
             layout.viewing_ms,
             layout.difficulty,
             effects[layout.condition, layout.group],
         )
+        if not layout.protocol.has_staircase:
+            return chance
+        # Where the level only stays as the staircase has left it, an effect still shows.
+        held = layout.by_trial(lambda p: p.timeline().moves_staircase)
+        at_level = (
+            layout.protocol.staircase.accuracy + ~held * effects[layout.condition, layout.group]
+        )
+        return np.broadcast_to(np.clip(at_level, 0, 1), self._shape)
+
+    def _rating_evidence(self) -> Floats:
+        """The assumed AUC is then that for high against low ratings."""
+        ratings, layout = self.first.ratings, self._layout
+        if layout.protocol.decoder.learns != "rating":
+            return np.full(self._shape, np.nan)
+        person = np.arange(self._shape[0])[:, None] * layout.groups + layout.group
+        high = is_high(ratings.ravel(), (2 * person + (self.first.signs > 0)).ravel())
+        return _evidence(high.reshape(self._shape), self._apart, self._rng) + 0 * ratings
 
     def _effect(self, name: str) -> Floats:
         """Return (groups,)."""
@@ -158,13 +180,18 @@ class SimulatedStudy:
         layout, found = self._layout, []
         for machine in layout.protocol.machines:
             votes = layout.listed.get(machine.name)
-            if votes is None:
+            if machine.engine == "scripted":
+                accuracy, claims = layout.by_trial(partial(_figures, machine.name)).T
+                says = layout.truth == (self._rng.random(len(accuracy)) < accuracy)
+                p_present = np.clip(np.where(says, accuracy, 1 - accuracy), 0.005, 0.995)
+                votes = np.array([2.0 * says - 1, claims, p_present])
+            elif votes is None:
                 evidence = _evidence(
                     layout.truth, 2 * ndtri(self._assumed.machine_accuracy), self._rng
                 )
                 p_present = sigmoid(evidence + logit(layout.protocol.fusion.target_share))
                 votes = np.array([np.sign(evidence), np.abs(2 * sigmoid(evidence) - 1), p_present])
-            seated = np.array([machine in variant.machines for variant in layout.variants])
+            seated = np.array([variant.seats_machine(machine.name) for variant in layout.variants])
             found.append(
                 np.where(seated[layout.condition], votes, np.array([[0], [np.nan], [np.nan]]))
             )
@@ -173,8 +200,13 @@ class SimulatedStudy:
     def _ratings(self, unsure: Flags, stage: int) -> Floats:
         """As the wheel leaves them, from 0 to 1."""
         scale, draws = self._layout.protocol.rating, self._rng.standard_normal(self._shape)
-        felt = behaviour.rating_percent(self._settings, unsure, draws)
-        rated = self._layout.by_trial(lambda p: p.timeline().rating_ms(stage) > 0)
+        gains = [
+            self._settings.insight_effects.get(c.name, 0) for c in self._layout.protocol.conditions
+        ]
+        insight = np.array(gains or [0])[self._layout.condition]
+        felt = behaviour.rating_percent(self._settings, unsure, draws, insight)
+        felt += behaviour.rating_shift(self._settings, self._layout.by_trial(_claims_shown))
+        rated = self._layout.by_trial(lambda p: p.timeline().rates(stage))
         return np.where(rated, behaviour.nearest_point(scale, felt) / 100, np.nan)
 
     def _hears(self, source: str, stage: int) -> Flags:
@@ -187,12 +219,21 @@ class SimulatedStudy:
             lambda p: getattr(p.timeline().answer(p.timeline().stages), name) == value
         )
 
+    def _lean(self, signs: Floats, further: Floats) -> Floats:
+        """Return how many more of the opinions after a first answer say present than absent."""
+        teammates = (signs.sum(axis=0) - signs) * self._hears("teammates", 2)
+        machines = self.first.machine_signs.sum(axis=0) * self._hears("machine", 2)
+        return np.asarray(teammates + machines + further.sum(axis=0))
+
     def _last_answers(self) -> Votes:
         first, (people, _) = self.first, self._shape
         signs, seats = first.signs, np.arange(people)
         teammates, machines, group = (self._hears(s, 2) for s in ("teammates", "machine", "group"))
-        others = np.vstack([first.machine_signs * machines, self._announced(group)])
-        lean = (signs.sum(axis=0) - signs) * teammates + others.sum(axis=0)
+        announced = self._announced(group)[None]
+        others, lean = (
+            np.vstack([first.machine_signs * machines, announced]),
+            self._lean(signs, announced),
+        )
         # Where nothing is shown, it is the teammates whose disagreement counts.
         opinions = np.vstack([signs * (teammates | ~(machines | group)), others])
         opposed = np.where(signs > 0, (opinions < 0).any(axis=0), (opinions > 0).any(axis=0))
@@ -238,6 +279,21 @@ class SimulatedStudy:
         votes = self.first if first else self.last
         cases = Cases(self.first, self._told, (votes.signs - self.first.signs).sum(axis=0) / 2)
         return decide(rule, cases, votes, self._layout, self._assumed, self._rng)
+
+
+def _figures(name: str, protocol: Protocol) -> tuple[float, float]:
+    """Return a scripted machine's accuracy and mean confidence in one condition."""
+    seated = (machine for machine in protocol.machines if machine.name == name)
+    return next(((machine.accuracy or 0.0, machine.claims) for machine in seated), (0.5, 0.5))
+
+
+def _claims_shown(protocol: Protocol) -> float:
+    """Return how sure the scripted machines show themselves, in percent; NaN if they do not."""
+    advice = filter(None, map(protocol.timeline().advice, (1, 2)))
+    shown = any("machine" in step.sources and step.confidences for step in advice)
+    shown |= {"machine", "ratings"} <= {*protocol.shown_as_feedback}
+    claims = [100 * machine.claims for machine in protocol.machines if shown and machine.claims]
+    return sum(claims) / len(claims) if claims else math.nan
 
 
 def _evidence(yes: Flags, apart: Floats | float, rng: np.random.Generator) -> Floats:

@@ -8,7 +8,7 @@ import pandas as pd
 from cyborg.analysis.eeg.scores import CONTROLS
 from cyborg.analysis.findings import Finding
 from cyborg.analysis.groups.machines import Refit
-from cyborg.analysis.measures.outcomes import OUTCOMES
+from cyborg.analysis.measures.outcomes import outcome_named
 from cyborg.analysis.report import drawing, words
 from cyborg.analysis.report.figures import Figures
 from cyborg.analysis.report.page import Page, as_csv
@@ -92,7 +92,7 @@ class AnalysisReport(Report):
     def files(self, title: str) -> dict[str, bytes]:
         """Return everything by its path. Each row says what it rests on, since tables travel."""
         first = self.results.contrasts[0].outcome if self.results.contrasts else "accuracy"
-        share = OUTCOMES[first].share
+        share = outcome_named(first).share
         measure = capital(self.say("terms.measure", first)) + (", %" if share else "")
         figures = Figures(self.results.rule, self.label, measure, 100 if share else 1)
         given = {"first_screen": self.first_screen, "shown_contrasts": self._shown_contrasts()}
@@ -193,6 +193,7 @@ def _recorded_tables(results: Results, graded: Sequence[str | None]) -> Tables:
         "contrasts": results.contrasts_table,
         "units": of_designs.units(answers, contrasts[0]) if leading else pd.DataFrame(),
         "exclusions": of_members.exclusions(results),
+        "forms": of_designs.forms(answers),
         "second_answers": of_designs.second_answers(answers),
         "following": of_designs.following(answers),
         "best_member": of_designs.best_member(answers),

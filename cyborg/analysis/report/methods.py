@@ -55,6 +55,12 @@ class Procedure:
         return [single_target(block.trials.values()) for block in self.plans[0]]
 
     @property
+    def carried_over(self) -> bool:
+        """Whether any decoder started from its person's last visit."""
+        folders = (session.folder for session in self.sessions)
+        return any(f.earlier_model_file(seat).exists() for f in folders for seat in f.members)
+
+    @property
     def practice_feedback(self) -> str:
         """One of "none", "some" and "truth"."""
         folder = self.sessions[0].folder

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
-from cyborg.analysis.measures.outcomes import OUTCOMES
+from cyborg.analysis.measures.outcomes import outcome_named
 from cyborg.analysis.table.answers import TABLE, Answers
 from cyborg.protocol.protocol import Protocol
 from cyborg.util.words import capital, counted, duration, listed, quoted, uncapital
@@ -28,7 +28,7 @@ def percent(value: float) -> str:
 
 def amount(value: float, outcome: str, sign: str = "", unit: bool = True) -> str:
     """Return an outcome's value. With a sign it is a difference, which for a share is in points."""
-    measure = OUTCOMES[outcome]
+    measure = outcome_named(outcome)
     if measure.share:
         shown, suffix = number(100 * value, 1, sign), " points" if sign else "%"
     else:

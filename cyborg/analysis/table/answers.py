@@ -11,14 +11,16 @@ from scipy.sparse import coo_array, csgraph
 
 from cyborg.aggregation.bayes import Crowd
 from cyborg.aggregation.rules import Setting
-from cyborg.protocol.analysis import PEOPLE, Analysis
+from cyborg.protocol.analysis import FORM, PEOPLE, Analysis, visit_name
 from cyborg.util.tables.csv_rows import column_key
 
 TABLE = "vote table"
 MOST_PEOPLE = 2000
+_OF_FORMS = ("session", "group", "member", "visit", "condition", "form", "showing", "of")
 COLUMNS = {
     "session": "Who sat together; a person who sat alone has one of their own.",
     "group": "The unit of a test: the session, joined to all that have a person in common with it.",
+    "visit": "Which of these people's visits it was.",
     "trial": "Its number in the session.",
     "scene": "One number for one showing of a stimulus, to whomever and in whichever session.",
     "moment": "One number for scenes that are not independent, such as frames of one passage.",
@@ -37,6 +39,7 @@ COLUMNS = {
     "stated": "The chance of a right first answer by the rating, or by a machine's or rule's odds.",
     "confidence": "A person's decoded chance of being right, or the weight of a machine's vote.",
     "eeg_evidence": "The EEG's part of that confidence, in log-odds.",
+    "rating_evidence": "The EEG's log-odds of a high rating, from a decoder that learns ratings.",
     "eye_evidence": "The same from the eyes alone, as a control.",
     "muscle_evidence": "The same from muscle alone.",
     "clean_evidence": "The same from the EEG without either.",
@@ -79,6 +82,33 @@ class Answers:
     """The manifest's or the table's own columns, as text, with the index of `rows`."""
     remarks: tuple[str, ...] = ()
     """What was not taken as it stood."""
+    fixed: tuple[str, ...] = ()
+    """The conditions that every group goes through, even where the others are not `paired`."""
+    forms: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """A `score` for each person and showing of a form, whose outcome is in `of`."""
+
+    def rows_for(self, outcome: str, of: str) -> pd.DataFrame:
+        """Return the rows that an outcome is made of. A person who is left out has no forms."""
+        if not outcome.startswith(FORM):
+            return self.of(of)
+        forms = self.forms.reindex(columns=[*_OF_FORMS, "score"])
+        return forms[(forms["of"] == outcome) & forms["member"].isin(self.people["member"])]
+
+    @cached_property
+    def visits(self) -> list[int]:
+        return (
+            sorted(map(int, self.rows["visit"].dropna().unique())) if "visit" in self.rows else []
+        )
+
+    @cached_property
+    def by_visit(self) -> "Answers":
+        """The same with the visits as its conditions."""
+        rows, forms = (
+            table.assign(condition=table["visit"].map(lambda n: visit_name(int(n)), "ignore"))
+            for table in (self.rows, self.forms.reindex(columns=[*_OF_FORMS, "score"]))
+        )
+        conditions = tuple(map(visit_name, reversed(self.visits)))
+        return replace(self, rows=rows, forms=forms, conditions=conditions, paired=True)
 
     def of(self, name: str) -> pd.DataFrame:
         """Return the rows of the people, or of one machine or rule."""

@@ -12,15 +12,16 @@ from cyborg.aggregation.rules import RULES, Setting
 from cyborg.analysis.table.answers import COLUMNS, MOST_PEOPLE, Answers, numbers_in, units_of
 from cyborg.analysis.table.moments import find_moments
 from cyborg.analysis.table.sessions import Session
-from cyborg.protocol.analysis import PEOPLE
+from cyborg.protocol.analysis import FORM, PEOPLE
 from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.schedule import COIN_COLUMN, Item
 from cyborg.record.state.trial import JOINT
 from cyborg.stimuli.authors import shot_of
 from cyborg.storage.advice_rows import ADVICE_COLUMNS, advice_rows
+from cyborg.storage.form_rows import SCORE_COLUMNS, score_rows
 from cyborg.util.errors import refusal
 
-_Showing = tuple[str, str, int]  # pictures, target, and which showing of the two in a session
+_Showing = tuple[str, str, object]  # pictures, target, and which showing of the two
 _RECORDED = "recorded"
 
 
@@ -47,6 +48,14 @@ def of_sessions(sessions: Sequence[Session]) -> Answers:
     rows["group"] = rows["session"].map({s.name: s.name for s in sessions} | units)
     rows["member"] = rows["member"].mask(rows["of"] == PEOPLE, rows["member"].map(spelt))
 
+    scores = ({"session": s.name} | row for s in sessions for row in score_rows(s.folder, s.record))
+    forms = pd.DataFrame(list(scores), columns=["session", *SCORE_COLUMNS])
+    forms = forms.assign(
+        group=forms["session"].map(units),
+        member=forms["member"].map(spelt),
+        condition=forms["condition"].astype(object).fillna(""),
+        of=forms["form"].map(lambda name: FORM + name),
+    )
     further, first = _further_columns(sessions, rows), protocols[0]
     conditions = [condition.name for protocol in protocols for condition in protocol.conditions]
     fusions = [variant.fusion for protocol in protocols for _, variant in protocol.variants()]
@@ -57,6 +66,8 @@ def of_sessions(sessions: Sequence[Session]) -> Answers:
         groups=tuple(dict.fromkeys(units.values())),
         conditions=tuple(dict.fromkeys([*conditions, *filter(None, rows["condition"].unique())])),
         paired=first.conditions_assigned == "within",
+        fixed=tuple(name for name in conditions if name not in first.between_conditions),
+        forms=forms,
         plan=first.analysis,
         machines=tuple(rows.loc[rows["kind"] == "machine", "of"].unique()),
         rules=tuple(rule for rule in dict.fromkeys(rules) if rule != "auto"),
@@ -95,6 +106,7 @@ def _rows(session: Session, scenes: dict[int, int]) -> pd.DataFrame:
     }
     return rows.assign(
         session=session.name,
+        visit=session.folder.schedule.visit,
         scene=rows["trial"].map(scenes),
         together=rows["condition"].map(together),
     )
@@ -121,6 +133,7 @@ def _members(session: Session) -> pd.DataFrame:
         stated=(rating / 100).mask(machine, 1 - (vote - rows["p_present"]).abs()),
         confidence=rows["confidence"].where(decoded),
         eeg_evidence=rows["eeg_evidence"].where(decoded),
+        rating_evidence=rows["rating_evidence"].where(decoded),
         advice=advice[1].where(rows["kind"] == "person"),
         advice_2=advice[2].where(answered & rows["vote_2"].notna()),
     )
@@ -165,7 +178,7 @@ def _tells_opinions(protocol: Protocol) -> bool:
     line = protocol.timeline()
     advice = line.advice(2)
     told = {*protocol.shown_as_feedback, *(advice.sources if advice else ())}
-    return bool(told & {"group", "teammates"}) or line.answer(line.stages).by == "one"
+    return bool(told & {"group", "teammates", "ratings"}) or line.answer(line.stages).by == "one"
 
 
 def _match_scenes(sessions: Sequence[Session]) -> tuple[list[Item], list[dict[int, int]]]:
@@ -181,7 +194,9 @@ def _match_scenes(sessions: Sequence[Session]) -> tuple[list[Item], list[dict[in
         for trial in (each for each in session.closed if each.truth is not None):
             block, item = session.showings[trial.number].block, session.showings[trial.number].item
             shown = item.key, item.target
-            key = showings[-1][trial.number] = (*shown, seen[shown])
+            # What a staircase shows depends on its person, so nobody shares those trials.
+            occasion = session.folder.schedule.visit if item.height is None else session.name
+            key = showings[-1][trial.number] = (*shown, (occasion, seen[shown]))
             seen[shown] += 1
             *_, truth, source = found.setdefault(key, (item, block, bool(trial.truth), session))
             if truth != trial.truth:
@@ -200,8 +215,10 @@ def _match_scenes(sessions: Sequence[Session]) -> tuple[list[Item], list[dict[in
 
 
 def _further_columns(sessions: Sequence[Session], rows: pd.DataFrame) -> pd.DataFrame:
+    returned = rows["visit"].max() > 1
     cells = {
         (session.name, number): {"session": session.name, "block": shown.block}
+        | ({"visit": str(session.folder.schedule.visit)} if returned else {})
         | ({"condition": shown.condition} if shown.condition else {})
         | {name: cell for name, cell in shown.item.extra.items() if name not in shown.item.images}
         for session in sessions

@@ -202,3 +202,9 @@ def _levels(cells: pd.Series, always: bool, scenes: int) -> pd.Series | None:
         if 2 <= levels.nunique() <= min(_MOST_LEVELS, scenes / _FEWEST_SCENES_A_LEVEL)
         else None
     )
+
+
+def forms(answers: Answers) -> pd.DataFrame:
+    """Return each person's score in each showing of a form."""
+    scores = [answers.rows_for(name, PEOPLE) for name in dict.fromkeys(answers.forms.get("of", ()))]
+    return pd.concat(scores).drop(columns="of") if scores else pd.DataFrame()

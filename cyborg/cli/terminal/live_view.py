@@ -9,7 +9,7 @@ from cyborg.record.messages.base import is_practice
 from cyborg.record.messages.bodies import Body
 from cyborg.record.messages.conductor import Broken, Page, Start, State
 from cyborg.record.messages.room import Alarm, Gap
-from cyborg.record.state.session import SessionState, in_words
+from cyborg.record.state.session import OPEN_EYES, SessionState, in_words
 from cyborg.record.state.trial import ClosedTrial
 from cyborg.storage.folder import SessionFolder
 
@@ -108,5 +108,16 @@ def _page_line(page: Page) -> str | None:
         "preview": block,
         "break": "Break",
         "return": "Going on",
+        "before_rest": "Before the rest",
+        "debrief": "Debriefing",
     }
-    return f"{waits[page.page]}: waiting for every seat's click." if page.page in waits else None
+    others = {
+        "form": "A form: waiting for every seat to finish.",
+        "resting": "Rest.",
+        "after_rest": OPEN_EYES,
+    }
+    return (
+        f"{waits[page.page]}: waiting for every seat's click."
+        if page.page in waits
+        else others.get(page.page)
+    )

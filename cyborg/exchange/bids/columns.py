@@ -16,6 +16,7 @@ Cell = str | int | float | None
 
 DESCRIPTIONS = {
     "trial": "The trial's number in its session. Practice counts up to -1, the others from 1.",
+    "visit": "Which of the participant's visits it was.",
     "block": "The block's name.",
     "condition": "The condition that the block carried.",
     "image": "The scene's name in its stimulus set.",
@@ -26,6 +27,7 @@ DESCRIPTIONS = {
     "response_time": "From the scene's marker to the first answer's.",
     "rating": "The confidence that the participant stated.",
     "rating_moved": "1 if they touched the scale.",
+    "rating_rt_ms": "From the scale's onset until it was confirmed, or else last moved.",
     "too_early": "1 if they first tried to answer before the question had come.",
     "seen_in_practice": "1 if the practice had shown this scored scene.",
     "confidence": "The decoder's probability that the vote was right, learnt from earlier trials.",
@@ -48,6 +50,12 @@ _SECOND_ANSWER = {
     "rating_2": "The confidence that the participant stated in it.",
     "switched": "1 if it differs from the first.",
 }
+_DECODED_FEEDBACK = {
+    "confidence_shown": "What the participant was shown as their decoded confidence, real or sham.",
+    "confidence_true": "What it really was, from the EEG without the response time.",
+}
+_OF_RATINGS = {"rating_evidence": "The EEG's log-odds of a high rating."}
+_RATED_AGAIN = {"rating_2": "The confidence that the participant stated again, after advice."}
 _ADVICE = {
     (stage, side): (
         f"advised_{word}{end}",
@@ -63,6 +71,7 @@ UNITS = {
     "rating_2": "%",
     "lost_time": "s",
     "rating": "%",
+    "rating_rt_ms": "ms",
 }
 _RESERVED = (
     "onset", "duration", "sample", "value", "trial_type", "stim_file", "hed", "channel",
@@ -90,7 +99,14 @@ class TrialColumns:
             for row in advice_rows(folder, record)
             if row["source"] != "own"
         )
-        self._own = DESCRIPTIONS | (_SECOND_ANSWER if asks_twice(folder) else {})
+        variants = [variant for _, variant in folder.protocol.variants()]
+        self._own = DESCRIPTIONS.copy()
+        self._own |= _RATED_AGAIN if any(each.timeline().rates_again for each in variants) else {}
+        self._own |= _SECOND_ANSWER if asks_twice(folder) else {}
+        self._own |= (
+            _DECODED_FEEDBACK if any("decoded" in v.shown_as_feedback for v in variants) else {}
+        )
+        self._own |= _OF_RATINGS if folder.protocol.decoder.learns == "rating" else {}
         self.descriptions = self._own | (dict(_ADVICE.values()) if gives_advice(folder) else {})
         self._machines = {
             machine.name: self._add(f"vote_{machine.name}", "A machine's vote: 1 for {yes}.")
@@ -113,7 +129,7 @@ class TrialColumns:
     def cells(self, participant: str, trial: int | None, lost_s: float | None = None) -> Row:
         values = {"lost_time": lost_s, "data": self._folder.info.data}
         values |= {} if trial is None else self._trial(participant, trial)
-        return {name: _cell(values.get(name)) for name in self.descriptions}
+        return {name: cell(values.get(name)) for name in self.descriptions}
 
     def sidecar(self) -> dict[str, Mapping[str, object]]:
         yes, no = self._folder.protocol.answer_words.values()
@@ -129,6 +145,7 @@ class TrialColumns:
         own = self._rows.get((participant, trial), {})
         values = {name: own.get(name) for name in self._own if name in own} | {
             "trial": trial,
+            "visit": self._folder.schedule.visit,
             "block": shown.block,
             "condition": shown.condition,
             "image": _without_place(item.image),
@@ -160,8 +177,8 @@ def _without_place(image: str) -> str:
     return path.name if path.anchor or ".." in path.parts else image
 
 
-def _cell(value: object) -> Cell:
-    """BIDS tables have no quoting, so a text can hold no tab, line end or opening quote."""
+def cell(value: object) -> Cell:
+    """Return it for a BIDS table, where a text can hold no tab, line end or opening quote."""
     if isinstance(value, float):
         return round(value, 7)
     if isinstance(value, int):

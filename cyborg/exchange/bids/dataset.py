@@ -78,8 +78,9 @@ class Dataset:
         own = "" if published or self._version == 1 else re.sub("[^A-Za-z0-9]", "", protocol.name)
         return own[:32] or "detection"
 
-    def next_session(self, subject: str) -> str:
-        number = 1
+    def next_session(self, subject: str, visit: int) -> str:
+        """Return the visit's number as a label, or the next that is free."""
+        number = visit
         while (key := (subject, f"{number:02}")) in self._planned or (
             self.root / f"sub-{subject}" / f"ses-{key[1]}"
         ).exists():

@@ -10,7 +10,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from cyborg.exchange.bids.columns import TrialColumns
-from cyborg.exchange.bids.dataset import Dataset, analysis_id, group_id
+from cyborg.exchange.bids.dataset import Dataset, analysis_id, folders_of, group_id
+from cyborg.exchange.bids.phenotype import write_forms
 from cyborg.exchange.bids.visit import Visit, write_visit
 from cyborg.protocol.section import CODE_HINT, CODE_PATTERN
 from cyborg.storage.folder import SessionFolder
@@ -60,12 +61,19 @@ def export(
     renamed: Mapping[str, str],
     mains_hz: float | None = None,
     advance: Callable[[], None] = lambda: None,
+    forms: Sequence[str] = (),
 ) -> ExportResult:
     """Add sessions to the dataset at `root`.
 
     `renamed` gives participants other codes. `advance` is called up to `steps` times.
+    Of the people's forms, only those that `forms` names are written.
     """
     _check_renaming(folders, renamed)
+    known = sorted({name for folder in folders for name in folder.protocol.forms})
+    for name in (name for name in forms if name not in known):
+        raise refusal(
+            f"--form: these sessions have no form {name}; they have {', '.join(known) or 'none'}"
+        )
     if inside := [f.path for f in folders if root.resolve().is_relative_to(f.path.resolve())]:
         raise refusal(f"this lies inside the session {inside[0]}; choose another place", root)
     outcome, codes = ExportResult(), {old.lower(): new for old, new in renamed.items()}
@@ -85,7 +93,24 @@ def export(
                     visit.folder.note_use("BIDS export", root)
                 dataset.adopt(visit, draft, written)
             outcome.written.append(root / visit.place)
+        for folder in folders if forms else ():
+            write_forms(root, folder, _exported_as(folder, dataset, codes), forms)
+    if left_out := [name for name in known if name not in forms]:
+        outcome.remarks.append(f"Forms stay out unless --form names them: {', '.join(left_out)}.")
     return outcome
+
+
+def _exported_as(
+    folder: SessionFolder, dataset: Dataset, renamed: Mapping[str, str]
+) -> dict[str, tuple[str, str]]:
+    """Return the subject's and the session's folder of each participant, by code."""
+    places = {
+        place.parent.name: place.name
+        for place in folders_of(folder.info.recording_id, dataset.root)
+    }
+    codes = (member.participant for member in folder.members.values())
+    subjects = {code: f"sub-{dataset.subject(renamed.get(code.lower(), code))}" for code in codes}
+    return {code: (subject, places[subject]) for code, subject in subjects.items()}
 
 
 def _check_renaming(folders: Sequence[SessionFolder], renamed: Mapping[str, str]) -> None:
@@ -159,7 +184,14 @@ def _plan(
     record.envelopes.clear()  # a study's worth would fill the memory
     shared, task = (folder, record, columns), dataset.task(folder.protocol)
     return [
-        Visit(*shared, s, codes[s], subjects[s], dataset.next_session(subjects[s]), task)
+        Visit(
+            *shared,
+            s,
+            codes[s],
+            subjects[s],
+            dataset.next_session(subjects[s], folder.schedule.visit),
+            task,
+        )
         for s in new
     ]
 

@@ -16,7 +16,8 @@ from cyborg.util.tables.csv_rows import column_key, two_sides
 from cyborg.util.tables.sheet import Sheet
 
 ROLES = (
-    "onset", "response_time", "correct", "vote", "truth", "trial", "response_start", "response_at"
+    "onset", "response_time", "correct", "vote", "truth", "trial", "response_start", "response_at",
+    "rating",
 )  # fmt: skip
 
 

@@ -1,7 +1,7 @@
 """Reads the table of trials that goes with a recording."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -41,6 +41,7 @@ class TrialEvent:
     vote: bool | None
     recorded: bool = True
     """If not, the table says that no EEG was recorded then, and it has no `response_s`."""
+    rating: float | None = None
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,10 @@ class EventTable:
     remarks: list[str]
     """What was understood of the table."""
     onset_column: str
+
+    @property
+    def has_ratings(self) -> bool:
+        return any(event.rating is not None for event in self.events)
 
     @property
     def has_votes(self) -> bool:
@@ -95,6 +100,15 @@ def read_event_table(path: Path, options: TableOptions | None = None) -> EventTa
         response_s = np.where(response_s == limit, np.nan, response_s)
         remarks.append(f"{limit:g} s, the slowest time, recurs and is never right: no response.")
     events = _events(sheet, columns, timed, np.column_stack([onsets_s, response_s, right, voted]))
+    if rated := columns.find("rating"):
+        stated = sheet.numbers(rated)
+        sheet.finish()
+        ratings = np.fmax(stated[timed.scenes], stated[timed.responses]).tolist()
+        events = [
+            replace(e, rating=None if np.isnan(r) else r)
+            for e, r in zip(events, ratings, strict=True)
+        ]
+        remarks.append(f"The decoder learns the ratings in {rated}, from the EEG after the scene.")
     missed = sum(event.response_s is None and event.recorded for event in events)
     others = len(sheet.rows) - len({*timed.scenes, *timed.responses})
     understood = [

@@ -16,6 +16,7 @@ from cyborg.experiment.drawing.marks import (
     ShapeMark,
 )
 from cyborg.experiment.drawing.opinions import draw_opinions
+from cyborg.experiment.drawing.options import draw_list, draw_points
 from cyborg.experiment.layout import Layout
 from cyborg.experiment.screens import Screen
 from cyborg.protocol.protocol import Protocol
@@ -110,7 +111,7 @@ class Composer:
                 corners = ((-1, -1), (1, -1), (1, 1), (-1, 1))
                 sheet.shape(*((x * across / 2, y * up / 2) for x, y in corners))
         if screen.heading:
-            sheet.paragraphs(screen.heading, _HEADING)
+            sheet.paragraphs(screen.heading, _SMALL if screen.kind == "form" else _HEADING)
             sheet.skip(1)
         if screen.tiles:
             draw_opinions(sheet, screen.tiles, screen.labels, self.present_side)
@@ -118,7 +119,11 @@ class Composer:
         advice = len(sheet.marks)
         self._pictures(sheet, screen)
         sheet.paragraphs(screen.text)
-        if screen.kind == "rating":
+        if screen.options:
+            (draw_list if screen.kind == "form" else draw_points)(sheet, screen)
+            sheet.skip(1)
+            sheet.paragraphs(screen.hint, _SMALL)
+        elif screen.kind == "rating":
             self._rating(sheet, screen)
         elif screen.percent:
             self._scale(sheet, screen.percent, sheet.px / 2)

@@ -57,7 +57,7 @@ def _centred(sheet: MarkedScreen, tile: Tile) -> None:
             sheet.box(-half, half, sheet.y - px / 2, _BAR_HEIGHT * px, hollow)
             sheet.box(-_BAR * px / 2, _BAR * px / 2, sheet.y - px / 2, 1)
             sheet.skip(1)
-            sheet.paragraphs(f"{percent}%", _SMALL)
+            sheet.paragraphs(_figure(tile, percent, hollow), _SMALL)
 
 
 def _arrow(sheet: MarkedScreen, tile: Tile, side: int, begin: float, end: float, y: float) -> float:
@@ -81,7 +81,13 @@ def _bars(sheet: MarkedScreen, tile: Tile, side: int, begin: float, y: float) ->
             )
             sheet.box(side * begin, side * reach, at, _BAR_HEIGHT * px, hollow)
             sheet.box(side * reach, side * end, at, 1)
-            sheet.write(f"{percent}%", side * (end + _NUMBER * px / 2), at, _SMALL)
+            figure = _figure(tile, percent, hollow)
+            room = max(_NUMBER * px, sheet.width_of(figure, _SMALL) + px / 2)
+            sheet.write(figure, side * (end + room / 2), at, _SMALL)
+
+
+def _figure(tile: Tile, percent: int, hollow: bool) -> str:
+    return _one_line(tile.rated) if tile.rated and not hollow else f"{percent}%"
 
 
 def _one_line(text: str) -> str:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from cyborg.experiment.screens import Screen, Tile
+from cyborg.experiment.screens import Screen, Source, Tile
 from cyborg.experiment.steps.answer import question_screen
 from cyborg.experiment.steps.base import SeatTrial, StepTask
 from cyborg.experiment.steps.timed import TimedTask
@@ -53,7 +53,7 @@ class AdviceTask(TimedTask):
         for present in (True, False, None):
             opinions = _all_opinions(trial.wording, trial.seat, settings, present)
             yield (advice := advice_screen(trial, stage, opinions))
-            question = question_screen(trial, trial.line.places("answer")[stage - 1])
+            question = question_screen(trial, trial.line.places("answer")[:stage][-1])
             yield (screen := replace(question, tiles=advice.tiles))
         for percent in range(101) if settings.confidences and screen.tiles else ():
             first = replace(screen.tiles[0], present=True, confidence=percent)
@@ -68,35 +68,37 @@ class AdviceTask(TimedTask):
 def advice_screen(trial: SeatTrial, stage: int, opinions: Sequence[Opinion]) -> Screen:
     """Before a first answer it stands where the cross did. Before a second, it stands where it
     will stay once the question joins it."""
-    question = question_screen(trial, trial.line.places("answer")[stage - 1])
+    question = question_screen(trial, trial.line.places("answer")[:stage][-1])
     settings = trial.line.advice(stage)
     shows = opinions or (settings and settings.ms)  # a control shows a person's own answer alone
     tiles = tuple(_tiles(trial, stage, opinions)) if shows else ()
-    if stage == 1:
+    if stage == 1 or trial.line.rates_again:
         return Screen("advice", tiles=tiles, labels=question.labels)
     return replace(question, kind="advice", tiles=tiles, wants_click=False)
 
 
 def _tiles(trial: SeatTrial, stage: int, opinions: Sequence[Opinion]) -> Iterator[Tile]:
-    """The person's own first answer leads. Teammates keep their numbers if one drops out."""
+    """The person's own first answer leads."""
     wording = trial.wording
 
-    def tile(label: str, opinion: Opinion, number: int = 0) -> Tile:
+    def tile(label: str, opinion: Opinion, source: Source = "person", own: bool = False) -> Tile:
         percent = None if opinion.confidence is None else round(100 * opinion.confidence)
-        name, said = wording.say(label, name=opinion.name, number=number), opinion.present
+        said, rated = opinion.present, wording.protocol.rating.label(opinion.rating)
         answer = wording.say("no_answer") if said is None else wording.answer(said)
-        figures = opinion.rating, percent
-        return Tile(name, answer, said, *figures, opinion.source, label == "you", stage == 1)
+        return Tile(label, answer, said, opinion.rating, percent, source, own, stage == 1, rated)
 
     people = {each.name: each for each in opinions if each.source == "person"}
+    partners = {o.name: o for o in opinions if o.source == "machine" and o.name in wording.partners}
     if stage == 2:
         first = trial.answers.get(1)
         unlisted = Opinion(source="person", present=first.present if first else None)
-        yield tile("you", people.pop(trial.seat, unlisted))
-    for number, name in enumerate(dict.fromkeys([*wording.others, *people]), start=1):
-        if name in people:
-            yield tile("teammate", people[name], number)
-    yield from (tile(each.source, each) for each in opinions if each.source != "person")
+        yield tile(wording.say("you"), people.pop(trial.seat, unlisted), own=True)
+    for name in dict.fromkeys([*wording.teammates, *people]):
+        if opinion := people.get(name) or partners.get(name):
+            yield tile(wording.teammate(name), opinion)
+    for other in opinions:
+        if other.source != "person" and other not in partners.values():
+            yield tile(wording.say(other.source, name=other.name), other, other.source)
 
 
 def _all_opinions(

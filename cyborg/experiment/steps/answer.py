@@ -4,13 +4,14 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
-from cyborg.experiment.bindings import Choose, Intent
+from cyborg.experiment.bindings import Choose, Continue, Intent
 from cyborg.experiment.pacing import Exposure
 from cyborg.experiment.screens import Screen
 from cyborg.experiment.steps.base import SeatTrial, StepTask
+from cyborg.experiment.steps.rating import Marker
 from cyborg.experiment.steps.scene import report_onset
 from cyborg.record.messages.bodies import Body
-from cyborg.record.messages.seat import RESPONSES, Hidden
+from cyborg.record.messages.seat import RATINGS, RESPONSES, Hidden
 
 
 def _scene_that_stays(trial: SeatTrial, place: int) -> int | None:
@@ -29,6 +30,7 @@ def question_screen(trial: SeatTrial, place: int, scene_gone: bool = False) -> S
     if stage in trial.early and (too_early := wording.say("too_early")):
         lines += ["", too_early]
     pictures = () if scene is None or scene_gone else trial.pictures(scene)
+    scale = trial.protocol.rating.scale if trial.line.answer(stage).with_rating else ()
     return Screen(
         "scene" if pictures else "target",
         "\n".join(lines),
@@ -36,6 +38,9 @@ def question_screen(trial: SeatTrial, place: int, scene_gone: bool = False) -> S
         images=pictures,
         tiles=trial.tiles.get(stage, ()),
         labels=(wording.say("legend_rating"), wording.say("legend_confidence")),
+        options=(*reversed(scale), *scale),
+        ways=tuple(map(wording.answer, (True, False))) if scale else (),
+        hint=wording.say("scale_hint") if scale else "",
         wants_click=True,
     )
 
@@ -56,6 +61,7 @@ class AnswerTask(StepTask):
         limit_ms = None if self._scene is None else trial.line.scenes[self._scene].ms
         self._exposure = Exposure(limit_ms, trial.refresh_hz) if limit_ms else None
         self.screen = question_screen(trial, place)
+        self._marker = Marker(len(self.screen.options))
 
     @classmethod
     def samples(cls, trial: SeatTrial, place: int) -> Iterator[Screen]:
@@ -82,15 +88,34 @@ class AnswerTask(StepTask):
     def tick(self, now: float) -> list[Body]:
         if now >= self._deadline:
             return self._answer(now, None)
-        self.screen = question_screen(self.trial, self.place, scene_gone=True)
+        gone = question_screen(self.trial, self.place, scene_gone=True)
+        self.screen = replace(gone, chosen=self._marker.place)
         self.wake_at = self._deadline
         return []
 
     def take(self, intent: Intent) -> list[Body]:
         asked_at = self._flips[0] if self._flips else math.inf
-        if isinstance(intent, Choose) and asked_at <= intent.time <= self._deadline:
-            return self._answer(intent.time, intent.present)
-        return []
+        if self.over or not asked_at <= intent.time <= self._deadline:
+            return []
+        if self.screen.options:
+            return self._on_scale(intent)
+        return self._answer(intent.time, intent.present) if isinstance(intent, Choose) else []
+
+    def _on_scale(self, intent: Intent) -> list[Body]:
+        """The first answer has the left half, and is surest at the far end."""
+        picked, place = self._marker.take(intent), self._marker.place
+        self.screen = replace(self.screen, chosen=place)
+        if place is None or not (picked or isinstance(intent, Continue)):
+            return []
+        trial, points = self.trial, self.trial.protocol.rating.points
+        rating = RATINGS[self.stage](
+            seat=trial.seat,
+            trial=trial.start.trial,
+            percent=[*reversed(points), *points][place],
+            moved=True,
+            rt_ms=(intent.time - self._flips[0]) * 1e3,
+        )
+        return [*self._answer(intent.time, place < len(points)), rating]
 
     def _scene_ends(self, time: float, ran_out: bool = False) -> list[Body]:
         trial, scene, self._scene = self.trial, self._scene, None

@@ -45,7 +45,7 @@ class SeatTrial:
         return tuple(by_column[column] for column in self.line.scenes[place].image)
 
     def is_asked(self, stage: int) -> bool:
-        return stage == 1 or self.seat in self.advice[2].asked
+        return stage == 1 or self.line.rates_again or self.seat in self.advice[2].asked
 
 
 class StepTask:

@@ -1,6 +1,7 @@
 """The steps that tell what others said, or what was right."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -49,9 +50,12 @@ class AdviceStep(StepSettings):
         return "advice" if advised else "no_advice"
 
     def misplaced(self, before: Sequence[str], after: Sequence[str]) -> str | None:
-        if "answer" not in after:
-            return "no answer follows this advice; add one, or show the opinions with feedback.show"
-        if "advice" in after[: after.index("answer")]:
+        if "answer" not in after and not ("rating" in after[:1] and before.count("answer") == 1):
+            return (
+                "no answer follows this advice; add one or a rating, or show the opinions with "
+                "feedback.show"
+            )
+        if "advice" in takewhile("answer".__ne__, after):
             return "an answer has one advice before it; list all sources in one, under from"
         if "answer" not in before:
             if set(self.sources) - {"machine"}:
@@ -77,7 +81,7 @@ class AdviceStep(StepSettings):
         if not self.sources:
             return f"a screen with nobody else's answer for {duration(self.ms)}" if self.ms else ""
         shown = " and ".join(map(self._opinion, self.sources))
-        return f"{shown} for {duration(self.ms)} (and again with the question)"
+        return f"{shown} for {duration(self.ms)}"
 
     def _opinion(self, source: _Source) -> str:
         if not self.confidences:

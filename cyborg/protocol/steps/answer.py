@@ -36,6 +36,15 @@ class AnswerStep(StepSettings):
         "scene step shows it.",
     )
 
+    with_rating: bool = Field(
+        False,
+        description="One click gives the answer and its rating, on rating.scale to either side.",
+    )
+
+    @property
+    def does(self) -> tuple[str, ...]:
+        return ("answer", "rating") if self.with_rating else ("answer",)
+
     def as_run(self, usual: Usual) -> Self:
         returns = usual.target_returns and self.show_target is None
         return self.model_copy(update={"show_target": True}) if returns else self
@@ -55,6 +64,7 @@ class AnswerStep(StepSettings):
 
     def in_plan(self) -> str:
         words = "response by one for all" if self.by == "one" else "response"
+        words += " with its rating" if self.with_rating else ""
         return f"{words} on disagreement" if self.only_if else words
 
 
@@ -64,7 +74,7 @@ class RatingStep(StepSettings):
     kind = "rating"
     events = {
         "rating": "The rating scale appeared.",
-        "rating_2": "The rating scale of the second answer appeared.",
+        "rating_2": "The rating scale appeared again, after advice or a second answer.",
     }
     ms: Duration | None = Field(None, description="How long at most. Empty: rating.window_ms.")
 
@@ -77,6 +87,7 @@ class RatingStep(StepSettings):
         return self.model_copy(update={"ms": ms}) if ms else None
 
     def misplaced(self, before: Sequence[str], after: Sequence[str]) -> str | None:
-        if "answer" not in before[-1:]:
-            return "a rating is of an answer; put it straight after one"
+        again = "advice" in before[-1:] and before.count("answer") == 1 and "answer" not in after
+        if "answer" not in before[-1:] and not again:
+            return "a rating is of an answer; put it straight after one, or last after advice"
         return None

@@ -39,6 +39,11 @@ class StepSettings(Settings):
         return cls.kind
 
     @property
+    def does(self) -> tuple[str, ...]:
+        """The kinds of step whose work it does."""
+        return (self.kind,)
+
+    @property
     def planned_ms(self) -> float:
         """How long it takes, as far as that is known beforehand."""
         return getattr(self, "ms", None) or 0.0

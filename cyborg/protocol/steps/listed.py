@@ -73,5 +73,6 @@ def order_faults(steps: Sequence[StepSettings]) -> Iterator[tuple[int | None, st
     if "answer" not in kinds:
         yield None, "a trial needs an answer; add the step answer after its scene"
     for place, step in enumerate(steps):
-        if fault := step.misplaced(kinds[:place], kinds[place + 1 :]):
+        before = [kind for earlier in steps[:place] for kind in earlier.does]
+        if fault := step.misplaced(before, kinds[place + 1 :]):
             yield place, fault

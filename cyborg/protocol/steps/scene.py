@@ -34,6 +34,11 @@ class SceneStep(TimedStep):
         "goes after that long, and the question stays.",
     )
 
+    level: Annotated[Literal["staircase"], AnyCase] | None = Field(
+        None,
+        description="staircase lets the answers choose each trial's level, for a person alone.",
+    )
+
     @classmethod
     def event(cls, stage: int, advised: bool) -> str:
         return "further_scene"
@@ -59,6 +64,7 @@ class SceneStep(TimedStep):
         name = (
             "scene" if self.image == (SCENE_COLUMN,) else f"scene ({' beside '.join(self.image)})"
         )
+        name += " at the staircase's level" if self.level else ""
         if not self.until:
             return f"{name} {self.briefly_lasts}"
         limit = f"ms from {self.ms_column}" if self.ms_column else self.ms and f"{self.ms:g} ms"

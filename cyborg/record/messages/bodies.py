@@ -33,6 +33,7 @@ from cyborg.record.messages.seat import (
     Advised,
     Clock,
     Done,
+    FormAnswer,
     Hidden,
     Rating,
     Response,
@@ -41,13 +42,14 @@ from cyborg.record.messages.seat import (
     SecondResponse,
     Shown,
     Stepped,
+    Stored,
     Viewed,
 )
 
 Body = Annotated[
     Page | Start | Advice | Closed | Broken | State | End | Rewind
     | Seated | Clock | Shown | Hidden | Response | Rating | Done
-    | Advised | SecondResponse | SecondRating | Stepped | Viewed
+    | Advised | SecondResponse | SecondRating | Stepped | Viewed | FormAnswer | Stored
     | Confidence | Model | Filtering
     | MachineVote | Provisional | Decision | SecondDecision | Flowing | Gap | Synced
     | Check | Presence | Drop | BadChannels | Note | Unplug

@@ -6,11 +6,24 @@ from cyborg.record.messages.base import Message
 from cyborg.util.hashing import scene_key
 
 PageName = Literal[
-    "instructions", "preview", "score", "break", "paused", "return", "feedback", "end"
-]
+    "instructions", "preview", "score", "break", "paused", "return", "feedback", "end",
+    "form", "before_rest", "resting", "after_rest", "debrief",
+]  # fmt: skip
 Targets = Literal["block", "trial", "none"]
 """Whether there is a target for each block, for each trial, or none."""
 Ending = Literal["complete", "aborted"]
+
+
+class Opinion(Message):
+    """What is not to be shown is left out."""
+
+    source: Literal["person", "machine", "group"]
+    name: str = ""
+    """The seat's, or the machine's."""
+    present: bool | None
+    rating: int | None = None
+    confidence: float | None = None
+    """A person's decoded chance of being right, or a machine's or the group's own."""
 
 
 class TrialFeedback(Message):
@@ -23,6 +36,10 @@ class TrialFeedback(Message):
     machines: dict[str, bool | None] = {}
     teammates: dict[str, tuple[int, int]] = {}
     """For each seat, how many of the others said present and absent."""
+    opinions: tuple[Opinion, ...] = ()
+    """Everyone's answer, with how sure they were."""
+    decoded: dict[str, float | None] = {}
+    """What each seat is shown as its own decoded confidence, which may be sham."""
 
 
 class Page(Message):
@@ -57,6 +74,10 @@ class Page(Message):
     scores: dict[str, float] = {}
     """Each seat's share of right answers."""
     told: TrialFeedback | None = None
+    part: int | None = None
+    """The place in the protocol's `session` of a form, a rest or the protocol's own pages."""
+    answered: dict[str, int] = {}
+    """Of a form: how many of its items each seat has behind it."""
 
 
 class Start(Message):
@@ -91,18 +112,6 @@ class Start(Message):
 
     def decodes(self, seat: str) -> bool:
         return seat not in self.absent and seat not in self.without_eeg
-
-
-class Opinion(Message):
-    """What is not to be shown is left out."""
-
-    source: Literal["person", "machine", "group"]
-    name: str = ""
-    """The seat's, or the machine's."""
-    present: bool | None
-    rating: int | None = None
-    confidence: float | None = None
-    """A person's decoded chance of being right, or a machine's or the group's own."""
 
 
 class Advice(Message):

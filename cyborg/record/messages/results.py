@@ -20,6 +20,8 @@ class Confidence(Message):
     eeg_evidence: float | None = None
     """The EEG's own share of that, in log-odds."""
     rt_evidence: float | None = None
+    rating_evidence: float | None = None
+    """Of a decoder that learns ratings: the EEG's log-odds of a high one."""
     model: int | None = None
     """Version 0 is the model that the session started from."""
     clock_offset_s: float | None = None

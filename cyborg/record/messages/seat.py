@@ -2,6 +2,8 @@
 
 from typing import ClassVar, Literal
 
+from pydantic import Field
+
 from cyborg.record.messages.base import Message
 
 
@@ -87,6 +89,8 @@ class RatingBase(Message):
     """None if the scale was left alone, unless it is the published one."""
     moved: bool | None = None
     """Whether it was touched. Unknown in format 1, and for answers given elsewhere."""
+    rt_ms: float | None = None
+    """From the scale's onset until it was confirmed, or else last moved."""
 
 
 class Rating(RatingBase):
@@ -149,6 +153,26 @@ class Viewed(Message):
     trial: int | None = None
     time: float
     ms: float
+
+
+class FormAnswer(Message):
+    """An answer to one item of a form. A later one to the same item replaces it."""
+
+    kind: Literal["form_answer"] = "form_answer"
+    seat: str
+    part: int
+    item: int
+    value: int | None = Field(repr=False)
+    """The number, or that of the label; None if the item was skipped."""
+    time: float
+
+
+class Stored(Message):
+    """The seat's answer of this time is on the disk. The conductor passes that on to the seat."""
+
+    kind: Literal["stored"] = "stored"
+    seat: str
+    answered_at: float
 
 
 class Done(Message):

@@ -1,5 +1,6 @@
 """A session as its messages tell it, whether they are heard live or read from its recordings."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass
 
@@ -9,8 +10,10 @@ from cyborg.record.messages.bodies import Body
 from cyborg.record.messages.conductor import Broken, End, Ending, Page, Start
 from cyborg.record.messages.results import Model
 from cyborg.record.messages.room import Alarm, BadChannels, Check, Command, Drop, Gap, Note, Unplug
+from cyborg.record.messages.seat import FormAnswer, Viewed
 from cyborg.record.state.trial import ClosedTrial, TrialState
 
+OPEN_EYES = "The rest is over. Tell everyone to open their eyes."
 _COMMANDS = {"start": "Started", "pause": "Pause", "resume": "Resume", "abort": "Abort"}
 
 
@@ -34,6 +37,9 @@ class SessionState:
         self.models: dict[tuple[str, int], Model] = {}
         """By seat and version."""
         self.gaps: list[Gap] = []
+        self.forms: dict[tuple[str, int], dict[int, int | None]] = {}
+        """By seat and part, then by item."""
+        self.rests: list[Viewed] = []
         self.ending: Ending | None = None
         self.bad: dict[str, tuple[str, ...]] = {}
         """Each seat's bad channels, as last marked."""
@@ -47,6 +53,12 @@ class SessionState:
                 self.ending = body.status
             case Page() | Start():
                 self.ending = None
+                if isinstance(body, Page) and body.told and body.told.trial is not None:
+                    self.trials[body.told.trial].told = body.told
+            case FormAnswer():
+                self.forms.setdefault((body.seat, body.part), {})[body.item] = body.value
+            case Viewed(trial=None):
+                self.rests.append(body)
             case Gap() if body not in self.gaps:
                 self.gaps.append(body)
             case Model():
@@ -66,6 +78,14 @@ class SessionState:
         """Return an empty one for a trial of which nothing has been said."""
         return (None if number is None else self.trials.get(number)) or TrialState()
 
+    def in_order(self) -> dict[int, TrialState]:
+        """Return the trials as they were run, which for a later practice is not by number."""
+
+        def place(number: int) -> tuple[float, int]:
+            return start.step if (start := self.trials[number].start) else math.inf, number
+
+        return {number: self.trials[number] for number in sorted(self.trials, key=place)}
+
     def showings(self, schedule: Schedule) -> dict[int, Showing]:
         """Return what each trial showed, by its own `Start`. Tables and reports ask only here.
 
@@ -77,6 +97,7 @@ class SessionState:
                 found[number] = Showing(block.name, block.condition, item)
                 continue
             # Several rows may have the same pictures, so the planned one comes first.
+            item = item.as_shown(start.key)
             if (shown := (start.key, start.target)) != (item.key, item.target):
                 item = rows.get(shown, item)
             found[number] = Showing(start.block, start.condition, item)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from cyborg.record.messages.bodies import Body, member_of
-from cyborg.record.messages.conductor import Advice, Broken, Closed, Opinion, Start
+from cyborg.record.messages.conductor import Advice, Broken, Closed, Opinion, Start, TrialFeedback
 from cyborg.record.messages.results import (
     Confidence,
     Decided,
@@ -90,6 +90,7 @@ class TrialState:
     )
     stepped: dict[str, Stepped] = field(default_factory=dict)
     feedback: dict[str, Viewed] = field(default_factory=dict)
+    told: TrialFeedback | None = None
     closed: bool = False
     truth: bool | None = None
     broken: str | None = None

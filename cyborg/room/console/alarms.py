@@ -3,7 +3,9 @@
 from dataclasses import dataclass, replace
 
 from cyborg.aggregation import missed_votes
+from cyborg.record.messages.conductor import Page
 from cyborg.record.messages.roles import is_display, seat_of
+from cyborg.record.state.session import OPEN_EYES
 from cyborg.room.console.progress import Raised, SessionProgress
 
 # Roles take their time to load, and to take up a seat's EEG anew. One that dies has its own alarm.
@@ -42,6 +44,8 @@ def banners(room: SessionProgress, now: float) -> list[Banner]:
             if check.level == "failed" and not room.state.goes_without(seat, "eeg"):
                 key = f"{seat} {check.name}"
                 found[key] = Banner(seat, f"Blink test: {check.text}", since, dismiss=key)
+    if isinstance(room.step, Page) and room.step.page == "after_rest" and not room.ending:
+        found["rest"] = Banner(None, OPEN_EYES, room.step_began, grave=False)
     urgent = sorted(found, key=lambda key: (key not in room.waiting_for, not found[key].grave))
     return [found[key] for key in urgent]
 

@@ -136,7 +136,8 @@ class ConsolePage:
         self._dialog.close()
         controls, report = self._controls, self._controls.context.folder.path / "report.html"
         controls.room.close()
-        if report.exists() and report.stat().st_mtime > controls.opened:
+        blind = controls.context.folder.protocol.blind  # the report names the conditions
+        if not blind and report.exists() and report.stat().st_mtime > controls.opened:
             controls.report = report.read_text(encoding="utf-8")
         self.draw()
         end = f"<style>{_STYLE}</style>{self._regions['alarms'].props['markup']}"

@@ -42,6 +42,7 @@ class SessionProgress:
         self.shown: int | None = None
         """The latest trial whose scene somebody has seen."""
         self.step: Page | Start | None = None
+        self.step_began = 0.0
         self._begin_run()
 
     def _begin_run(self) -> None:
@@ -90,7 +91,7 @@ class SessionProgress:
             case Finished() if body.role == RECORDER and self.phase == "saving":
                 self.phase = self.state.ending or "aborted"
             case Page() | Start() if body != self.step:
-                self.step, self.done, self._stepped = body, set(), True
+                self.step, self.step_began, self.done, self._stepped = body, sent, set(), True
             case Done() if self.step and body.step == self.step.step:
                 self.done.add(body.seat)
             case Shown():

@@ -31,6 +31,10 @@ _TEMPLATES = Environment(
 _TEMPLATES.globals |= {"act": drawing.act, "drawing": drawing, "blinks": blinks, "RECENT": RECENT}
 _LOG_LINES = 60
 _CLICKED_PAGES = {
+    "form": "Form",
+    "before_rest": "Before the rest",
+    "after_rest": "After the rest",
+    "debrief": "Debriefing",
     "instructions": "Instructions",
     "preview": "Target",
     "break": "Break",
@@ -114,7 +118,10 @@ class View:
             slow = [seat for seat in here if seat not in room.done]
             name = _CLICKED_PAGES[step.page]
             name = "Next block" if name == "Target" and not step.target else name
-            return name + (f": waiting for {first_few(slow, 3)} to click" if slow else "")
+            verb = "finish" if step.page == "form" else "click"
+            return name + (f": waiting for {first_few(slow, 3)} to {verb}" if slow else "")
+        if room.phase == "running" and isinstance(step, Page) and step.page == "resting":
+            return "Rest: please keep quiet"
         return self.place
 
     @property
@@ -150,7 +157,9 @@ class View:
         number, block = next((n, b) for n, b in enumerate(kind, 1) if trial in b.trials)
         count = max(number, sum(not each.spare for each in kind))
         name = f"{'Practice' if block.practice else 'Block'} {number} of {count}"
-        return name + (f", {block.condition}" if block.condition else "")
+        return name + (
+            f", {block.condition}" if block.condition and not self.folder.protocol.blind else ""
+        )
 
     @property
     def progress(self) -> tuple[int, int]:

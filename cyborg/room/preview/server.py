@@ -69,7 +69,8 @@ class Preview:
             number("scene", 1, len(view.scenes)),
             number("people", view.people, MOST_SEATS),
         )
-        stills = view.stills(condition, scene - 1, people)
+        visit = number("visit", 1, view.visits)
+        stills = view.stills(condition, scene - 1, people, visit)
         for still in stills:
             self._stills[still.name] = still
             self._stills.move_to_end(still.name)
@@ -80,6 +81,7 @@ class Preview:
             "condition": condition,
             "scene": scene,
             "people": people,
+            "visit": visit,
             "timeline": list(view.timeline(condition, scene - 1)),
             "parts": [(p, list(own)) for p, own in groupby(stills, lambda s: s.frame.part)],
         }

@@ -12,7 +12,8 @@ from cyborg.experiment.drawing.marks import Line, Mark
 from cyborg.experiment.drawing.still import StillPainter
 from cyborg.experiment.storyboard import Frame, Storyboard
 from cyborg.protocol.rig import Eeg, Seat
-from cyborg.protocol.schedule import Block, Item, Schedule, period
+from cyborg.protocol.schedule import Block, Item, Schedule
+from cyborg.protocol.scheduling import period
 from cyborg.study.plan import Plan
 from cyborg.study.plan_text import describe_plan
 from cyborg.util.errors import refusal
@@ -61,15 +62,27 @@ class PlanView:
         return list(describe_plan(self.plan))
 
     @property
+    def visits(self) -> int:
+        """The last one that has parts of its own."""
+        return max(
+            (visit for part in self.plan.protocol.session for visit in part.visits), default=1
+        )
+
+    @property
     def people(self) -> int:
         """As many as the rig seats, and two at least where teammates are shown."""
         variants = [variant for _, variant in self.plan.protocol.variants()]
-        shown = any("teammates" in variant.opinions_shown for variant in variants)
-        return max(len(self.plan.rig.seats) if self.plan.rig else 1, 1 + shown)
+        alone = self.plan.protocol.has_staircase
+        shown = not alone and any(
+            {"teammates", "ratings"} & each.opinions_shown for each in variants
+        )
+        return max(len(self.plan.rig.seats) if self.plan.rig and not alone else 1, 1 + shown)
 
-    def stills(self, condition: str | None, scene: int = 0, people: int = 0) -> list[Still]:
+    def stills(
+        self, condition: str | None, scene: int = 0, people: int = 0, visit: int = 1
+    ) -> list[Still]:
         """`scene` counts through the set from 0."""
-        schedule, block = self._session(condition, *self.scenes[scene])
+        schedule, block = self._session(condition, *self.scenes[scene], visit)
         story = Storyboard(self.plan.protocol, schedule, block, self.seat, people or self.people)
         marks = self.painter.composer.marks
         return [Still(frame, tuple(marks(frame.screen)), self.painter) for frame in story.frames()]
@@ -86,10 +99,12 @@ class PlanView:
             ms = protocol.feedback.duration_ms
             yield f"feedback {ms:g} ms", ms, True
 
-    def _session(self, condition: str | None, name: str, item: Item) -> tuple[Schedule, Block]:
+    def _session(
+        self, condition: str | None, name: str, item: Item, visit: int
+    ) -> tuple[Schedule, Block]:
         """Return a session's schedule, and its first block of the condition, led by this scene."""
-        rows = range(min(period(self.plan.protocol, len(self.plan.blocks)), _MOST_ROWS_TRIED))
-        for schedule in map(self.plan.schedule, rows):
+        rows = range(min(period(self.plan.protocol, self.plan.blocks), _MOST_ROWS_TRIED))
+        for schedule in (self.plan.schedule(row, visit) for row in rows):
             scored = [block for block in schedule.blocks if not block.practice]
             if carrying := [block for block in scored if block.condition == condition]:
                 break

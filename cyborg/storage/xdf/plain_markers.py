@@ -5,7 +5,15 @@ from collections.abc import Mapping
 from cyborg.record.messages.base import is_practice
 from cyborg.record.messages.bodies import Body
 from cyborg.record.messages.conductor import Broken, Closed
-from cyborg.record.messages.seat import Advised, Click, Hidden, Response, SecondResponse, Shown
+from cyborg.record.messages.seat import (
+    Advised,
+    Click,
+    Hidden,
+    Response,
+    SecondResponse,
+    Shown,
+    Viewed,
+)
 from cyborg.record.state.session import SessionState
 from cyborg.storage.xdf.writer import XdfWriter
 
@@ -39,6 +47,9 @@ class PlainMarkers:
                 given = self._state.trial(body.trial).stages[body.stage].advice
                 if given is None or given.opinions:
                     self._write(body.seat, body.trial, stamp, "advice")
+            case Viewed(trial=None):
+                self._write(body.seat, 0, stamp, body.event)
+                self._write(body.seat, 0, stamp + body.ms / 1e3, "rest_end")
             case Closed() | Broken() if not (trial := self._state.trial(body.trial)).settled:
                 for seat in trial.shown:
                     clicks = trial.first.responses.get(seat), trial.second.responses.get(seat)

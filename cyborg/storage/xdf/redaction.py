@@ -2,7 +2,7 @@
 
 import re
 import struct
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -67,10 +67,20 @@ class Redaction:
                 pass
             case Page():
                 # The others' counts would give their vote away, and the group's may be theirs.
-                told = body.told and body.told.model_copy(update={"teammates": {}, "group": None})
-                scores = {seat: score for seat, score in body.scores.items() if seat != self._seat}
-                changes = {"absent": self._less(body.absent), "scores": scores, "told": told}
-                changes["voters"] = self._less(body.voters)
+                changes = {"absent": self._less(body.absent), "voters": self._less(body.voters)}
+                changes |= {n: self._by_others(getattr(body, n)) for n in ("scores", "answered")}
+                if told := body.told:
+                    opinions = (
+                        o for o in told.opinions if (o.source, o.name) != ("person", self._seat)
+                    )
+                    left: dict[str, object] = {
+                        "teammates": {},
+                        "group": None,
+                        "opinions": tuple(opinions),
+                    }
+                    changes["told"] = told.model_copy(
+                        update={**left, "decoded": self._by_others(told.decoded)}
+                    )
             case Start():
                 changes = {
                     name: self._less(getattr(body, name)) for name in ("absent", "without_eeg")
@@ -105,6 +115,9 @@ class Redaction:
             "outcomes": outcomes,
             "rule": decision.rule if decision.rule in outcomes else next(iter(outcomes)),
         }
+
+    def _by_others(self, by_seat: Mapping[str, object]) -> dict[str, object]:
+        return {seat: value for seat, value in by_seat.items() if seat != self._seat}
 
     def _less(self, seats: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(seat for seat in seats if seat != self._seat)

@@ -77,7 +77,8 @@ class _RefittedDecoder:
     def __init__(self, folder: SessionFolder, record: RecordedSession, seat: str) -> None:
         self._record, self._seat, self._settings = record, seat, folder.protocol.decoder
         self._montage = montage_of(folder, seat)
-        self._earlier = starting_models.earlier_decoders(folder)[seat]
+        self._earlier = starting_models.earlier_decoder(folder, seat, self._montage)
+        self._places = {number: place for place, number in enumerate(record.in_order())}
 
     def needs(self, group: list[Confidence]) -> set[int]:
         """Return the trials whose epochs it takes to recompute these confidences of one model."""
@@ -110,7 +111,8 @@ class _RefittedDecoder:
         for number in named.trials:
             truth = self._record.trial(number).truth
             # A broken trial has no answer.
-            usable = number in answers and number < first.trial and not is_practice(number)
+            usable = number in answers and not is_practice(number)
+            usable = usable and self._places[number] < self._places[first.trial]
             if truth is None or not usable:
                 return None
             truths.append(truth)
@@ -135,11 +137,11 @@ def machine_votes_again(
     """
     protocol, shown = folder.protocol, record.showings(folder.schedule)
     machines = [machine for machine in protocol.machines if machine.name in names]
-    voters = {m.name: Voter(m) for m in machines if m.engine != "table" and not pixels}
+    voters = {m.name: Voter(m) for m in machines if m.looks and not pixels}
     others = tuple(machine for machine in machines if machine.name not in voters)
     members = {member.name: member for member in starting_models.machines(folder, others)}
     learning: list[Voter | MachineMember] = [*voters.values(), *members.values()]
-    for number, trial in sorted(record.trials.items()):
+    for number, trial in record.in_order().items():
         for name, said in trial.machines.items():
             if name in voters:
                 match = Match(said.distance, said.faces or 0)

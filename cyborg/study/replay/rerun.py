@@ -12,6 +12,7 @@ from cyborg.protocol.loading import validate
 from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.rig import Rig
 from cyborg.protocol.schedule import Schedule
+from cyborg.protocol.scheduling import with_scripted_votes
 from cyborg.protocol.yaml_tree import Tree, read_tree
 from cyborg.record.messages.base import is_practice
 from cyborg.runtime.starting_models import require_models, require_plugins
@@ -46,7 +47,7 @@ def adopt_settings(
         settings["decoder"] = stated["decoder"]  # each engine has defaults of its own
     if new_machines := "machines" in stated:
         # A session of placeholders has nothing to look at, but a table of votes will do.
-        usable = (m for m in other.machines if m.engine == "table" or not source.info.placeholders)
+        usable = (m for m in other.machines if not m.looks or not source.info.placeholders)
         settings["machines"] = [machine.model_dump() for machine in usable]
         _seat_in_conditions(settings, own)
     protocol = validate(Protocol, replace(tree, data=settings))
@@ -54,7 +55,12 @@ def adopt_settings(
         raise InputError(*faults)
     named = (other.machines if new_machines else (), other.learning.prior)
     scored, practice = (
-        [item for n, item in source.schedule.items.items() if is_practice(n) == kind]
+        [
+            row
+            for number, item in source.schedule.items.items()
+            for row in item.levels or (item,)
+            if is_practice(number) == kind
+        ]
         for kind in (False, True)
     )
     inputs = gather(
@@ -74,7 +80,9 @@ def _seat_in_conditions(settings: dict[str, Any], recorded: Protocol) -> None:
     """A new machine joins every condition that had any. Advice stays what people were shown."""
     before = {machine.name.lower() for machine in recorded.machines}
     now = [machine["name"].lower() for machine in settings["machines"]]
+    scripted = {m["name"].lower() for m in settings["machines"] if m["engine"] == "scripted"}
     for condition in settings["conditions"]:
+        condition["figures"] = {n: own for n, own in condition["figures"].items() if n in scripted}
         if named := [name.lower() for name in condition["machines"] or ()]:
             condition["machines"] = [name for name in now if name in named or name not in before]
 
@@ -126,7 +134,8 @@ def relabel(schedule: Schedule, set_folder: Path, answers: Sequence[str] | None 
     data = schedule.model_dump()
     for block in data["blocks"]:
         for number, item in block["trials"].items():
-            item["present"] = labels.get(keys[number], item["present"])
+            for row in (item, *item["levels"]):
+                row["present"] = labels.get(keys[number], item["present"])
     return Schedule.model_validate(data)
 
 
@@ -170,7 +179,14 @@ def create_rerun(
     inherited = ("teammates", "imported", "placeholders")
     info = info.model_copy(update={name: getattr(old, name) for name in inherited})
     folder = SessionFolder(path, info, protocol, Rig.model_validate(rig))
-    folder.create(schedule, source.images, inputs.files)
+    folder.create(
+        with_scripted_votes(protocol, schedule, old.order_row), source.images, inputs.files
+    )
+    for seat in source.members:
+        if source.earlier_model_file(seat).exists():
+            write_whole(
+                folder.earlier_model_file(seat), source.earlier_model_file(seat).read_bytes()
+            )
     for seat in source.teammates:
         write_whole(folder.answers_file(seat), source.answers_file(seat).read_bytes())
     source.note_use("a replay", path)

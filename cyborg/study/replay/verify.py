@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from cyborg.aggregation.evaluator import RuleEvaluator
 from cyborg.record.messages.results import Decided, MachineVote, Outcome
+from cyborg.record.state.adaptive import staircase_height
 from cyborg.record.state.trial import JOINT
 from cyborg.runtime import starting_models
 from cyborg.stimuli.images import content_hash
@@ -28,6 +29,7 @@ class Verdict:
     confidences: int = 0
     machine_votes: int = 0
     decisions: int = 0
+    levels: int = 0
     largest_difference: float = 0.0
     unchecked: list[str] = field(default_factory=list)
     """What was not recomputed, and why."""
@@ -45,7 +47,7 @@ class Verifier:
             number: replace(
                 trial, confidences=dict(trial.confidences), machines=dict(trial.machines)
             )
-            for number, trial in sorted(record.trials.items())
+            for number, trial in record.in_order().items()
         }
         self._seats = [] if folder.info.prior_erased else list(folder.eeg_seats)
         self._as_recorded: Counter[EngineName] = Counter()
@@ -80,6 +82,7 @@ class Verifier:
             )
         else:
             self._decisions()
+        self._levels()
         verdict.unchecked += map(self._taken_as_recorded, self._as_recorded)
         verdict.faults += tables.differences(folder, self._record)
         return verdict
@@ -113,6 +116,16 @@ class Verifier:
                 message = f"trial {trial.number} was recorded with another label"
                 yield Fault(message, folder.path / "schedule.json")
 
+    def _levels(self) -> None:
+        """A replay shows what its source did, whatever it has counted anew."""
+        folder, items = self._folder, self._folder.schedule.items
+        for number, trial in self._record.trials.items() if not folder.info.replay_of else ():
+            if trial.start and number in items and items[number].levels:
+                height = staircase_height(self._record, folder.protocol, trial.start.step)
+                self._verdict.levels += 1
+                if items[number].at(height).key != trial.start.key:
+                    self._differs(None, number, "the staircase now gives another level")
+
     def _confidences(self, seat: str, advance: Callable[[], None]) -> None:
         verdict, decoder = (
             self._verdict,
@@ -134,7 +147,7 @@ class Verifier:
             if not difference <= TOLERANCE:
                 change = f"the confidence was {said.weight:.5f}, now {again.weight:.5f}"
                 self._differs(seat, said.trial, change)
-            for change in _changes(said, again, "eeg_evidence", "rt_evidence"):
+            for change in _changes(said, again, "eeg_evidence", "rt_evidence", "rating_evidence"):
                 self._differs(seat, said.trial, change)
             self._again[said.trial].confidences[seat] = again
 

@@ -62,12 +62,12 @@ def test_a_session_shows_no_kind_of_screen_that_the_preview_lacks(home, monkeypa
             bool(screen.tiles),
         )
 
-    shown, people = set(), 2 if "teammates" in (home / "protocol.yaml").read_text() else 1
+    shown, protocol = set(), home / "protocol.yaml"
     monkeypatch.setattr(Renderer, "show", lambda _, screen, now: shown.add(kind_of(screen)) or now)
-    protocol = home / "protocol.yaml"
-    run_session(virtual_session(protocol, None, None, people, home / "s", 0, 128), Operator())
     with open_plan(protocol) as plan:
         view = PlanView(plan, (1920, 1080))
+        people = view.people
         stills = [still for name in view.conditions for still in view.stills(name, 0, people)]
+    run_session(virtual_session(protocol, None, None, people, home / "s", 0, 128), Operator())
     previewed = {kind_of(still.frame.screen) for still in stills}
     assert shown - previewed <= {("blank", "", 0, False)}
