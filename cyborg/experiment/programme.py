@@ -70,9 +70,7 @@ class Programme:
     def start(self, trial: TrialStep, step: int, place: int, now: float) -> Start:
         item, protocol = self._items[trial.trial], self._protocol.under(trial.block.condition)
         if item.levels:
-            item = item.at(
-                1 if trial.block.practice else staircase_height(self._state, self._protocol, step)
-            )
+            item = item.at(staircase_height(self._state, self._protocol, trial.trial, step))
         seated, line = {machine.name for machine in protocol.machines}, protocol.timeline()
         return Start(
             step=step,

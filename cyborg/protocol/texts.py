@@ -193,7 +193,7 @@ class Texts(Settings):
         None, description="The same for a number; may hold {lowest} and {highest}."
     )
     form_skip: PlainText = Field("Skip this question", description="Among a form's answers.")
-    form_back: PlainText = Field("Back to the last question", description="The same.")
+    form_back: PlainText = Field("Back to the previous question", description="The same.")
     rest_open: _Timed | None = Field(
         None, description="Before a rest with open eyes; may hold {seconds}."
     )

@@ -80,8 +80,7 @@ def _assumed(layout: StudyLayout, assumed: Assumptions, studies: int, seed: int)
         f"errors they take {sim.slower_when_wrong_ms:g} ms more, and rate "
         f"{sim.rating_drop_percent:g} lower.",
         "Staircase": f"It holds everyone at {protocol.staircase.accuracy:.0%} from the first "
-        "trial, and "
-        "so cancels any effect on accuracy."
+        "trial, and so cancels any effect on accuracy."
         if protocol.has_staircase
         else "",
         "Ratings": " ".join(

@@ -42,17 +42,20 @@ def sham_confidence(state: SessionState, trial: ClosedTrial, seat: str, seed: in
     return eeg_confidence(trial.counted.confidences.get(seat), evidence)
 
 
-def staircase_height(state: SessionState, protocol: Protocol, before_step: int) -> float:
-    """Return where the staircase stands after the closed, scored trials that began before a step.
+def staircase_height(state: SessionState, protocol: Protocol, coming: int, step: int) -> float:
+    """Return where the staircase stands for a trial that begins at a step. Practice is easiest.
 
-    Only a first answer moves it, and only in a condition whose scene has `level: staircase`.
+    Only first answers in closed, scored trials move it, and only in a condition whose scene has
+    `level: staircase`.
     """
+    if is_practice(coming):
+        return 1.0
     names = (None, *(condition.name for condition in protocol.conditions))
     moving = [name for name in names if protocol.under(name).timeline().moves_staircase]
     return protocol.staircase.height(
         click.present == trial.truth
         for number, trial in sorted(state.trials.items())
         if trial.closed and not is_practice(number) and trial.start
-        if trial.start.step < before_step and trial.start.condition in moving
+        if trial.start.step < step and trial.start.condition in moving
         for click in trial.counted().responses.values()
     )

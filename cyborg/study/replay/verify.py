@@ -121,7 +121,7 @@ class Verifier:
         folder, items = self._folder, self._folder.schedule.items
         for number, trial in self._record.trials.items() if not folder.info.replay_of else ():
             if trial.start and number in items and items[number].levels:
-                height = staircase_height(self._record, folder.protocol, trial.start.step)
+                height = staircase_height(self._record, folder.protocol, number, trial.start.step)
                 self._verdict.levels += 1
                 if items[number].at(height).key != trial.start.key:
                     self._differs(None, number, "the staircase now gives another level")
