@@ -1,9 +1,10 @@
 """How soon advice is on every screen, once it may be shown, in a live session of simulated people.
 
-    python benchmarks/advice.py [--seats 10] [--trials 20] [--windows]
+    python benchmarks/advice.py [--seats 10] [--trials 20] [--windows] [--feedback]
 
 It may be shown when the last answer, rating, machine vote and epoch that it waits for have ended.
-With `--windows`, which needs a display, each seat draws in a PsychoPy window.
+With `--windows`, which needs a display, each seat draws in a PsychoPy window. With `--feedback`,
+each person is shown their decoded confidence instead, which also waits for the trial to close.
 """
 
 import argparse
@@ -21,6 +22,7 @@ from cyborg.storage.folder import SessionFolder
 from cyborg.storage.recorded import RecordedSession
 
 ADVICE = {"from": ["teammates", "machine", "group"], "with": ["rating", "decoded"], "ms": 500}
+FEEDBACK = {"trial": {}, "feedback": {"show": "decoded", "duration_ms": 500}, "machines": "none"}
 
 
 def protocol(trials):
@@ -47,7 +49,18 @@ def delay_ms(folder, trial):
     ends += [
         decoder.epoch_end(trial.shown[s].time, c.time) for s, c in trial.first.responses.items()
     ]
-    return 1e3 * (max(trial.second.advised[seat].time for seat in folder.members) - max(ends))
+    shown = trial.feedback or trial.second.advised
+    return 1e3 * (max(shown[seat].time for seat in folder.members) - max(ends))
+
+
+def live(settings, seats, windows, scratch):
+    """Run a session of simulated people in real time, and return its folder."""
+    file, out = Path(scratch) / "protocol.yaml", Path(scratch) / "session"
+    file.write_text(yaml.safe_dump(settings))
+    command = [sys.executable, "-m", "cyborg", "run", file, "--simulate", "--out", out]
+    command += ["--headless"] * (not windows) + ["--participants", *(f"p{n}" for n in range(seats))]
+    subprocess.run(command, input=b"s\n", stdout=subprocess.DEVNULL, check=True, timeout=900)
+    return SessionFolder.open(out)
 
 
 if __name__ == "__main__":
@@ -55,15 +68,11 @@ if __name__ == "__main__":
     parser.add_argument("--seats", type=int, default=10)
     parser.add_argument("--trials", type=int, default=20)
     parser.add_argument("--windows", action="store_true")
+    parser.add_argument("--feedback", action="store_true")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        file, out = Path(scratch) / "protocol.yaml", Path(scratch) / "session"
-        file.write_text(yaml.safe_dump(protocol(arguments.trials)))
-        codes = [f"p{n}" for n in range(arguments.seats)]
-        command = [sys.executable, "-m", "cyborg", "run", file, "--simulate", "--out", out]
-        command += ["--headless"] * (not arguments.windows) + ["--participants", *codes]
-        subprocess.run(command, input=b"s\n", stdout=subprocess.DEVNULL, check=True, timeout=900)
-        session = SessionFolder.open(out)
+        settings = protocol(arguments.trials) | (FEEDBACK if arguments.feedback else {})
+        session = live(settings, arguments.seats, arguments.windows, scratch)
         delays = [delay_ms(session, each.state) for each in RecordedSession(session).closed()]
     print(
         f"{arguments.seats} seats, {len(delays)} trials, to the slowest screen: "

@@ -240,6 +240,8 @@ PLANS = {
         {"effect": "joint=0.15"},
     ),
     "delayed: an AUC of 0.5; of 0.55": ("delayed", 1, None, {"auc": 0.500001}, {"auc": 0.55}),
+    "partner: nobody follows; 10%": ("partner", 1, None, {"follows_confidence_share": 0}, {}),
+    "neurofeedback: no gain; 4": ("neurofeedback", 1, None, {"insight_effects": {}}, {}),
 }
 
 

@@ -65,7 +65,7 @@ def main():
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page, home = browser.new_page(), Path(scratch)
-        for name in () if tiny else ("advice", "dyads", "matching"):
+        for name in () if tiny else ("advice", "dyads", "matching", "neurofeedback"):
             command = [*CYBORG, "init", home / name, "--template", name]
             subprocess.run(command, check=True, capture_output=True)
             measure(f"The template {name}", page, home / name / "protocol.yaml", 0)

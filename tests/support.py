@@ -9,7 +9,9 @@ import time
 import numpy as np
 import psutil
 import yaml
+from typer.testing import CliRunner
 
+from cyborg.cli.app import app
 from cyborg.decoding.preprocessing.binding import bind
 from cyborg.protocol.protocol import Protocol
 from cyborg.protocol.rig import Eeg
@@ -92,6 +94,13 @@ def finish(process, status=0):
 
 def cyborg(*arguments, status=0, **options):
     return finish(start(*arguments, **options), status)
+
+
+def in_process(*arguments, status=0):
+    """Run a command that starts no session, without the cost of another Python."""
+    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result.output
 
 
 def read_until(process, text):

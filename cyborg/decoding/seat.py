@@ -54,7 +54,7 @@ class SeatDecoder:
         self._bad: tuple[str, ...] = ()
         self._marked: tuple[str, ...] = ()
         self._filtered = 0
-        self._clock_offset_s = 0.0
+        self._clock_offset_s = self._last_stamp = 0.0
         self._seen: set[int] = set()
         self._open: dict[int, _Trial] = {}
         self._dropped: set[int] = set()
@@ -109,7 +109,7 @@ class SeatDecoder:
     def samples(self, chunk: Chunk, now: float) -> list[Body]:
         if self._recorded_from is None or self._finished or is_stale(chunk, now):
             return []
-        self._clock_offset_s = chunk.offset_s
+        self._clock_offset_s, self._last_stamp = chunk.offset_s, float(chunk.stamps[-1])
         cuts = self._epocher.push(chunk.samples, chunk.stamps)
         out: list[Body] = [self._judge(cut) for cut in cuts if isinstance(cut, Epoch)]
         self._filtered = self._filtered + len(chunk.stamps) if self._epocher.filtering else 0
@@ -223,6 +223,7 @@ class SeatDecoder:
                 "model": self._version if self.model else None,
                 "clock_offset_s": trial.clock_offset_s,
                 "filter_start": epoch.filter_start,
+                "last_stamp": self._last_stamp,
                 "bad": trial.bad,
                 "dead": dead,
             }

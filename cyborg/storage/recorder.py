@@ -176,8 +176,15 @@ class Recorder(Core):
         """Streams are not in step: a decision can get here before its inputs, or its EEG."""
         trial = self._state.trial(number)
         decided_at = trial.sent[type(trial.final), None]
+
+        def lacks_eeg(seat: str, track: SampledStream) -> bool:
+            said = trial.confidences.get(seat)
+            if said and said.last_stamp is not None:
+                return track.last_stamp < said.last_stamp
+            return track.reaches < decided_at + _JITTER_S
+
         behind = any(
-            track.reaches < decided_at + _JITTER_S and now - track.arrived < _SILENT_S
+            lacks_eeg(seat, track) and now - track.arrived < _SILENT_S
             for seat, track in self._eeg.items()
             if trial.took_part(seat)
         )

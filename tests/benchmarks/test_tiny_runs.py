@@ -48,9 +48,17 @@ def test_every_benchmark_has_a_tiny_run_or_is_used_by_one():
 
 @pytest.mark.slow
 @pytest.mark.waits
-def test_advice(tmp_path):
-    output = run("advice", "--seats", 2, "--trials", 2, cwd=tmp_path)
+@pytest.mark.parametrize("options", [(), ("--feedback",)])
+def test_advice(tmp_path, options):
+    output = run("advice", "--seats", 2, "--trials", 2, *options, cwd=tmp_path)
     prints(output, "2 seats, 2 trials, to the slowest screen: median # ms, most # ms")
+
+
+@pytest.mark.slow
+@pytest.mark.waits
+def test_forms(tmp_path):
+    output = run("forms", "--seats", 1, "--trials", 2, "--items", 2, cwd=tmp_path)
+    prints(output, "With forms, ...: median # ms", "From the key to the next item: median # ms")
 
 
 @pytest.mark.slow

@@ -114,3 +114,18 @@ def test_events_in_milliseconds_are_refused(folder, onset_s, response_s, cause):
     rows = [f"{onset_s * n},{response_s},1" for n in range(1, 60)]
     (folder / "ms.csv").write_text("\n".join(["onset,response_time,correct", *rows]))
     assert cause in decode(folder, "a.xdf", events="ms.csv", status=2)
+
+
+def test_a_column_of_ratings_is_learnt_unless_a_hand_moves_within_the_epoch(folder):
+    # The recording's potentials come 0.6 s after these onsets, on the trials that are rated low.
+    for name, response_s in (("delayed.tsv", 1.8), ("hasty.tsv", 0.6)):
+        rows = (
+            f"{onset + 0.4}\t{response_s}\t{number % 3 > 0:d}\t{4 if high else 1}"
+            for number, (onset, high) in enumerate(zip(ONSETS, CORRECT, strict=True))
+        )
+        (folder / name).write_text("\n".join(["onset\tresponse_time\tcorrect\tSure", *rows]))
+    output, rows = decode(folder, "a.xdf", "--column", "rating=sure", events="delayed.tsv")
+    assert roc_auc_score(CORRECT[50:], [float(row["rating_evidence"]) for row in rows]) > 0.85
+    assert "High against low ratings" in output and max(chances(rows)) < 0.85
+    refused = decode(folder, "a.xdf", "--column", "rating=sure", events="hasty.tsv", status=2)
+    assert "a hand moves" in refused

@@ -1,16 +1,12 @@
 import json
-import os
 import re
 import shutil
-import subprocess
-from importlib.resources import files
 
 import mne
 import mne_bids
 import numpy as np
 import pandas as pd
 import pytest
-from deno import find_deno_bin
 from scipy import signal
 
 from cyborg.decoding.preprocessing.filtering import band_pass
@@ -23,6 +19,7 @@ from cyborg.storage.recorded import RecordedSession, history
 from cyborg.storage.xdf.reader import whole_chunks
 from cyborg.storage.xdf.writer import XdfWriter
 from cyborg.util.errors import InputError
+from tests.exchange.validator import validated
 from tests.support import cyborg
 
 SEAT = "booth-pc-1"
@@ -240,12 +237,7 @@ def test_text_stays_text(troubled):
 def test_the_official_validator_finds_no_error(troubled, simulated, tmp_path):
     root = shutil.copytree(troubled[0], tmp_path / "bids")
     run([as_another(simulated, tmp_path / "later", ["sim01", "p-2", "p_3"])], root)
-    program = files("bids_validator_deno") / "bids-validator.js"
-    # Without --allow-net, so that it stays offline.
-    command = [find_deno_bin(), "--allow-read", "--allow-env", "--allow-write", program]
-    own = {"DENO_NO_UPDATE_CHECK": "1", "DENO_DIR": str(tmp_path / "deno")}
-    done = subprocess.run([*command, root, "--json"], capture_output=True, env=os.environ | own)
-    found = json.loads(done.stdout)
+    found = validated(root, tmp_path)
     assert [each for each in found["issues"]["issues"] if each["severity"] == "error"] == []
     assert sorted(found["summary"]["subjects"]) == ["p2", "p3", "sim01", "sim02", "sim03"]
     warned = {each["code"] for each in found["issues"]["issues"]}

@@ -9,9 +9,11 @@ import sys
 
 import numpy as np
 import pylsl
+import pytest
 import pyxdf
 from PIL import ImageGrab
 
+from cyborg import open_session
 from cyborg.stimuli.drawn import draw_set
 from tests.support import (
     cyborg,
@@ -166,6 +168,10 @@ def test_a_seat_recovers_from_its_amplifier_s_restart_and_further_streams_are_re
         (found,), _ = pyxdf.load_xdf(tmp_path / "s" / file, [{"name": f"{stream}{name}"}])
         assert list(map(list, found["time_series"])) == [sample]
         assert 0 < found["time_stamps"][0] - float(trials[0]["onset_s"]) < 5
+        table = open_session(tmp_path / "s").streams("010" if stream == "gaze" else None)
+        assert list(table) == [f"{stream}{name}"]
+        assert table[f"{stream}{name}"].to_numpy().tolist() == [sample]
+        assert table[f"{stream}{name}"].index == pytest.approx(found["time_stamps"], abs=0.002)
 
 
 def test_a_session_without_truth_decides_and_is_scored_once_the_labels_are_known(

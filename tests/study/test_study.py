@@ -25,11 +25,13 @@ def study(tmp_path):
     return tmp_path
 
 
-def sit(home, code, data="real", reason=None, **changes):
+def sit(home, code, data="real", reason=None, visit=1, **changes):
     """Make a session's folder, and enter it in the register as its first trial would."""
     protocol = write_protocol(home, stimuli={"draw": None, "folder": "set"}, **changes)
-    out = home / "sessions" / f"{data}-{code}"
-    folder = lab_session(protocol, home / "rig.yaml", None, [code], out, data, True, (), reason)
+    out = home / "sessions" / (f"{data}-{code}" + f"-{visit}" * (visit > 1))
+    folder = lab_session(
+        protocol, home / "rig.yaml", None, [code], out, data, True, (), reason, visit
+    )
     Register.of(folder).enter(folder)
     return folder
 
@@ -112,3 +114,15 @@ def test_a_withdrawal_takes_the_codes_hash_and_every_reason_that_names_it(study)
     assert first["codes"] == []
     for file in (study / "sessions/study.jsonl", *later.path.glob("*.*")):
         assert b"p01" not in file.read_bytes().lower()
+
+
+def test_a_person_returns_once_for_each_visit_in_turn_and_keeps_their_row(study):
+    sit(study, "P02")
+    for code, visit, words in (("P01", 3, "not made visit 2"), ("P09", 2, "not made visit 1")):
+        with pytest.raises(InputError, match=words):
+            sit(study, code, visit=visit)
+    again = sit(study, "p01", visit=2)
+    assert (again.schedule.visit, again.info.order_row, again.info.differences) == (2, 0, ())
+    with pytest.raises(InputError, match=r"has taken part.*--visit 3"):
+        sit(study, "P01", visit=2)
+    assert sit(study, "P03").info.order_row == 2

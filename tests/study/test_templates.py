@@ -8,9 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import yaml
-from typer.testing import CliRunner
 
-from cyborg.cli.app import app
 from cyborg.protocol.loading import load
 from cyborg.protocol.rig import Rig
 from cyborg.stimuli.gratings import draw_gratings
@@ -18,38 +16,36 @@ from cyborg.stimuli.manifest import load_set
 from cyborg.study.plan import open_plan
 from cyborg.study.templates import TEMPLATES, create_from_template
 from cyborg.util.errors import InputError
-from tests.support import merged, read_tsv, write_yaml
+from tests.support import in_process, merged, read_tsv, write_yaml
 
 
 def create(folder, name, monkeypatch, scenes, accuracy=None):
-    small = replace(TEMPLATES[name], scored=(2, scenes), practice=(1, 2))
+    small = replace(
+        TEMPLATES[name], scored=(4 if name == "matching" else 2, scenes), practice=(1, 2)
+    )
     monkeypatch.setitem(TEMPLATES, name, small)
     return create_from_template(folder, name, accuracy, lambda: None)
-
-
-def run(*arguments):
-    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
-    assert result.exit_code == 0, result.output
-    return result.output
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", TEMPLATES)
 def test_a_template_goes_from_check_to_export(tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)
-    create(tmp_path, name, monkeypatch, scenes=4)
-    assert "plus reading and 1 break;" in run("check", "protocol.yaml")
+    scenes = {"matching": 2, "neurofeedback": 25}.get(name, 4)  # its meta-d' needs 50
+    create(tmp_path, name, monkeypatch, scenes)
+    assert re.search(r"plus reading.* and \d breaks?", in_process("check", "protocol.yaml"))
     short = {"blocks": {"practice_blocks": 1, "practice_trials": 2}}
     write_yaml(
         tmp_path / "p.yaml", merged(yaml.safe_load((tmp_path / "protocol.yaml").read_text()), short)
     )
-    options = "--rig", "rig.yaml", "--participants", 2, "--eeg-rate", 256
-    run("simulate", "p.yaml", *options, "--out", "s")
+    people = 2 if TEMPLATES[name].levels == 1 else 1
+    options = "--rig", "rig.yaml", "--participants", people, "--eeg-rate", 256
+    in_process("simulate", "p.yaml", *options, "--out", "s")
     rows = [row for row in read_tsv(tmp_path / "s/trials.tsv") if row["kind"] == "person"]
-    assert len(rows) == 16 and {row["vote"] for row in rows} <= {"0", "1"}
-    run("replay", "s")
-    run("analyse", "s", "--out", "report")
-    run("export", "s", "--bids", "bids")
+    assert len(rows) == max(8, 2 * scenes) * people and {row["vote"] for row in rows} <= {"0", "1"}
+    in_process("replay", "s")
+    in_process("analyse", "s", "--out", "report")
+    in_process("export", "s", "--bids", "bids")
 
 
 def test_advice_is_right_as_often_as_asked_within_each_block_and_truth(tmp_path, monkeypatch):

@@ -1,4 +1,4 @@
-"""Forms in a dataset's folder phenotype: a table for each, with a row for each showing."""
+"""Forms in a dataset's folder phenotype: a table for each showing, since a person has one row."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -11,39 +11,33 @@ from cyborg.storage.folder import SessionFolder
 from cyborg.storage.form_rows import form_rows
 from cyborg.storage.recorded import RecordedSession
 
-_KEYS = {
-    "session_id": "The session's folder.",
-    "showing": "Which showing of the form in that session.",
-    "condition": "That of the block before it.",
-}
+_KEYS = {"session_id": "The session's folder.", "condition": "That of the block before it."}
 
 
 def write_forms(
     root: Path, folder: SessionFolder, places: Mapping[str, tuple[str, str]], names: Sequence[str]
 ) -> None:
     """Add a session's answers to these forms. `places` has each participant's two folders."""
-    showings: dict[tuple[str, str, int], dict[str, object]] = defaultdict(dict)
+    tables: dict[tuple[str, str], dict[str, dict[str, object]]] = defaultdict(dict)
     for row in form_rows(folder, RecordedSession(folder, checked=False)):
-        cells = showings[row["form"], row["member"], row["showing"]]
-        cells |= {"condition": row["condition"], _column(row["item"]): cell(row["value"])}
-    for name in (name for name in names if name in folder.protocol.forms):
-        path, items = root / "phenotype" / f"{name}.tsv", folder.protocol.forms[name]
-        empty = dict.fromkeys(("participant_id", *_KEYS, *(_column(item.id) for item in items)))
-        new = [
-            empty | dict(zip(empty, (*places[member], showing), strict=False)) | cells
-            for (form, member, showing), cells in showings.items()
-            if form == name
-        ]
+        if (form := row["form"]) in names:
+            subject, session = places[row["member"]]
+            name = form + (f"_{session}" if session != "ses-01" else "")
+            name += f"_showing-{row['showing']}" if row["showing"] > 1 else ""
+            keys = {"participant_id": subject, "session_id": session, "condition": row["condition"]}
+            empty = keys | dict.fromkeys(_column(item.id) for item in folder.protocol.forms[form])
+            tables[form, name].setdefault(subject, empty)[_column(row["item"])] = cell(row["value"])
+    for (form, name), rows in tables.items():
+        path = root / "phenotype" / f"{name}.tsv"
+        path.parent.mkdir(exist_ok=True)
         old = read_tsv(path) if path.exists() else []
-        kept = [r for r in old if (r["participant_id"], r["session_id"]) not in places.values()]
-        if new:
-            path.parent.mkdir(exist_ok=True)
-            write_tsv(path, [*kept, *new])
-            described = {key: {"Description": text} for key, text in _KEYS.items()}
-            write_json(
-                path.with_suffix(".json"), described | {_column(i.id): _sidecar(i) for i in items}
-            )
-            folder.note_use("a table of forms, with rows of theirs", path)
+        write_tsv(
+            path, [*(row for row in old if row["participant_id"] not in rows), *rows.values()]
+        )
+        described = {key: {"Description": text} for key, text in _KEYS.items()}
+        items = {_column(item.id): _sidecar(item) for item in folder.protocol.forms[form]}
+        write_json(path.with_suffix(".json"), described | items)
+        folder.note_use("a table of forms, with rows of theirs", path)
 
 
 def _column(item: str) -> str:

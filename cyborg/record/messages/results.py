@@ -28,6 +28,8 @@ class Confidence(Message):
     """What had to be added to the amplifier's stamps to reach the markers' clock."""
     filter_start: float | None = None
     """The raw stamp of the first sample that went through the filter. None without an epoch."""
+    last_stamp: float | None = None
+    """That of the newest sample that the decoder had. The trial closes once that is on the disk."""
     bad: tuple[str, ...] = ()
     """The channels that were marked bad."""
     dead: tuple[str, ...] = ()

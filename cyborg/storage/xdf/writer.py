@@ -192,6 +192,7 @@ class SampledStream:
         self._noted_at, self._offset_s = -math.inf, 0.0
         self.arrived = self.reaches = -math.inf
         """When the last samples came, and their time on the session's clock."""
+        self.last_stamp = -math.inf
 
     def write(self, chunk: Chunk, now: float) -> None:
         last = float(chunk.stamps[-1])
@@ -204,4 +205,4 @@ class SampledStream:
                 self._file.write_texts(self._stream, values, float(stamp))
         else:
             self._file.write_samples(self._stream, chunk.samples, chunk.stamps)
-        self.arrived, self.reaches = now, last + chunk.offset_s
+        self.arrived, self.reaches, self.last_stamp = now, last + chunk.offset_s, last

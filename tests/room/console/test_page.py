@@ -7,7 +7,7 @@ import numpy as np
 from playwright.sync_api import expect
 
 from cyborg.decoding.health.blinks import WATCH_S
-from cyborg.record.messages.conductor import Closed, End
+from cyborg.record.messages.conductor import Closed, End, Page
 from cyborg.record.messages.results import Decision
 from cyborg.record.messages.room import (
     Alarm,
@@ -19,6 +19,7 @@ from cyborg.record.messages.room import (
     Note,
     Presence,
 )
+from cyborg.record.messages.seat import Done
 from cyborg.storage.recorded import RecordedSession
 from cyborg.storage.summary import summarise
 from tests.room.console.stage import DISK, Stage
@@ -251,3 +252,14 @@ def test_notes_and_names_stay_text(recorded, visit):
         assert page.evaluate("window.hit") is None
     finally:
         stage.console.close()
+
+
+def test_the_console_tells_who_is_still_at_a_form_and_when_eyes_may_open(stage, visit):
+    stage.start()
+    page, seats = visit(stage.console.url), ("seat1", "seat2")
+    stage.tell(Page(step=1, page="form", part=0, voters=seats), Done(seat="seat1", step=1))
+    expect(page.locator("body")).to_contain_text("Form: waiting for seat2 to finish")
+    stage.tell(Page(step=2, page="after_rest", part=1, voters=seats))
+    expect(page.get_by_role("alert")).to_contain_text("Tell everyone to open their eyes")
+    stage.tell(Page(step=3, page="instructions", voters=seats))
+    expect(page.get_by_role("alert")).to_have_count(0)
