@@ -62,6 +62,10 @@ conditions:
   - {name: sure, machines: [{name: partner, mean_confidence: 0.8}]}
   - {name: unsure, machines: [{name: partner, mean_confidence: 0.35}]}
 
+decoder:  # an epoch around the answer would hold the wheel's movement, which tells the rating
+  lock: scene
+  after_scene_ms: 1150
+
 fusion:
   target_share: 0.5
 

@@ -74,7 +74,9 @@ class PlanView:
         variants = [variant for _, variant in self.plan.protocol.variants()]
         alone = self.plan.protocol.has_staircase
         shown = not alone and any(
-            {"teammates", "ratings"} & each.opinions_shown for each in variants
+            "teammates" in each.opinions_shown
+            or ("ratings" in each.opinions_shown and not each.machines)
+            for each in variants
         )
         return max(len(self.plan.rig.seats) if self.plan.rig and not alone else 1, 1 + shown)
 

@@ -6,12 +6,13 @@ import shutil
 import subprocess
 import time
 
+import psutil
 import pytest
 
 from benchmarks.kills import Ordeal, audit
 from cyborg.storage.folder import SessionFolder
 from cyborg.storage.recorded import RecordedSession
-from tests.support import cyborg, finish, read_until, start, write_protocol
+from tests.support import cyborg, finish, read_tsv, read_until, start, wait_for, write_protocol
 
 
 @pytest.mark.parametrize(
@@ -83,3 +84,34 @@ def test_an_abort_on_a_full_disk_says_how_to_go_on(tmp_path, small_disk):
     (small_disk / "film").unlink()
     assert "Session complete" in cyborg("resume", small_disk / "s", "--headless")
     assert "everything matches" in cyborg("replay", small_disk / "s")
+
+
+def test_a_form_and_a_rest_outlast_killed_roles_a_dropped_seat_and_an_abort(tmp_path):
+    items = [{"id": f"q{n}", "text": "?", "scale": ["no", "yes"]} for n in range(60)]
+    parts = {"forms": {"f": items}, "session": [{"form": "f"}, "blocks", {"rest": {"s": 3}}]}
+    protocol = write_protocol(tmp_path, **parts, simulation={"reading_ms": 100})
+    options = "--participants", "P1,P2", "--simulate", "--headless", "--out", tmp_path / "s"
+
+    def answers():
+        files = tmp_path.glob("s/sub-P1/*.xdf")
+        return sum(file.read_bytes().count(b'"form_answer"') for file in files)
+
+    session = start("run", protocol, *options)
+    try:
+        for count, victim in ((5, "recorder"), (15, "conductor"), (25, "display-seat1")):
+            wait_for(lambda count=count: answers() >= count, 100)
+            roles = psutil.Process(session.pid).children(recursive=True)
+            next(each for each in roles if victim in each.cmdline()).kill()
+        wait_for(lambda: answers() >= 35, 100)
+        print("drop seat2", file=session.stdin, flush=True)
+        read_until(session, "Rest.")
+        print("q", file=session.stdin, flush=True)
+        assert "ended early" in finish(session, status=1)
+    finally:
+        session.kill()
+    assert "Before the rest" in cyborg("resume", tmp_path / "s", "--headless")
+    rows = read_tsv(tmp_path / "s/forms.tsv")
+    assert [row["item"] for row in rows if row["member"] == "P1"] == [each["id"] for each in items]
+    record = RecordedSession(SessionFolder.open(tmp_path / "s"))
+    assert record.complete and [round(rest.ms / 1e3) for rest in record.rests] == [3]
+    assert answers() == 60
