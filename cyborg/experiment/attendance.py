@@ -13,7 +13,8 @@ from cyborg.record.state.session import SessionState
 class Attendance:
     """Knows which roles, seats and amplifiers are ready for a trial.
 
-    Senders are not in step, so it goes by their start counts and not by the order of words.
+    A role's start count rises with each restart. Messages of different senders can arrive in any
+    order, so those counts, and not that order, tell which news is the later.
     """
 
     def __init__(
@@ -30,7 +31,9 @@ class Attendance:
         self._ready: dict[str, Envelope] = {}
         self._presence: dict[str, Presence] = {}
         self._flowing: dict[str, Envelope] = {}
+        """By seat: the recorder's word that it writes the EEG."""
         self._filtering: dict[str, tuple[int, float]] = {}
+        """By seat: the decoder's start count, and the first stamp of the recording it reads."""
         self._dropped_at: dict[str, float] = {}
         self._synced: dict[int, int] = {}
 

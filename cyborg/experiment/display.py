@@ -50,10 +50,17 @@ class Display(Core):
         self._task: TrialTask | PageTask | FormTask | None = None
         self._wanted = self._wording.page("waiting")
         self._showing: Screen | None = None
+        """It flips whenever this differs from the screen that is `_wanted`."""
         self._desktop = DesktopShare(seat, renderer)
-        self._paused = self._pausing = self._absent = self._uncovered = False
+        self._paused = self._pausing = False
+        self._absent = False
+        """Whether the group goes on without this seat."""
+        self._uncovered = False
+        """Whether something has lain over the window, which must then be drawn again."""
         self._loaded: Sequence[str] = ()
+        """The scenes of the block."""
         self._begun: int | None = None
+        """The step of the last trial that began here."""
         self._trial: TrialTask | None = None
         """The latest."""
         self._keys = keys
@@ -90,7 +97,7 @@ class Display(Core):
                     self._desktop.release()
                     if self._renderer.on_operators_desktop and isinstance(self._task, PageTask):
                         self._task.screen = replace(self._task.screen, footer=_KEYS)
-            # A display that has just come back was not meant, and a repeat begins nothing.
+            # A restarted display lacks the block's scenes, and a Start may be sent twice.
             case Start() if event.scene in self._loaded and event.step != self._begun:
                 wording = self._wording.under(event.condition)
                 self._device.hear(event)

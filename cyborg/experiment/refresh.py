@@ -22,7 +22,8 @@ _log = logging.getLogger(__name__)
 
 SLOWEST_HZ, FASTEST_HZ = 48, 365
 _ATTEMPTS = 3
-_WARM_FLIPS = 10
+_WARM_FLIPS = 10  # which are thrown away
+# How long the unbroken run and the bursts should take, with the fewest and the most of each.
 _RUN_S, _RUN_FLIPS = 1.0, (30, 400)
 _BURSTS_S, _BURSTS, _BURST_FLIPS = 2.0, (24, 80), 4
 _PAUSE_FRAMES = 2  # and up to one more, which empties a driver's queue at any phase
@@ -83,11 +84,13 @@ def _measure(
         burst[:] = [flip() for _ in burst]
     hz = _fit([*run, *bursts[:, -1]], hz, 0.2 / (run[-1] - run[0]))
 
+    # How well the returns keep one phase: in the run, and then for each flip of a burst, by place.
     usual = complex(_phases(run, hz).mean())
     kept = (_phases(bursts, hz) * cmath.exp(-1j * cmath.phase(usual))).real.mean(axis=0)
     waited = float(np.median(bursts[1:, 0] - bursts[:-1, -1] - pauses_s[1:])) * hz
     found = "%.3f Hz; locking %.2f, and after a pause %s, with a wait of %.2f frames"
     _log.info(found, hz, abs(usual), kept.round(2), waited)
+    # A burst's flips are free of that phase while the driver queues them, and locked to it after.
     locked = kept > max(_LOCKED * abs(usual), _SURE * math.sqrt(0.5 / count))
     queued = int(locked.argmax())
     clear = locked[queued:].all() and (kept[:queued] < _FREE * abs(usual)).all()
@@ -109,6 +112,7 @@ def _measure(
 
 
 def _phases(times: ArrayLike, hz: ArrayLike) -> np.typing.NDArray[np.complex128]:
+    """Return each time's place in the period, on the unit circle. Their mean is the locking."""
     return np.asarray(np.exp(2j * np.pi * np.multiply(times, hz)))
 
 

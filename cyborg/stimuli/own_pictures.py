@@ -158,13 +158,14 @@ class _Table:
                 self._by_name[tail.rpartition(".")[0]].append(picture)
 
     def read(self, given: Mapping[str, str]) -> OwnPictures:
+        """A role's column is the one `given`, or one of a usual name, or the only one that fits."""
         sheet = self._sheet
         roles: dict[str, str] = {role: role for role in ("block", "target") if role in sheet.names}
         roles |= {role: self._named(name) for role, name in given.items()}
-        shown = [name for name in sheet.names if name and self._holds_pictures(name)]
-        if "target" not in given and "target" not in shown:
+        pictured = [name for name in sheet.names if name and self._holds_pictures(name)]
+        if "target" not in given and "target" not in pictured:
             roles.pop("target", None)
-        images = [name for name in shown if name != roles.get("target")]
+        images = [name for name in pictured if name != roles.get("target")]
         roles["image"] = image = roles.get("image") or self._choose("image", images)
         two = [n for n in sheet.names if n not in roles.values() and len(_words(sheet, n)) == 2]
         roles["answer"] = answer = roles.get("answer") or self._choose("answer", two)
@@ -174,7 +175,7 @@ class _Table:
                 f"the column {answer} holds {found}; it needs two different answers"
             )
         first, answers = two_answers(words)
-        scenes = [self._scene(row, roles, shown, first) for row in sheet.rows]
+        scenes = [self._scene(row, roles, pictured, first) for row in sheet.rows]
         sheet.finish()
         used = {p for s in scenes for p in (s.image, s.target, *s.further.values())}
         remarks = [f"{sheet.path.name} names the pictures in {image}, and the answers in {answer}."]
@@ -215,7 +216,7 @@ class _Table:
         return 2 * sum(map(bool, found)) > len(cells)
 
     def _scene(
-        self, row: Row, roles: Mapping[str, str], shown: Sequence[str], first: str
+        self, row: Row, roles: Mapping[str, str], pictured: Sequence[str], first: str
     ) -> OwnScene:
         cells = self._sheet.cells(row, roles.values())
 
@@ -229,7 +230,7 @@ class _Table:
             return found[0] if found else Path()
 
         further: dict[str, str | Path] = {
-            name: picture(name) if name in shown and cell else cell
+            name: picture(name) if name in pictured and cell else cell
             for name, cell in cells.items()
             if name not in (*roles.values(), VERSION_COLUMN)
         }

@@ -16,7 +16,7 @@ _WAIT_S, _WAITS = 0.012, 30  # as for a role's next message
 _COARSEST_S, _LONGEST_SLEEP_S = 1e-4, 0.004
 
 
-def probe(visit: DoctorRun) -> Iterator[Result]:
+def probe(doctor_run: DoctorRun) -> Iterator[Result]:
     """Time the clock's steps and some short sleeps."""
     Network(scope=secrets.token_hex(8))  # on Windows, liblsl sets the timer's resolution
     steps = np.diff([now() for _ in range(20_000)])

@@ -20,15 +20,17 @@ _SYNC_EVERY_S, _SYNCS = 0.5, 20
 _SLOW_SYNC_S = 0.1  # the recorder syncs a file for each seat in turn
 
 
-def probe(visit: DoctorRun) -> Iterator[Result]:
+def probe(doctor_run: DoctorRun) -> Iterator[Result]:
     """Look for room on the disk, and time how fast EEG is put there."""
-    free_gb = shutil.disk_usage(visit.folder).free / 1e9
-    yield Figures(values={"free_gb": round(free_gb, 1), "file_system": file_system(visit.folder)})
+    free_gb = shutil.disk_usage(doctor_run.folder).free / 1e9
+    yield Figures(
+        values={"free_gb": round(free_gb, 1), "file_system": file_system(doctor_run.folder)}
+    )
     yield judge_room(free_gb)
-    if visit.scratch is None:
+    if doctor_run.scratch is None:
         yield Finding(name="sync", level="untried", text="Nothing can be written in this folder.")
         return
-    syncs = _sync_times(visit.scratch / "doctor.xdf")
+    syncs = _sync_times(doctor_run.scratch / "doctor.xdf")
     yield Figures(values={"syncs_ms": in_ms(syncs)})
     yield judge_syncs(syncs)
 

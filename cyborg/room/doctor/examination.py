@@ -47,13 +47,13 @@ class Part:
 
 
 class _Running:
-    def __init__(self, module: str, visit: DoctorRun, notes: Path, began_s: float) -> None:
+    def __init__(self, module: str, doctor_run: DoctorRun, notes: Path, began_s: float) -> None:
         self.part = Part(module.rpartition(".")[2], round(began_s, 1))
         self._results, self._log = (notes / f"{module}.{end}" for end in ("jsonl", "log"))
         self._results.touch()
         self._read, self._began = 0, time.monotonic()
         self.over = False
-        arguments = (module, str(self._results), str(os.getpid()), visit.model_dump_json())
+        arguments = (module, str(self._results), str(os.getpid()), doctor_run.model_dump_json())
         with self._log.open("wb") as log:
             pipes = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
             self.process = spawn("cyborg.room.doctor.probe", *arguments, **pipes)
@@ -111,11 +111,11 @@ def examine(
         with suppress(OSError):  # which the probe of permissions reports
             scratch = _new_folder(stack, folder)
         stack.callback(lambda: stop([each.process for each in running]))
-        visit = DoctorRun(
+        doctor_run = DoctorRun(
             folder=folder, scratch=scratch, screen=screen, deadline=time.time() + limit_s
         )
         for module, turn_s in probes.items():
-            running.append(_Running(module, visit, notes, time.monotonic() - began))
+            running.append(_Running(module, doctor_run, notes, time.monotonic() - began))
             turn_ends = time.monotonic() + turn_s * seconds / MINUTE_S
             follow(lambda: running[-1].over or time.monotonic() > turn_ends)  # noqa: B023
         follow(lambda: all(each.over for each in running))

@@ -21,7 +21,7 @@ _SEARCHES, _LOST_AFTER_S, _SLOW_S = 3, 2.0, 0.02
 _REMEDY = "let Python use this PC's own network in any security program, and turn off any VPN"
 
 
-def probe(visit: DoctorRun) -> Iterator[Result]:
+def probe(doctor_run: DoctorRun) -> Iterator[Result]:
     """Look at the lab's own LSL settings, then send samples and read them back."""
     for config in lab_configs():
         level = "warning" if config.conflicts else "ok"

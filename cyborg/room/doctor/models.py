@@ -17,7 +17,7 @@ from cyborg.vision.sface.files import checked_folder, usual_folder
 _SCENES = 4
 
 
-def probe(visit: DoctorRun) -> Iterator[Result]:
+def probe(doctor_run: DoctorRun) -> Iterator[Result]:
     """Try the installed face models, and sface's if they have been fetched."""
     with tempfile.TemporaryDirectory(prefix="cyborg-") as scratch:
         stimuli = draw_set(Path(scratch, "set"), blocks=1, scenes_per_block=_SCENES, seed=0)

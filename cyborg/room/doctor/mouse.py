@@ -23,8 +23,8 @@ _AGAIN = "run the doctor again, and do as its window asks"
 
 
 class _Asker:
-    def __init__(self, window: "Window", device: InputDevice, visit: DoctorRun) -> None:
-        self._window, self._device, self._visit = window, device, visit
+    def __init__(self, window: "Window", device: InputDevice, doctor_run: DoctorRun) -> None:
+        self._window, self._device, self._doctor_run = window, device, doctor_run
         self.skipped = False
         self.polls: list[float] = []
         self.wheel: list[JsonValue] = []
@@ -37,7 +37,7 @@ class _Asker:
         screen = Screen("text", f"{request}\n\nEscape skips this.", trial=1, wants_click=True)
         self._device.poll(now())
         self._device.see(screen, asked := self._window.show(screen, now()))
-        until, came = asked + min(_PATIENCE_S, self._visit.left_s - _LAST_S), list[Input]()
+        until, came = asked + min(_PATIENCE_S, self._doctor_run.left_s - _LAST_S), list[Input]()
         self.polls = []
         while not self.skipped and not enough(came) and now() < until:
             time.sleep(max(0, min(self._device.wake_at(), until) - now()))
@@ -65,9 +65,9 @@ class _Asker:
         self.wheel.append([*in_ms([now() - self._began]), sideways, upwards])
 
 
-def try_mouse(window: "Window", device: InputDevice, visit: DoctorRun) -> Iterator[Result]:
+def try_mouse(window: "Window", device: InputDevice, doctor_run: DoctorRun) -> Iterator[Result]:
     """Ask the person at this PC for clicks and a turn of the wheel."""
-    asker = _Asker(window, device, visit)
+    asker = _Asker(window, device, doctor_run)
     left = asker.click("left")
     gaps = [after - before for before, after in pairwise(asker.polls[:_KEPT_POLLS])]
     yield Figures(values={"between_polls_ms": in_ms(gaps)})

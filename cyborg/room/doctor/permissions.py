@@ -15,13 +15,13 @@ _OWNERLESS = ("fat", "fat32", "exfat", "vfat", "msdos")
 _ELSEWHERE = "keep sessions in a folder of your own, on this PC's own disk"
 
 
-def probe(visit: DoctorRun) -> Iterator[Result]:
+def probe(doctor_run: DoctorRun) -> Iterator[Result]:
     """Make a folder as a session would, keep it from other users, and lock it."""
-    if visit.scratch is None:
+    if doctor_run.scratch is None:
         text = f"Nothing can be written in this folder; {_ELSEWHERE}."
         yield Finding(name="permissions", level="failed", text=text)
         return
-    folder = visit.scratch / "session"
+    folder = doctor_run.scratch / "session"
     file = folder / "session.json"
     try:
         folder.mkdir()

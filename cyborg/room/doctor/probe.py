@@ -1,4 +1,4 @@
-"""One probe's process: python -m cyborg.room.doctor.probe MODULE RESULTS PARENT_PID VISIT.
+"""One probe's process: python -m cyborg.room.doctor.probe MODULE RESULTS PARENT_PID DOCTOR_RUN.
 
 Each result is a line of JSON in the file RESULTS, written at once, so that a crash loses none.
 """
@@ -16,10 +16,10 @@ from cyborg.runtime.processes import follow_parent
 from cyborg.util.errors import InputError
 
 
-def _results(module: str, visit: DoctorRun) -> Iterator[Result]:
+def _results(module: str, doctor_run: DoctorRun) -> Iterator[Result]:
     name = module.rpartition(".")[2]
     try:
-        yield from import_module(module).probe(visit)
+        yield from import_module(module).probe(doctor_run)
     except InputError as error:
         yield Finding(name=name, level="failed", text="cyborg refuses this PC.", error=str(error))
     except Exception as error:  # whatever it is, it is what the doctor is there to find
@@ -32,11 +32,11 @@ def _results(module: str, visit: DoctorRun) -> Iterator[Result]:
         )
 
 
-def main(module: str, results: str, parent: str, visit: str) -> None:
+def main(module: str, results: str, parent: str, doctor_run: str) -> None:
     """Run one probe, and write each of its results as it comes."""
     follow_parent(int(parent), threading.Event())
     with Path(results).open("a", encoding="utf-8") as file:
-        for result in _results(module, DoctorRun.model_validate_json(visit)):
+        for result in _results(module, DoctorRun.model_validate_json(doctor_run)):
             print(result.model_dump_json(), file=file, flush=True)
 
 

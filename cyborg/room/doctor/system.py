@@ -13,7 +13,7 @@ from cyborg.room.doctor.findings import DoctorRun, Figures, Finding, Result
 _FEWEST_CORES, _LEAST_MEMORY_GB = 2, 2.0  # what a room of ten seats was measured to need
 
 
-def probe(visit: DoctorRun) -> Iterator[Result]:
+def probe(doctor_run: DoctorRun) -> Iterator[Result]:
     """List the PC's cores, memory and libraries, and say whether they will do."""
     cores, memory = psutil.cpu_count() or 1, psutil.virtual_memory()
     battery, free_gb = psutil.sensors_battery(), memory.available / 1e9

@@ -26,13 +26,13 @@ _REST_S = 0.05  # long enough for a driver's queue of frames to empty
 _OFF_BEAT = 0.5  # of a frame
 
 
-def probe(visit: DoctorRun) -> Iterator[Result]:
+def probe(doctor_run: DoctorRun) -> Iterator[Result]:
     """Open a window as a seat does, time its flips, and try the mouse."""
     if not has_screen():
         text = "There is no screen; run this on the desktop of each PC at which someone will sit."
         yield from (Finding(name=name, level="untried", text=text) for name in ("window", "mouse"))
         return
-    seat = Seat(name="doctor", monitor=Monitor(screen=visit.screen), eeg=None)
+    seat = Seat(name="doctor", monitor=Monitor(screen=doctor_run.screen), eeg=None)
     with closing(open_window(Protocol(), seat, _grey, now, 0)) as window:
         from cyborg.experiment.mouse import Mouse  # which needs the display
 
@@ -56,7 +56,7 @@ def probe(visit: DoctorRun) -> Iterator[Result]:
             assert window.refresh_hz
             yield Figures(values={"refresh_hz": window.refresh_hz})
             yield judge_refresh(window.refresh_hz, steady)
-        yield from try_mouse(window, device, visit)
+        yield from try_mouse(window, device, doctor_run)
 
 
 def judge_refresh(refresh_hz: float, intervals_s: Sequence[float]) -> Finding:

@@ -4,9 +4,12 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+# Such as 1234, 0.5 or 1,5e3: no mark groups the thousands.
 _PLAIN = re.compile(r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?")
 _GAPS = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}'\N{RIGHT SINGLE QUOTATION MARK}"
+# Such as 1,234.5 or 1 234,5. The first group is the thousands' mark, and the second the decimal.
 _GROUPED = re.compile(rf"[+-]?[1-9]\d{{0,2}}([.,{_GAPS}])\d{{3}}(?:\1\d{{3}})*(?:(?!\1)([.,])\d+)?")
+# Such as 1,075: its one mark may be either.
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _HUNDREDS = re.compile(r"[+-]?[1-9]\d\d")
 _OTHER = {".": ",", ",": "."}
@@ -25,6 +28,7 @@ class Notation:
 
     @classmethod
     def of(cls, cells: Iterable[str]) -> "Notation":
+        """Return what those cells show that can be read in only one way."""
         decimal, thousands, hundreds = set[str](), set[str](), False
         for cell in map(_signed, set(cells)):
             if _EITHER.fullmatch(cell):
