@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, model_serializer, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
-from cyborg.protocol.section import AnyCase, Names, OneOrMore, SettingError, Settings
+from cyborg.protocol.section import AnyCase, NamedEntry, Names, OneOrMore, SettingError, Settings
 from cyborg.protocol.texts import PlainText
 
 MOST_VISITS = 99
@@ -40,7 +40,7 @@ class SomeBlocks(Settings):
     again: bool = Field(False, description="Says that an earlier part runs them too, on purpose.")
 
 
-class Part(Settings):
+class Part(NamedEntry):
     """One part: its name alone, or its name with settings, as in `rest: {s: 120}`."""
 
     form: Annotated[str, AnyCase] | None = Field(None, description="The name of one of forms.")
@@ -73,17 +73,6 @@ class Part(Settings):
             )
         bare: object = {"form": "", "instructions": ()}.get(kind, {})
         return value | {kind: bare} if value[kind] is None else value
-
-    @model_serializer(mode="wrap")
-    def _alone(self, serialise: Any) -> Any:
-        return {name: own for name, own in serialise(self).items() if own is not None}
-
-    @classmethod
-    def __get_pydantic_json_schema__(cls, core_schema: Any, handler: Any) -> Any:
-        """A part may be its bare name."""
-        schema = handler(core_schema)
-        handler.resolve_ref_schema(schema)["type"] = ["object", "string"]
-        return schema
 
 
 USUAL_PARTS = tuple(map(Part.model_validate, ("instructions", "practice", "blocks")))

@@ -2,7 +2,14 @@
 
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    model_serializer,
+    model_validator,
+)
 
 
 class SettingError(ValueError):
@@ -26,6 +33,20 @@ class Settings(BaseModel):
     def changed(self, **settings: object) -> Self:
         """Return a copy with these settings, checked as a file's would be."""
         return self.model_validate(dict(iter(self)) | settings)
+
+
+class NamedEntry(Settings):
+    """One of a list, written as the name of its kind, or as that name with its settings."""
+
+    @model_serializer(mode="wrap")
+    def _without_other_kinds(self, serialise: Any) -> Any:
+        return {name: own for name, own in serialise(self).items() if own is not None}
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, core_schema: Any, handler: Any) -> Any:
+        schema = handler(core_schema)
+        handler.resolve_ref_schema(schema)["type"] = ["object", "string"]
+        return schema
 
 
 def _lower(value: Any) -> Any:

@@ -171,7 +171,9 @@ def test_a_seat_recovers_from_its_amplifier_s_restart_and_further_streams_are_re
         table = open_session(tmp_path / "s").streams("010" if stream == "gaze" else None)
         assert list(table) == [f"{stream}{name}"]
         assert table[f"{stream}{name}"].to_numpy().tolist() == [sample]
-        assert table[f"{stream}{name}"].index == pytest.approx(found["time_stamps"], abs=0.002)
+        assert table[f"{stream}{name}"].index.to_numpy() == pytest.approx(
+            found["time_stamps"], abs=0.002
+        )
 
 
 def test_a_session_without_truth_decides_and_is_scored_once_the_labels_are_known(

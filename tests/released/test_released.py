@@ -163,7 +163,7 @@ def test_a_study_under_way_keeps_its_fingerprint_its_order_and_its_register(stor
         register = Register.beside(home / "protocol.yaml", plan.protocol.name, "simulated")
         assert register.differences(facts_of(plan), engines_of(plan.protocol), software()) == []
         assert plan.schedule(first.info.order_row).blocks == first.schedule.blocks
-    assert register.used(["p01"]) and register.next_row() == len(list(home.glob("sessions/*/")))
+    assert register.visits("p01") and register.next_row() == len(list(home.glob("sessions/*/")))
 
 
 def test_a_study_under_way_is_only_warned_of_a_plan_that_a_new_one_is_refused_for(stored):

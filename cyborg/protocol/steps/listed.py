@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, get_args
 
-from pydantic import model_serializer, model_validator
+from pydantic import model_validator
 
 from cyborg.protocol.section import (
-    Settings,
+    NamedEntry,
 )
 from cyborg.protocol.steps.advice import AdviceStep, FeedbackStep
 from cyborg.protocol.steps.answer import AnswerStep, RatingStep
@@ -16,7 +16,7 @@ from cyborg.protocol.steps.text import TextStep
 from cyborg.protocol.steps.timed import BlankStep, FixationStep
 
 
-class ListedStep(Settings):
+class ListedStep(NamedEntry):
     """One step: its name alone, or its name with settings, as in `scene: {ms: 85}`."""
 
     fixation: FixationStep | None = None
@@ -46,17 +46,6 @@ class ListedStep(Settings):
                 f"`- scene: {{ms: 85}}`. The steps are {', '.join(cls.model_fields)}"
             )
         return {name: {} if own is None else own for name, own in value.items()}
-
-    @model_serializer(mode="wrap")
-    def _alone(self, serialise: Any) -> Any:
-        return {name: own for name, own in serialise(self).items() if own is not None}
-
-    @classmethod
-    def __get_pydantic_json_schema__(cls, core_schema: Any, handler: Any) -> Any:
-        """A step may be its bare name."""
-        schema = handler(core_schema)
-        handler.resolve_ref_schema(schema)["type"] = ["object", "string"]
-        return schema
 
 
 KINDS: dict[str, type[StepSettings]] = {
