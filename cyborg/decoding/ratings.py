@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 
 from cyborg.arrays import Flags, Floats
+from cyborg.decoding.default.calibration import shrunk_accuracy
 from cyborg.decoding.trials import SUREST, Judgement, Trials
 from cyborg.odds import logit, sigmoid
 
-_EXPECTED_WORTH = 12  # trials that the expected accuracy counts for, as in the default decoder
-_OVERALL_WORTH = 8  # and that the person's overall accuracy does, among high or low ratings
+_OVERALL_WORTH = (
+    8  # trials that the person's overall accuracy counts for, among high or low ratings
+)
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class RatingModel:
 
 def rates_of(high: Flags, correct: Flags, expected: float) -> Floats:
     """Return a RatingModel's `rates`, each shrunk towards the person's accuracy."""
-    overall = (correct.sum() + _EXPECTED_WORTH * expected) / (len(correct) + _EXPECTED_WORTH)
+    overall = shrunk_accuracy(correct, expected)
     right, count = (np.bincount(high, weights, 2) for weights in (correct, None))
     return np.asarray((right + _OVERALL_WORTH * overall) / (count + _OVERALL_WORTH))
 

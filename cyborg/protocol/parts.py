@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field
 
 from cyborg.protocol.section import AnyCase, NamedEntry, Names, OneOrMore, SettingError, Settings
 from cyborg.protocol.texts import PlainText
@@ -59,20 +59,16 @@ class Part(NamedEntry):
     def condition(self) -> str | None:
         return part.condition if (part := self.blocks or self.practice) else None
 
-    @model_validator(mode="before")
     @classmethod
-    def _named(cls, value: Any) -> Any:
-        value = {value.strip().lower(): None} if isinstance(value, str) else value or {}
-        if not isinstance(value, dict):
-            return value
-        kind, *others = [name for name in value if name != "visits"] or ["an empty entry"]
+    def of_one_kind(cls, entry: dict[str, Any]) -> dict[str, Any]:
+        kind, *others = [name for name in entry if name != "visits"] or ["an empty entry"]
         if others or kind not in _KINDS:
             raise ValueError(
                 f"{' with '.join([kind, *others])} is no part; give each its own dash, as in "
                 f"`- rest: {{s: 120}}`. The parts are {', '.join(_KINDS)}"
             )
         bare: object = {"form": "", "instructions": ()}.get(kind, {})
-        return value | {kind: bare} if value[kind] is None else value
+        return entry | {kind: bare} if entry[kind] is None else entry
 
 
 USUAL_PARTS = tuple(map(Part.model_validate, ("instructions", "practice", "blocks")))

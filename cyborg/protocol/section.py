@@ -38,6 +38,17 @@ class Settings(BaseModel):
 class NamedEntry(Settings):
     """One of a list, written as the name of its kind, or as that name with its settings."""
 
+    @classmethod
+    def of_one_kind(cls, entry: dict[str, Any]) -> dict[str, Any]:
+        """Return it with defaults for a bare name. Raise ValueError unless it has one kind."""
+        raise NotImplementedError
+
+    @model_validator(mode="before")
+    @classmethod
+    def _named(cls, value: Any) -> Any:
+        value = {value.strip().lower(): None} if isinstance(value, str) else value or {}
+        return cls.of_one_kind(value) if isinstance(value, dict) else value
+
     @model_serializer(mode="wrap")
     def _without_other_kinds(self, serialise: Any) -> Any:
         return {name: own for name, own in serialise(self).items() if own is not None}

@@ -34,6 +34,11 @@ class EvidenceScale:
         return self.standard(scores, votes) * self.weights
 
 
+def shrunk_accuracy(correct: Flags, expected: float) -> float:
+    """Return a person's share of right answers, drawn towards the expected one."""
+    return float((correct.sum() + _RATE_WORTH * expected) / (len(correct) + _RATE_WORTH))
+
+
 def calibrate(
     scores: Floats,
     votes: Flags,
@@ -48,7 +53,7 @@ def calibrate(
     The weights tell only what the scores add to the vote itself. `usual_spreads` keep a few trials
     from making a score's SD tiny by chance, and `trust` scales each score.
     """
-    base_rate = (correct.sum() + _RATE_WORTH * expected_rate) / (len(correct) + _RATE_WORTH)
+    base_rate = shrunk_accuracy(correct, expected_rate)
     known = ~np.isnan(scores)
     filled = np.nan_to_num(scores)
     overall = filled.sum(axis=0) / np.maximum(1, known.sum(axis=0))

@@ -3,11 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, get_args
 
-from pydantic import model_validator
-
-from cyborg.protocol.section import (
-    NamedEntry,
-)
+from cyborg.protocol.section import NamedEntry
 from cyborg.protocol.steps.advice import AdviceStep, FeedbackStep
 from cyborg.protocol.steps.answer import AnswerStep, RatingStep
 from cyborg.protocol.steps.base import StepSettings
@@ -33,19 +29,15 @@ class ListedStep(NamedEntry):
         own: StepSettings = next(each for _, each in self if each is not None)
         return own
 
-    @model_validator(mode="before")
     @classmethod
-    def _named(cls, value: Any) -> Any:
-        value = {value.strip().lower(): None} if isinstance(value, str) else value or {}
-        if not isinstance(value, dict):
-            return value
-        if len(value) != 1 or not value.keys() <= cls.model_fields.keys():
-            found = " with ".join(value) or "an empty entry"
+    def of_one_kind(cls, entry: dict[str, Any]) -> dict[str, Any]:
+        if len(entry) != 1 or not entry.keys() <= cls.model_fields.keys():
+            found = " with ".join(entry) or "an empty entry"
             raise ValueError(
                 f"{found} is no step; give each its own dash, with its settings in braces, as in "
                 f"`- scene: {{ms: 85}}`. The steps are {', '.join(cls.model_fields)}"
             )
-        return {name: {} if own is None else own for name, own in value.items()}
+        return {name: {} if own is None else own for name, own in entry.items()}
 
 
 KINDS: dict[str, type[StepSettings]] = {
