@@ -28,7 +28,7 @@ from cyborg.record.messages.results import (
     is_final,
 )
 from cyborg.record.messages.seat import Click, RatingBase, Shown
-from cyborg.record.state.trial import TrialState
+from cyborg.record.state.trial import TrialState, as_run
 from cyborg.util.plugins import PluginError
 
 _Input = Start | Advice | Shown | Click | Confidence | RatingBase | MachineVote
@@ -51,11 +51,6 @@ class _OpenTrial(TrialState):
     terms: _Terms | None = None
     provisional: Inputs | None = None
     """Those of the last provisional decision."""
-
-
-def _as_run(numbered: tuple[int, _OpenTrial]) -> tuple[float, int]:
-    number, trial = numbered
-    return trial.start.step if trial.start else math.inf, number
 
 
 class FusionRole(Core):
@@ -156,12 +151,12 @@ class FusionRole(Core):
     def _review(self, expired_until: float) -> list[Event]:
         out, self._to_repeat = self._to_repeat, []
         self._wake_at = math.inf
-        for number, trial in sorted(self._open.items(), key=_as_run):
+        for number, trial in sorted(self._open.items(), key=as_run):
             if (terms := trial.terms) is None:
                 continue
             stock = Stocktaking(trial, terms.protocol, terms.line, self._voters)
             inputs = stock.second() if trial.first.decision else stock.first()
-            oldest = number == min(self._open.items(), key=_as_run)[0]
+            oldest = number == min(self._open.items(), key=as_run)[0]
             if oldest and stock.awaited_until <= expired_until:
                 out += self._decide(number, trial, terms, inputs)
                 # Advice for its second stage may be here already, as in a replay.

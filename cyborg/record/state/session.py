@@ -1,6 +1,5 @@
 """A session as its messages tell it, whether they are heard live or read from its recordings."""
 
-import math
 from collections import defaultdict
 from dataclasses import dataclass
 
@@ -11,7 +10,7 @@ from cyborg.record.messages.conductor import Broken, End, Ending, Page, Start
 from cyborg.record.messages.results import Model
 from cyborg.record.messages.room import Alarm, BadChannels, Check, Command, Drop, Gap, Note, Unplug
 from cyborg.record.messages.seat import FormAnswer, Viewed
-from cyborg.record.state.trial import ClosedTrial, TrialState
+from cyborg.record.state.trial import ClosedTrial, TrialState, as_run
 
 OPEN_EYES = "The rest is over. Tell everyone to open their eyes."
 _COMMANDS = {"start": "Started", "pause": "Pause", "resume": "Resume", "abort": "Abort"}
@@ -79,12 +78,8 @@ class SessionState:
         return (None if number is None else self.trials.get(number)) or TrialState()
 
     def in_order(self) -> dict[int, TrialState]:
-        """Return the trials as they were run, which for a later practice is not by number."""
-
-        def place(number: int) -> tuple[float, int]:
-            return start.step if (start := self.trials[number].start) else math.inf, number
-
-        return {number: self.trials[number] for number in sorted(self.trials, key=place)}
+        """Return the trials as they were run."""
+        return dict(sorted(self.trials.items(), key=as_run))
 
     def showings(self, schedule: Schedule) -> dict[int, Showing]:
         """Return what each trial showed, by its own `Start`. Tables and reports ask only here.

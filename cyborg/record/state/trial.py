@@ -1,5 +1,6 @@
 """All that has been said about one trial, and which of it the group's decision counted."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -248,3 +249,9 @@ class ClosedTrial:
     def last_vote(self, seat: str) -> bool | None:
         second = self.state.counted(2).vote(seat)
         return self.counted.vote(seat) if second is None else second
+
+
+def as_run(numbered: tuple[int, TrialState]) -> tuple[float, int]:
+    """Sort a number with its trial by when it began. A later practice does not go by number."""
+    number, trial = numbered
+    return trial.start.step if trial.start else math.inf, number
