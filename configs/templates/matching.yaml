@@ -101,4 +101,7 @@ texts:
 
 
     Press {continue_button} to finish.
+  end: |-
+    That was all. Thank you!
+    You were right on {score}% and have earned {pay}.
   response: "{present_button}: same person      {absent_button}: different people"
