@@ -178,7 +178,11 @@ class _Table:
         scenes = [self._scene(row, roles, pictured, first) for row in sheet.rows]
         sheet.finish()
         used = {p for s in scenes for p in (s.image, s.target, *s.further.values())}
-        remarks = [f"{sheet.path.name} names the pictures in {image}, and the answers in {answer}."]
+        spelt = dict(zip(sheet.names, sheet.header.cells, strict=True))
+        remarks = [
+            f"{sheet.path.name} names the pictures in {spelt[image]}, "
+            f"and the answers in {spelt[answer]}."
+        ]
         if unused := [picture.name for picture in self._pictures if picture not in used]:
             remarks.append(f"It has no row for {first_few(unused, 3)}, which stay out.")
         return OwnPictures(self._folder, scenes, answers, remarks)

@@ -54,6 +54,13 @@ def test_subfolders_and_tables_give_the_same_study_in_colour(tmp_path, table, pl
         assert [red > 180 for red in reddest] == [item.present for item in items]
 
 
+def test_columns_are_named_as_the_table_spells_them(tmp_path):
+    rows = fruit(tmp_path / "fruit", 24, sorted_by_answer=False)
+    as_workbook(tmp_path / "fruit/list", rows)
+    said = run("init", tmp_path / "study", "--stimuli", tmp_path / "fruit")
+    assert "names the pictures in File name, and the answers in Ripeness" in said
+
+
 @pytest.mark.parametrize(
     ("table", "cause"),
     [
