@@ -51,8 +51,10 @@ class Stocktaking:
                 due = protocol.decoder.epoch_end(onset, click.time)
                 due += protocol.fusion.confidence_deadline_ms / 1e3
                 decoded = seat in voters.eeg_seats and trial.uses_eeg(seat)
-                confidences += [seat] if decoded and self._in_time(Confidence, seat, due) else []
-                ratings += [seat] * self._rated(click)
+                if decoded and self._in_time(Confidence, seat, due):
+                    confidences.append(seat)
+                if self._rated(click):
+                    ratings.append(seat)
         for seat in voters.teammates:
             if (
                 self._in_time(Response, seat, math.inf)

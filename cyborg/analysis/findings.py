@@ -235,7 +235,9 @@ def of_offline_groups(answers: Answers, curves: Curves, rule: str, name: str) ->
         return Finding(finding, of, other, means, (own - theirs).tested(n), unit, *counts)
 
     baselines = ["majority", *(["majority_resnet"] if answers.machines else []), *answers.machines]
-    yield strongest(lead(name, each) for each in baselines + [COMMONER] * answers.sides_known)
+    if answers.sides_known:
+        baselines.append(COMMONER)
+    yield strongest(lead(name, baseline) for baseline in baselines)
     whole, clean = (
         lead("eeg", f"{rule}_without_eeg", of) for of in (rule, f"{rule}_with_clean_eeg")
     )

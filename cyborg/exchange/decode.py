@@ -170,7 +170,8 @@ def write_decoded(path: Path, results: Sequence[Decoded]) -> None:
     """Write each trial's confidence as a CSV table."""
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
-        rated = ["rating_evidence"] * any(each.event.rating is not None for each in results)
+        any_rating = any(result.event.rating is not None for result in results)
+        rated = ["rating_evidence"] if any_rating else []
         writer.writerow([*COLUMNS, "eeg_evidence", "rt_evidence", "status", *rated])
         for result in results:
             numbers = (result.p_correct, result.eeg_evidence, result.rt_evidence)

@@ -34,7 +34,7 @@ class DesktopShare:
 
     def release(self, hide: bool = False) -> None:
         if self.taken or hide:
-            _log.info("The window frees the pointer%s", " and the screen" * hide)
+            _log.info("The window frees the pointer%s", " and the screen" if hide else "")
             self._renderer.confine_pointer(False)
         if hide:
             self._renderer.hide()

@@ -116,12 +116,10 @@ def _round(wording: Wording) -> Iterator[str]:
     if line.stages == 2:
         answer = line.answer(2)
         when = "If the answers differ," if answer.only_if else "In each round"
-        who = "one of you, in turn, answers for the whole group"
-        who = (
-            who
-            if answer.by == "one"
-            else "you answer a second time, and may keep or change your answer"
-        )
+        if answer.by == "one":
+            who = "one of you, in turn, answers for the whole group"
+        else:
+            who = "you answer a second time, and may keep or change your answer"
         limit_s = protocol.fusion.response_limit_s(wording.people)
         limit = "" if math.isinf(limit_s) else f"\nThe time limit is {_seconds(limit_s)} again."
         yield f"{when} {who}.{limit}"
@@ -130,7 +128,7 @@ def _round(wording: Wording) -> Iterator[str]:
         bars = _bars(
             wording,
             {"teammates", *protocol.shown_as_feedback} - {"truth", "group"},
-            ["rating"] * rated,
+            ["rating"] if rated else [],
         )
         yield f"At the end of a round you will see {what}.{bars}"
     if "decoded" in protocol.shown_as_feedback:

@@ -104,12 +104,17 @@ class Wording:
     def opinions(self, sources: Sequence[str]) -> str:
         """Return the words for what advice or feedback shows, as far as this group has it."""
         people = "teammates" in sources or "ratings" in sources
-        teammates = people * len(self.others) + ("machine" in sources) * len(self.partners)
-        theirs = "your teammate's answer" if teammates == 1 else "your teammates' answers"
-        words = _OPINIONS | {"teammates": theirs * bool(teammates)}
-        words["machine"] *= bool(self.machines)
-        as_teammates = ["teammates"] if teammates else []
-        return listed([words[s] for s in dict.fromkeys([*sources, *as_teammates]) if words.get(s)])
+        teammates = len(self.others) if people else 0
+        if "machine" in sources:
+            teammates += len(self.partners)
+        words, shown = dict(_OPINIONS), list(sources)
+        if not self.machines:
+            del words["machine"]
+        if teammates:
+            one = teammates == 1
+            words["teammates"] = "your teammate's answer" if one else "your teammates' answers"
+            shown.append("teammates")
+        return listed([words[source] for source in dict.fromkeys(shown) if source in words])
 
     @property
     def _advice_in_block(self) -> str:
@@ -134,6 +139,7 @@ class Wording:
             "" if on_scale else keys
             for on_scale, keys in zip(one_click, (choices, again), strict=True)
         )
+        going_on = f"We go on with the same {thing}." if target else "We go on."
         holds = "Rounds: {trials}." + self._advice_in_block
         return {
             "too_early": "" if self.protocol.texts.as_published else _TOO_EARLY,
@@ -158,7 +164,7 @@ class Wording:
             "feedback_teammates": "The others: {present} said {present_answer}, "
             "{absent} said {absent_answer}.",
             "rest": f"Take a break. You have done {{block}} of {{blocks}} blocks.\n{ready}",
-            "back": f"We go on{f' with the same {thing}' * target}.\n{ready}",
+            "back": f"{going_on}\n{ready}",
         }
 
     @property

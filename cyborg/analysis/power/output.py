@@ -57,6 +57,14 @@ def _assumed(layout: StudyLayout, assumed: Assumptions, studies: int, seed: int)
     paired = protocol.is_paired(primary)
     learnt = ", ".join(map(str, refits(layout, layout.sessions[0], assumed)))
     assigned = f", conditions {protocol.conditions_assigned} groups" if protocol.conditions else ""
+    on_ratings = [
+        f"In {name}, they are {gain:g} lower still on errors."
+        for name, gain in sim.insight_effects.items()
+    ]
+    if share := sim.follows_confidence_share:
+        on_ratings.append(
+            f"Their mean moves {share:.0%} of the way to a scripted machine's confidence."
+        )
     return {
         "Test": (
             "The protocol plans none, so it is of " if protocol.analysis.primary is None else "Of "
@@ -83,17 +91,7 @@ def _assumed(layout: StudyLayout, assumed: Assumptions, studies: int, seed: int)
         "trial, and so cancels any effect on accuracy."
         if protocol.has_staircase
         else "",
-        "Ratings": " ".join(
-            [
-                f"In {name}, they are {gain:g} lower still on errors."
-                for name, gain in sim.insight_effects.items()
-            ]
-            + [
-                f"Their mean moves {sim.follows_confidence_share:.0%} of the way to a scripted "
-                "machine's confidence."
-            ]
-            * bool(sim.follows_confidence_share)
-        ),
+        "Ratings": " ".join(on_ratings),
         "Scenes": f"{sim.shared_difficulty:.0%} of a scene's difficulty is shared by a group, "
         "and is drawn anew for each."
         + (

@@ -109,7 +109,8 @@ def headline(results: Results) -> pd.DataFrame:
     """Return the accuracy of the main rule and of each baseline, as means over sizes from 2."""
     answers, curves = results.offline, results.curves
     names = [results.rule, "majority_resnet", "majority", *answers.machines]
-    names += [COMMONER] * answers.sides_known
+    if answers.sides_known:
+        names.append(COMMONER)
     means = ((name, curves.mean(name)) for name in dict.fromkeys(names))
     return pd.DataFrame([{"figure": name} | _share("value", mean) for name, mean in means if mean])
 

@@ -88,8 +88,9 @@ def _in_step(sheet: Sheet, trials: Sequence[MarkedTrial]) -> list[tuple[Row, Mar
             if len(own) == len(scenes):
                 return list(zip(own, scenes, strict=True))
     skipping = f" ({len(kept)} without those skipped)" if len(kept) < len(trials) else ""
+    unit = "rows of trials" if len(shown) < len(rows) else "rows"
     raise refusal(
-        f"it has {len(shown)} rows{' of trials' * (len(shown) < len(rows))}, but the recording has "
+        f"it has {len(shown)} {unit}, but the recording has "
         f"{len(trials)} scenes{skipping}; give each scene one row, in the order shown",
         sheet.path,
     )

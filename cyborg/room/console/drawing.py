@@ -104,7 +104,8 @@ def _head_map(seat: str, cap: Cap, bad: Collection[str], measure: str, large: bo
             f'<g class="{kind}" transform="translate({x:.0f} {y:.0f})"{click}>{inside}</g>'
         )
     box = f"-116 -116 232 {max(116, spots[:, 1].max() + 12) + 116:.0f}"
-    return f'<svg class="map{" large" * large}" viewBox="{box}">{_HEAD}{"".join(parts)}</svg>'
+    classes = "map large" if large else "map"
+    return f'<svg class="{classes}" viewBox="{box}">{_HEAD}{"".join(parts)}</svg>'
 
 
 def traces(seat: str, cap: Cap, bad: Collection[str]) -> Markup:

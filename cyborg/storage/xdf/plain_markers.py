@@ -60,8 +60,9 @@ class PlainMarkers:
             return
         if seat not in self._streams:
             self._streams[seat] = file.add_marker_stream(stamp)
+        prefix = "practice_" if is_practice(trial) else ""
         for word in words:
-            file.write_text(self._streams[seat], "practice_" * is_practice(trial) + word, stamp)
+            file.write_text(self._streams[seat], prefix + word, stamp)
 
 
 def _outcome(end: Closed | Broken, first: Click | None, second: Click | None) -> list[str]:

@@ -90,7 +90,8 @@ class Verifier:
     def _has_changed(self, engine: EngineName, trial: int | None = None) -> bool:
         """Whether one of the engine's outputs must be taken as recorded, which is counted."""
         changed = self._folder.engines.changed(engine, trial)
-        self._as_recorded.update([engine] * changed)
+        if changed:
+            self._as_recorded[engine] += 1
         return changed
 
     def _taken_as_recorded(self, engine: EngineName) -> str:
